@@ -1,0 +1,1 @@
+//! An entity store whose entities are identified by their address.
