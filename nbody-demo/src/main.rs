@@ -1,0 +1,4 @@
+//! Brute-force n-body gravity on a work-stealing scheduler and an entity store.
+#![deny(unsafe_code)]
+
+fn main() {}

@@ -1,0 +1,143 @@
+//! The perspective camera, and what it makes of a body.
+
+use std::{
+    array,
+    f64::consts::{FRAC_PI_2, TAU},
+};
+
+use super::{Body, distance, quantile};
+
+/// The camera's distance from its target, in half-widths of the picture there.
+const FOCAL_LENGTH: f64 = 3.0;
+/// How far zooming may take the camera from where it was fitted, as a factor either way.
+const ZOOM_LIMIT: f64 = 1e6;
+
+/// Where a body appears in the picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Position2D {
+    /// To the right. -1 to 1 spans the picture's shorter side. NaN if behind the camera.
+    pub x: f32,
+    /// Upwards, on the same scale. NaN if behind the camera.
+    pub y: f32,
+    /// The distance along the line of sight, over that of the camera's target.
+    pub depth: f32,
+}
+
+/// What the renderer needs to know of a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sprite {
+    /// Where it appears.
+    pub at: Position2D,
+    /// Its speed, over the scene's typical speed.
+    pub speed: f32,
+    /// Its mass, over the mean mass.
+    pub mass: f32,
+}
+
+/// A perspective camera that circles a target, with the z axis up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    target: [f64; 3],
+    fitted_distance: f64,
+    magnification: f64,
+    yaw: f64,
+    pitch: f64,
+}
+
+impl Camera {
+    /// A camera that sees the bodies, in any units. A few far outliers stay outside the picture.
+    #[must_use]
+    pub fn fitted(bodies: &[Body]) -> Self {
+        let radii = |centre| bodies.iter().map(move |it| distance(it.position, centre));
+        let median = array::from_fn(|axis| {
+            quantile(bodies.iter().map(|it| it.position[axis]), 0.5).unwrap_or(0.0)
+        });
+        let bulk = quantile(radii(median).filter(|&r| r > 0.0), 0.9).unwrap_or(0.0);
+        let near = bodies
+            .iter()
+            .filter(|it| distance(it.position, median) <= 10.0 * bulk);
+        let target = centre_of_mass(near).unwrap_or(median);
+
+        // Each of a few bodies matters. A crowd is known by its bulk, and its halo may be cut off.
+        let reach = if bodies.len() < 50 { 20.0 } else { 1.2 };
+        let bulk = quantile(radii(target).filter(|&r| r > 0.0), 0.9).unwrap_or(1.0);
+        let radius = radii(target)
+            .filter(|&r| r <= reach * bulk)
+            .fold(bulk, f64::max);
+        Self {
+            target,
+            fitted_distance: (1.15 * FOCAL_LENGTH * radius).min(f64::MAX),
+            magnification: 1.0,
+            yaw: 0.35,
+            pitch: 0.7,
+        }
+    }
+
+    /// Moves the camera round its target, in radians: `yaw` to its right and `pitch` upwards, as
+    /// far as the poles.
+    pub fn orbit(&mut self, yaw: f64, pitch: f64) {
+        if yaw.is_finite() && pitch.is_finite() {
+            self.yaw = (self.yaw + yaw) % TAU;
+            self.pitch = (self.pitch + pitch).clamp(-FRAC_PI_2, FRAC_PI_2);
+        }
+    }
+
+    /// Makes things at the target look `factor` times as large, by moving closer.
+    pub fn zoom(&mut self, factor: f64) {
+        if factor > 0.0 {
+            self.magnification = (self.magnification * factor).clamp(1.0 / ZOOM_LIMIT, ZOOM_LIMIT);
+        }
+    }
+
+    /// Where a point appears.
+    #[must_use]
+    pub fn project(&self, position: [f64; 3]) -> Position2D {
+        self.projection(1.0).apply(position)
+    }
+
+    /// The camera's map, for positions in multiples of `length_unit`.
+    pub(crate) fn projection(&self, length_unit: f64) -> Projection {
+        let (sin_yaw, cos_yaw) = self.yaw.sin_cos();
+        let (sin_pitch, cos_pitch) = self.pitch.sin_cos();
+        let right = [cos_yaw, sin_yaw, 0.0];
+        let up = [-sin_yaw * sin_pitch, cos_yaw * sin_pitch, cos_pitch];
+        let forward = [-sin_yaw * cos_pitch, cos_yaw * cos_pitch, -sin_pitch];
+        let scale = length_unit / self.fitted_distance * self.magnification;
+        Projection {
+            target: self.target.map(|x| x / length_unit),
+            rows: [(right, FOCAL_LENGTH), (up, FOCAL_LENGTH), (forward, 1.0)]
+                .map(|(axis, gain)| axis.map(|x| x * gain * scale)),
+        }
+    }
+}
+
+fn centre_of_mass<'a>(bodies: impl Iterator<Item = &'a Body> + Clone) -> Option<[f64; 3]> {
+    let total: f64 = bodies.clone().map(|it| it.mass).sum();
+    let centre = array::from_fn(|axis| {
+        let moments = bodies.clone().map(|it| it.mass / total * it.position[axis]);
+        moments.sum()
+    });
+    (total > 0.0 && total.is_finite()).then_some(centre)
+}
+
+/// A camera with its trigonometry worked out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Projection {
+    target: [f64; 3],
+    rows: [[f64; 3]; 3],
+}
+
+impl Projection {
+    #[inline]
+    pub(crate) fn apply(&self, position: [f64; 3]) -> Position2D {
+        let [x, y, z] = array::from_fn(|axis| position[axis] - self.target[axis]);
+        let [right, up, ahead] = self.rows.map(|row| row[0] * x + row[1] * y + row[2] * z);
+        let depth = (1.0 + ahead) as f32;
+        let shrink = if depth > 0.0 { 1.0 / depth } else { f32::NAN };
+        Position2D {
+            x: right as f32 * shrink,
+            y: up as f32 * shrink,
+            depth,
+        }
+    }
+}
