@@ -1,0 +1,73 @@
+//! A renderer that follows a simulation from step to step.
+
+use nbody_demo::{Camera, Simulation, Sprite};
+
+use super::{Picture, Renderer, Size};
+
+/// The length that a trail's straight pieces aim for, in pixels.
+const STROKE_LENGTH: f32 = 2.0;
+/// The most steps between two looks at the bodies.
+const MAX_STRIDE: u64 = 64;
+
+/// Collects the trails of a run, like a film in a long exposure.
+///
+/// It looks at the bodies only as often as they move by a few pixels, so most steps cost nothing.
+#[derive(Debug)]
+pub(crate) struct Film {
+    size: Size,
+    renderer: Renderer,
+    sprites: Vec<Sprite>,
+    /// The camera and the step that `sprites` show.
+    camera: Camera,
+    step: u64,
+    /// How many steps after that the next look is due.
+    stride: u64,
+}
+
+impl Film {
+    /// A film whose trails start where the bodies are now.
+    pub(crate) fn new(size: Size, simulation: &Simulation) -> Self {
+        let mut sprites = Vec::new();
+        simulation.sprites(&mut sprites);
+        let mut renderer = Renderer::new(size, sprites.len());
+        renderer.trace(&sprites);
+        Self {
+            size,
+            renderer,
+            sprites,
+            camera: simulation.camera(),
+            step: simulation.steps_done(),
+            stride: 1,
+        }
+    }
+
+    /// Call this after every step.
+    pub(crate) fn follow(&mut self, simulation: &Simulation) {
+        if !(self.step..self.step.saturating_add(self.stride)).contains(&simulation.steps_done()) {
+            self.catch_up(simulation);
+        }
+    }
+
+    /// Looks at the bodies now. After a reset or a move of the camera, the trails start afresh.
+    pub(crate) fn catch_up(&mut self, simulation: &Simulation) {
+        let (camera, step) = (simulation.camera(), simulation.steps_done());
+        if camera != self.camera || step < self.step {
+            self.renderer.clear_trails();
+            self.stride = 1;
+        }
+        self.sprites.clear();
+        simulation.sprites(&mut self.sprites);
+        let moved = self.renderer.trace(&self.sprites);
+        if step > self.step {
+            let fitting = (step - self.step) as f32 * STROKE_LENGTH / moved;
+            self.stride = (fitting as u64).clamp(1, MAX_STRIDE.min(2 * self.stride));
+        }
+        (self.camera, self.step) = (camera, step);
+    }
+
+    /// The picture of the simulation as it is now.
+    pub(crate) fn develop(&mut self, simulation: &Simulation) -> &Picture {
+        self.catch_up(simulation);
+        self.renderer.draw(&self.sprites)
+    }
+}

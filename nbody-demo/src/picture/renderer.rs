@@ -1,0 +1,79 @@
+//! From sprites to pixels.
+
+use nbody_demo::Sprite;
+use scheduler::parallel_for_mut;
+
+use super::{
+    Picture, Size,
+    band::{Band, Bins, ROWS},
+    haze::Haze,
+    look::{Glow, Look},
+    trails::Trails,
+};
+
+/// Draws bodies as glows that add up, coloured by speed, over their trails.
+#[derive(Debug)]
+pub(crate) struct Renderer {
+    look: Look,
+    trails: Trails,
+    haze: Haze,
+    glows: Vec<Glow>,
+    bins: Bins,
+    picture: Picture,
+}
+
+impl Renderer {
+    /// A renderer for about this many bodies. A side of 0 pixels counts as 1.
+    pub(crate) fn new(size: Size, bodies: usize) -> Self {
+        let size = Size {
+            width: size.width.max(1),
+            height: size.height.max(1),
+        };
+        Self {
+            look: Look::new(size, bodies),
+            trails: Trails::new(size),
+            haze: Haze::new(size),
+            glows: Vec::new(),
+            bins: Bins::default(),
+            picture: Picture {
+                size,
+                pixels: vec![0; size.area()],
+            },
+        }
+    }
+
+    /// Extends the trails to the sprites, which must keep their order from call to call. Returns
+    /// how far they moved on average, in pixels. The cost does not depend on the picture's size.
+    pub(crate) fn trace(&mut self, sprites: &[Sprite]) -> f32 {
+        self.trails.extend(&self.look, sprites)
+    }
+
+    pub(crate) fn clear_trails(&mut self) {
+        self.trails.clear();
+    }
+
+    /// Draws the sprites over the trails traced so far, on the current pool.
+    pub(crate) fn draw(&mut self, sprites: &[Sprite]) -> &Picture {
+        let size = self.picture.size;
+        let width = usize::from(size.width);
+        self.glows.clear();
+        (self.glows).extend(sprites.iter().filter_map(|it| self.look.glow(it)));
+        let extents =
+            (self.glows.iter()).map(|it| [it.centre[1] - it.halo, it.centre[1] + it.halo]);
+        self.bins.fill(size, extents);
+        self.haze.gather(&self.glows);
+
+        let trails = self.trails.paint(&self.look);
+        let draw_band = |start: usize, pixels: &mut [u32]| {
+            let mut light = trails[3 * start..][..3 * pixels.len()].to_vec();
+            let mut band = Band::new(&mut light, width, start / width);
+            for index in self.bins.of(start / width) {
+                band.add_glow(&self.glows[index]);
+            }
+            band.add_haze(&self.haze);
+            band.expose(pixels);
+        };
+        parallel_for_mut(draw_band, &mut self.picture.pixels, width * ROWS);
+        &self.picture
+    }
+}
