@@ -1,1 +1,57 @@
 //! An entity store whose entities are identified by their address.
+//!
+//! An [`Entity`] has no id and no logic: it is the address of a record that leads straight to its
+//! components. Any `Send + Sync + 'static` type is a component. Values sit in dense columns, so a
+//! loop over a [`View`] runs as it would over a `Vec`, on one thread or on all of them.
+//!
+//! The goals, in order: safe code cannot race or dangle; the same operations give the same result
+//! on any number of threads; speed; a small interface.
+//!
+//! ```
+//! use ecs::World;
+//!
+//! struct Position(f32);
+//! struct Velocity(f32);
+//!
+//! let mut world = World::new();
+//! let ball = world.spawn((Position(0.0), Velocity(2.0)));
+//!
+//! let mut moving = world.query::<(&mut Position, &Velocity)>();
+//! moving.par_for_each(20, |(position, velocity)| position.0 += velocity.0);
+//!
+//! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
+//! ```
+#![deny(unsafe_code)]
+
+/// Calls the macro `$apply` for each tuple length from 0 to 12, with `Type index` pairs.
+macro_rules! for_each_tuple {
+    ($apply:ident) => {
+        for_each_tuple!($apply [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($apply:ident [$($done:tt)*]) => {
+        $apply!($($done)*);
+    };
+    ($apply:ident [$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        $apply!($($done)*);
+        for_each_tuple!($apply [$($done)* $name $index] $($rest)*);
+    };
+}
+
+mod access;
+mod bundle;
+mod cache;
+mod component;
+mod entity;
+mod error;
+mod panics;
+mod query;
+mod storage;
+mod type_map;
+mod world;
+
+pub use bundle::Bundle;
+pub use component::{Component, Next};
+pub use entity::Entity;
+pub use error::{DisjointError, NoSuchEntity};
+pub use query::{Filter, Iter, Or, Query, ReadOnlyQuery, Split, View, With, Without};
+pub use world::{EntityRef, World};

@@ -1,0 +1,83 @@
+//! Tuples of components that enter or leave an entity together.
+
+use std::any::type_name;
+
+use crate::Component;
+use crate::access::{Accesses, refuse_aliasing};
+use crate::storage::ComponentType;
+
+/// A tuple of 0 to 12 components of different types. This trait is sealed.
+///
+/// One component is written `(component,)`. A tuple inside a bundle is one component. Whatever
+/// takes a bundle panics, before it changes anything, if the bundle names a type twice.
+///
+/// ```
+/// let mut world = ecs::World::new();
+/// world.spawn(());
+/// world.spawn((1.5_f32,));
+/// world.spawn((1.5_f32, "name", true));
+/// assert_eq!(world.len(), 3);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a bundle",
+    label = "expected a tuple of 0 to 12 components",
+    note = "a bundle of one component needs a trailing comma: `(component,)`"
+)]
+pub trait Bundle: Parts + Send + Sync + 'static {}
+
+/// Takes a bundle apart and puts it together. Each method visits every component once.
+pub trait Parts: Sized {
+    /// The query that writes every component of the bundle.
+    type Exclusive: Accesses;
+    /// The types of the components.
+    fn types() -> Vec<ComponentType>;
+    /// Hands each component to `sink`.
+    fn scatter(self, sink: &mut impl Sink);
+    /// Takes each component from `source`.
+    fn gather(source: &mut impl Source) -> Self;
+}
+
+/// Where a bundle's components go.
+pub trait Sink {
+    /// Takes one component.
+    fn put<T: Component>(&mut self, component: T);
+}
+
+/// Where a bundle's components come from.
+pub trait Source {
+    /// Gives one component.
+    fn take<T: Component>(&mut self) -> T;
+}
+
+/// Panics if `B` names a type twice.
+#[inline]
+#[track_caller]
+pub(crate) fn refuse_duplicates<B: Bundle>() {
+    refuse_aliasing::<B::Exclusive>("bundle", type_name::<B>());
+}
+
+macro_rules! tuple_bundle {
+    ($($part:ident $index:tt)*) => {
+        impl<$($part: Component),*> Bundle for ($($part,)*) {}
+
+        impl<$($part: Component),*> Parts for ($($part,)*) {
+            type Exclusive = ($(&'static mut $part,)*);
+
+            fn types() -> Vec<ComponentType> {
+                vec![$(ComponentType::of::<$part>()),*]
+            }
+
+            #[inline]
+            fn scatter(self, _sink: &mut impl Sink) {
+                $(_sink.put(self.$index);)*
+            }
+
+            #[inline]
+            #[allow(clippy::unused_unit, reason = "the empty tuple is a bundle")]
+            fn gather(_source: &mut impl Source) -> Self {
+                ($(_source.take::<$part>(),)*)
+            }
+        }
+    };
+}
+for_each_tuple!(tuple_bundle);

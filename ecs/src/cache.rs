@@ -1,0 +1,90 @@
+//! Values derived from the store, built on demand through a shared reference.
+//!
+//! Invariant: a value is written only under its lock and while its version is out of date, and it
+//! is lent out only while its version is current. The current version cannot change while the cache
+//! is borrowed (the contract of [`Cache::get`]), so a write never meets a loan.
+#![allow(
+    unsafe_code,
+    reason = "a current value is read without taking its lock"
+)]
+
+use std::any::{Any, TypeId};
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use crate::type_map::type_hash;
+
+const BRANCH_BITS: u32 = 3;
+const BRANCHES: usize = 1 << BRANCH_BITS;
+
+/// One value per type, in a hash trie that only grows. Finding a current value writes nothing.
+#[derive(Default)]
+pub(crate) struct Cache {
+    branches: [OnceLock<Box<Node<dyn Any + Send + Sync>>>; BRANCHES],
+}
+
+struct Node<M: ?Sized> {
+    below: Cache,
+    memo: M,
+}
+
+#[derive(Default)]
+struct Memo<V> {
+    version: AtomicU64,
+    writer: Mutex<()>,
+    value: UnsafeCell<V>,
+}
+
+// SAFETY: by the module's invariant, a thread that writes the value is alone with it.
+unsafe impl<V: Send + Sync> Sync for Memo<V> {}
+
+impl Cache {
+    /// The `V` of `version`. A value of another version is first passed to `update`, with that
+    /// version. The value of version 0 is the default.
+    ///
+    /// # Safety
+    /// For one `V`, `version` may differ between two calls only if the cache, or its owner, was
+    /// borrowed exclusively in between.
+    #[inline]
+    pub(crate) unsafe fn get<V: Default + Send + Sync + 'static>(
+        &self,
+        version: u64,
+        update: impl FnOnce(&mut V, u64),
+    ) -> &V {
+        let memo = self.entry::<Memo<V>>();
+        // Acquire: pairs with the Release below, which publishes the value.
+        if memo.version.load(Ordering::Acquire) != version {
+            let _writer = memo.writer.lock().unwrap_or_else(PoisonError::into_inner);
+            // Relaxed: the lock orders this load after the last store.
+            let old = memo.version.load(Ordering::Relaxed);
+            if old != version {
+                // SAFETY: the value is out of date, so it is not on loan, and we hold the lock.
+                update(unsafe { &mut *memo.value.get() }, old);
+                // Release: pairs with the Acquire above.
+                memo.version.store(version, Ordering::Release);
+            }
+        }
+        // SAFETY: the value is current, and stays so for as long as `self` is borrowed.
+        unsafe { &*memo.value.get() }
+    }
+
+    #[inline]
+    fn entry<M: Any + Default + Send + Sync>(&self) -> &M {
+        let mut path = type_hash(TypeId::of::<M>());
+        let mut level = self;
+        loop {
+            let node = level.branches[path % BRANCHES].get_or_init(|| {
+                Box::new(Node {
+                    below: Cache::default(),
+                    memo: M::default(),
+                })
+            });
+            if let Some(memo) = node.memo.downcast_ref() {
+                return memo;
+            }
+            level = &node.below;
+            path >>= BRANCH_BITS;
+        }
+    }
+}

@@ -1,0 +1,266 @@
+//! Entities, and the records whose addresses they are.
+//!
+//! Invariant: a handle whose stamp carries a world's number points into that world's pages, which
+//! neither move nor are freed before the world is. World numbers are never repeated, so comparing
+//! the number first makes it safe to follow the pointer. A record's stamp equals a handle's only
+//! while that entity lives. Records are written only through `&mut Records`.
+#![allow(unsafe_code, reason = "a handle is a raw pointer to its record")]
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A stamp is a world number above this many bits of generation.
+const GENERATION_BITS: u32 = 24;
+/// The last generation. No handle gets it: a record that reaches it is never used again.
+const RETIRED: u64 = (1 << GENERATION_BITS) - 1;
+const WORLD_NUMBERS: u64 = 1 << (u64::BITS - GENERATION_BITS);
+const RECORDS_PER_PAGE: usize = 256;
+
+/// A handle to an entity: the address of its record, and a stamp that tells when that went stale.
+///
+/// A handle is plain data, and may be stored in components or sent to other threads. Once its
+/// entity is gone every lookup refuses it, for ever, and so does every other world. Handles have no
+/// order, and their hashes differ from run to run, because addresses do.
+///
+/// ```
+/// let mut world = ecs::World::new();
+/// let old = world.spawn(());
+/// world.despawn(old)?;
+/// let new = world.spawn(());
+/// assert_ne!(old, new);
+/// assert!(!world.contains(old));
+/// # Ok::<(), ecs::NoSuchEntity>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Entity {
+    record: NonNull<Record>,
+    stamp: u64,
+}
+
+// SAFETY: the pointer is followed only under a borrow of the `Records` that own it.
+unsafe impl Send for Entity {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Entity {}
+
+impl Entity {
+    /// The address of the entity's record. It is fixed for the entity's life, and may pass to
+    /// another entity afterwards.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let (a, b) = (world.spawn(()), world.spawn(()));
+    /// assert_ne!(a.address(), b.address());
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn address(self) -> usize {
+        self.record.addr().get()
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (world, generation) = (self.stamp >> GENERATION_BITS, self.stamp & RETIRED);
+        write!(
+            f,
+            "Entity({:p}, world {world}, generation {generation})",
+            self.record
+        )
+    }
+}
+
+/// A table's place in the order of creation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TableId(pub(crate) u32);
+
+impl TableId {
+    /// The table of the entities that have no component.
+    pub(crate) const BARE: Self = Self(0);
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Where an entity's components are.
+#[derive(Clone, Copy)]
+pub(crate) struct Location {
+    pub(crate) table: TableId,
+    pub(crate) row: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Record {
+    stamp: u64,
+    location: Location,
+}
+
+/// All records of one world.
+pub(crate) struct Records {
+    world: u64,
+    live: usize,
+    free: Vec<NonNull<Record>>,
+    pages: Vec<NonNull<[Record]>>,
+}
+
+// SAFETY: the pages are owned plain data, written only through `&mut self`.
+unsafe impl Send for Records {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Records {}
+
+impl Records {
+    pub(crate) fn new() -> Self {
+        static NEXT_WORLD: AtomicU64 = AtomicU64::new(0);
+        let world = take_world_number(&NEXT_WORLD).expect("a process can create only 2^40 worlds");
+        Self {
+            world,
+            live: 0,
+            free: Vec::new(),
+            pages: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn live(&self) -> usize {
+        self.live
+    }
+
+    #[inline]
+    pub(crate) fn locator(&self) -> Locator<'_> {
+        Locator {
+            world: self.world,
+            records: PhantomData,
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, additional: usize) {
+        while self.free.len() < additional {
+            let location = Location {
+                table: TableId::BARE,
+                row: 0,
+            };
+            let blank = Record {
+                stamp: self.world << GENERATION_BITS,
+                location,
+            };
+            let page = NonNull::from(Box::leak(vec![blank; RECORDS_PER_PAGE].into_boxed_slice()));
+            self.pages.push(page);
+            // SAFETY: every index is inside the page.
+            let records = (0..page.len()).map(|index| unsafe { page.cast::<Record>().add(index) });
+            self.free.extend(records.rev());
+        }
+    }
+
+    #[inline]
+    pub(crate) fn allocate(&mut self, location: Location) -> Entity {
+        let mut pointer = loop {
+            match self.free.pop() {
+                Some(pointer) => break pointer,
+                None => self.reserve(1),
+            }
+        };
+        // SAFETY: the free list points into our pages, and we are borrowed exclusively.
+        let record = unsafe { pointer.as_mut() };
+        record.location = location;
+        self.live += 1;
+        Entity {
+            record: pointer,
+            stamp: record.stamp,
+        }
+    }
+
+    /// # Safety
+    /// `entity` must be alive in these records.
+    #[inline]
+    pub(crate) unsafe fn relocate(&mut self, mut entity: Entity, location: Location) {
+        // SAFETY: the record is ours, and we are borrowed exclusively.
+        unsafe { entity.record.as_mut() }.location = location;
+    }
+
+    /// # Safety
+    /// `entity` must be alive in these records.
+    #[inline]
+    pub(crate) unsafe fn release(&mut self, mut entity: Entity) {
+        let stamp = entity.stamp + 1;
+        // SAFETY: the record is ours, and we are borrowed exclusively.
+        unsafe { entity.record.as_mut() }.stamp = stamp;
+        self.live -= 1;
+        if stamp & RETIRED != RETIRED {
+            self.free.push(entity.record);
+        }
+    }
+}
+
+impl Drop for Records {
+    fn drop(&mut self) {
+        for page in &self.pages {
+            // SAFETY: the page is a leaked box, and is listed once.
+            drop(unsafe { Box::from_raw(page.as_ptr()) });
+        }
+    }
+}
+
+fn take_world_number(next: &AtomicU64) -> Option<u64> {
+    // Relaxed: the numbers need only be distinct. Counting to 2^64 would take centuries.
+    Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&number| number < WORLD_NUMBERS)
+}
+
+/// A shared borrow of [`Records`] that fits in a register.
+#[derive(Clone, Copy)]
+pub(crate) struct Locator<'w> {
+    world: u64,
+    records: PhantomData<&'w Records>,
+}
+
+impl Locator<'_> {
+    /// Where `entity` is, if it is alive in these records.
+    #[inline]
+    pub(crate) fn locate(self, entity: Entity) -> Option<Location> {
+        if entity.stamp >> GENERATION_BITS != self.world {
+            return None;
+        }
+        // SAFETY: the handle carries our world's number, and the records are borrowed.
+        let record = unsafe { entity.record.as_ref() };
+        (record.stamp == entity.stamp).then_some(record.location)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_whose_generations_ran_out_is_never_used_again() {
+        let location = Location {
+            table: TableId::BARE,
+            row: 0,
+        };
+        let mut records = Records::new();
+        let first = records.allocate(location);
+        let mut last = Entity {
+            stamp: first.stamp + RETIRED - 1,
+            ..first
+        };
+        // SAFETY: the record is ours, and with this stamp `last` is its live entity.
+        unsafe {
+            last.record.as_mut().stamp = last.stamp;
+            records.release(last);
+        }
+        for _ in 0..2 * RECORDS_PER_PAGE {
+            assert_ne!(records.allocate(location).address(), first.address());
+        }
+        assert!(records.locator().locate(first).is_none());
+        assert!(records.locator().locate(last).is_none());
+    }
+
+    #[test]
+    fn world_numbers_run_out_instead_of_repeating() {
+        let next = AtomicU64::new(WORLD_NUMBERS - 1);
+        assert_eq!(take_world_number(&next), Some(WORLD_NUMBERS - 1));
+        assert_eq!(take_world_number(&next), None);
+        assert_eq!(take_world_number(&next), None);
+    }
+}

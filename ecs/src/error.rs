@@ -1,0 +1,42 @@
+//! The errors for absence. Misuse, such as a query that aliases, panics instead.
+
+use std::error::Error;
+use std::fmt;
+
+use crate::Entity;
+
+/// The entity was despawned, or belongs to another world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NoSuchEntity;
+
+impl fmt::Display for NoSuchEntity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("no such entity: it was despawned, or belongs to another world")
+    }
+}
+
+impl Error for NoSuchEntity {}
+
+/// Why a `get_disjoint_mut` was refused, with the first entity at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DisjointError {
+    /// The entity was despawned, or belongs to another world.
+    NoSuchEntity(Entity),
+    /// The entity is alive, but its components do not match the request.
+    NoMatch(Entity),
+    /// The entity was asked for twice.
+    Repeated(Entity),
+}
+
+impl fmt::Display for DisjointError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchEntity(entity) => write!(f, "{entity:?}: {NoSuchEntity}"),
+            Self::NoMatch(entity) => write!(f, "{entity:?} does not have the requested components"),
+            Self::Repeated(entity) => write!(f, "{entity:?} was asked for twice"),
+        }
+    }
+}
+
+impl Error for DisjointError {}

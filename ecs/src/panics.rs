@@ -1,0 +1,39 @@
+//! Holds back the panics of destructors until the store is consistent again.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::{mem, thread};
+
+/// The first panic of a series of steps that must all run.
+#[derive(Default)]
+pub(crate) struct FirstPanic(Option<Box<dyn Any + Send>>);
+
+impl FirstPanic {
+    /// Runs `step`. Never unwinds.
+    #[inline]
+    pub(crate) fn catch(&mut self, step: impl FnOnce()) {
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(step)) {
+            self.keep(payload);
+        }
+    }
+
+    #[cold]
+    fn keep(&mut self, payload: Box<dyn Any + Send>) {
+        if self.0.is_none() {
+            self.0 = Some(payload);
+        } else if let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            // The payload's own destructor panicked, and so might this one's.
+            mem::forget(nested);
+        }
+    }
+
+    /// Continues the first panic, unless the thread is unwinding already: that would abort.
+    #[inline]
+    pub(crate) fn resume(self) {
+        if let Some(payload) = self.0
+            && !thread::panicking()
+        {
+            resume_unwind(payload);
+        }
+    }
+}

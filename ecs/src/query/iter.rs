@@ -1,0 +1,101 @@
+//! Serial iteration.
+//!
+//! Invariant: an iterator has taken over the accesses of a view, and yields each row at most once.
+#![allow(unsafe_code, reason = "items are made from column pointers")]
+
+use std::fmt;
+use std::iter::FusedIterator;
+use std::marker::PhantomData;
+
+use super::fetch::Columns;
+use super::plan::{Matches, Run};
+use crate::{Query, ReadOnlyQuery, View};
+
+/// The items of a [`View`], table by table.
+#[must_use = "iterators are lazy and do nothing unless consumed"]
+pub struct Iter<'w, Q: Query> {
+    current: Run<Q::Columns>,
+    rest: Matches<'w, Q::Columns>,
+    view: PhantomData<View<'w, Q>>,
+}
+
+impl<'w, Q: Query> Iterator for Iter<'w, Q> {
+    type Item = Q::Item<'w>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some(row) = self.current.rows.next() {
+                // SAFETY: the row is in the table, and is yielded only now.
+                return Some(unsafe { Q::item(self.current.columns, row) });
+            }
+            self.current = self.rest.next()?;
+        }
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.current.rows.len() + self.rest.rows();
+        (len, Some(len))
+    }
+
+    #[inline]
+    fn fold<A, F: FnMut(A, Self::Item) -> A>(mut self, mut total: A, mut step: F) -> A {
+        loop {
+            for row in self.current.rows {
+                // SAFETY: as in `next`.
+                total = step(total, unsafe { Q::item(self.current.columns, row) });
+            }
+            match self.rest.next() {
+                Some(run) => self.current = run,
+                None => return total,
+            }
+        }
+    }
+}
+
+impl<Q: Query> ExactSizeIterator for Iter<'_, Q> {}
+impl<Q: Query> FusedIterator for Iter<'_, Q> {}
+
+impl<Q: Query> fmt::Debug for Iter<'_, Q> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Iter").field("len", &self.len()).finish()
+    }
+}
+
+impl<'w, Q: Query> IntoIterator for View<'w, Q> {
+    type Item = Q::Item<'w>;
+    type IntoIter = Iter<'w, Q>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'w, Q> {
+        let current = Run {
+            columns: Q::Columns::EMPTY,
+            rows: 0..0,
+        };
+        Iter {
+            current,
+            rest: self.matches,
+            view: PhantomData,
+        }
+    }
+}
+
+impl<'v, Q: Query> IntoIterator for &'v mut View<'_, Q> {
+    type Item = Q::Item<'v>;
+    type IntoIter = Iter<'v, Q>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'v, Q> {
+        self.iter()
+    }
+}
+
+impl<'w, Q: ReadOnlyQuery> IntoIterator for &View<'w, Q> {
+    type Item = Q::Item<'w>;
+    type IntoIter = Iter<'w, Q>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'w, Q> {
+        (*self).into_iter()
+    }
+}

@@ -1,0 +1,108 @@
+//! Parallel iteration. The rows of all matching tables are numbered in the order of iteration, and
+//! the scheduler cuts that one range, so many small tables spread as well as one large one.
+//!
+//! Invariant: the scheduler hands out each place once, and each place is one row, so no two tasks
+//! get the same row. The view is borrowed exclusively for as long as the items live.
+#![allow(unsafe_code, reason = "tasks make items from disjoint rows")]
+
+use std::ops::Range;
+
+use scheduler::{ParallelRange, parallel_for, parallel_reduce};
+
+use crate::{Query, View};
+
+impl<Q: Query> View<'_, Q> {
+    /// Calls `task` with every item, on the threads of the current pool.
+    ///
+    /// A thread takes `grain` entities at a time; with 0 the scheduler chooses. A panic stops the
+    /// loop and reaches the caller.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// world.spawn_batch((0..1000_u32).map(|n| (n, 0_u64)));
+    /// world.query::<(&u32, &mut u64)>().par_for_each(20, |(n, square)| {
+    ///     *square = u64::from(n * n);
+    /// });
+    /// assert_eq!(world.read::<&u64>().iter().last(), Some(&998_001));
+    /// ```
+    pub fn par_for_each<'v>(&'v mut self, grain: usize, task: impl Fn(Q::Item<'v>) + Sync) {
+        // SAFETY: the module's invariant.
+        parallel_for(
+            |places| unsafe { self.items_in(places, &task) },
+            self.places(grain),
+        );
+    }
+
+    /// Calls `task` with plain slices, on the threads of the current pool. It also gets the place
+    /// of the chunk's first entity in the order of iteration.
+    ///
+    /// Chunks end at the multiples of `grain` and at the end of each table, and none is empty. With
+    /// a grain of 0 the scheduler chooses.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// world.spawn_batch((0..1000).map(|_| (0.0_f32,)));
+    /// let results: Vec<f32> = (0..1000).map(|n| n as f32).collect();
+    /// world.query::<&mut f32>().par_chunks(64, |first, values| {
+    ///     values.copy_from_slice(&results[first..][..values.len()]);
+    /// });
+    /// assert!(world.read::<&f32>().iter().eq(&results));
+    /// ```
+    pub fn par_chunks<'v>(&'v mut self, grain: usize, task: impl Fn(usize, Q::Chunk<'v>) + Sync) {
+        let chunks_in = |places| {
+            self.matches.runs_in(places, |first, run| {
+                // SAFETY: the module's invariant.
+                task(first, unsafe { Q::chunk(run.columns, run.rows) });
+            });
+        };
+        parallel_for(chunks_in, self.places(grain));
+    }
+
+    /// Maps every item to a value and combines the values, or returns `None` if nothing matches.
+    ///
+    /// `combine` gets its arguments in the order of iteration, grouped in a way that depends only
+    /// on the number of entities and on `grain`. A sum of floats has the same bits on any number of
+    /// threads.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// world.spawn_batch((1..=100_u32).map(|n| (n,)));
+    /// assert_eq!(world.read::<&u32>().par_reduce(8, |&n| n, |a, b| a + b), Some(5050));
+    /// ```
+    #[must_use]
+    pub fn par_reduce<'v, R: Send>(
+        &'v mut self,
+        grain: usize,
+        map: impl Fn(Q::Item<'v>) -> R + Sync,
+        combine: impl Fn(R, R) -> R + Sync,
+    ) -> Option<R> {
+        let reduce = |places| {
+            let mut total = None;
+            self.matches.runs_in(places, |_, run| {
+                // SAFETY: the module's invariant.
+                let values = run
+                    .rows
+                    .map(|row| map(unsafe { Q::item(run.columns, row) }));
+                total = total.take().into_iter().chain(values).reduce(&combine);
+            });
+            total.expect("the scheduler hands out no empty chunk")
+        };
+        parallel_reduce(reduce, &combine, self.places(grain))
+    }
+
+    #[inline]
+    fn places(&self, grain: usize) -> ParallelRange {
+        ParallelRange::new(0, self.matches.number_rows(), grain)
+    }
+
+    /// # Safety
+    /// `places` must be a part of [`Self::places`] that is the caller's alone for `'v`.
+    #[inline]
+    unsafe fn items_in<'v>(&self, places: Range<usize>, mut visit: impl FnMut(Q::Item<'v>)) {
+        self.matches.runs_in(places, |_, run| {
+            // SAFETY: the caller's promise.
+            run.rows
+                .for_each(|row| visit(unsafe { Q::item(run.columns, row) }));
+        });
+    }
+}

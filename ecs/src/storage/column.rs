@@ -1,0 +1,155 @@
+//! The memory for the values of one type in one table.
+//!
+//! Invariant: `data` is aligned for the type and has room for the rows that were last asked for.
+//! It is an allocation of layout `memory` unless that has size 0. A column does not know which of
+//! its rows hold values: its table does.
+#![allow(unsafe_code, reason = "the values' type is known only at run time")]
+
+use std::alloc::{self, Layout};
+use std::any::TypeId;
+use std::mem;
+use std::num::NonZero;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use crate::Component;
+use crate::panics::FirstPanic;
+
+/// What a column must know about its type.
+#[derive(Clone, Copy, Debug)]
+pub struct ComponentType {
+    pub(super) id: TypeId,
+    layout: Layout,
+    drop: Option<unsafe fn(NonNull<u8>)>,
+}
+
+impl ComponentType {
+    pub(crate) fn of<T: Component>() -> Self {
+        /// # Safety
+        /// `value` must point to a `T` that is not used again.
+        unsafe fn drop_as<T>(value: NonNull<u8>) {
+            // SAFETY: the caller's promise.
+            unsafe { value.cast::<T>().drop_in_place() }
+        }
+        let drop = mem::needs_drop::<T>().then_some(drop_as::<T> as unsafe fn(_));
+        Self {
+            id: TypeId::of::<T>(),
+            layout: Layout::new::<T>(),
+            drop,
+        }
+    }
+
+    /// The layout of `rows` values, if memory can hold them.
+    pub(super) fn array(&self, rows: usize) -> Option<Layout> {
+        Layout::from_size_align(self.layout.size().checked_mul(rows)?, self.layout.align()).ok()
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.layout.size()
+    }
+}
+
+/// A component type's place in the order in which its world first met them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Kind(pub(super) usize);
+
+#[derive(Debug)]
+pub(super) struct Column {
+    pub(super) kind: Kind,
+    pub(super) component: ComponentType,
+    data: NonNull<u8>,
+    memory: Layout,
+}
+
+impl Column {
+    pub(super) fn new(kind: Kind, component: ComponentType) -> Self {
+        let memory = component.array(0).expect("an empty array fits");
+        Self {
+            kind,
+            component,
+            data: dangling(memory),
+            memory,
+        }
+    }
+
+    #[inline]
+    pub(super) fn data(&self) -> NonNull<u8> {
+        self.data
+    }
+
+    /// Makes room for exactly `rows` values, and keeps the bytes of those rows.
+    pub(super) fn resize(&mut self, rows: usize) {
+        let memory = self
+            .component
+            .array(rows)
+            .expect("the table checked the size");
+        let old = self.data.as_ptr();
+        let data = match (self.memory.size(), memory.size()) {
+            (0, 0) => return,
+            // SAFETY: the size is not 0.
+            (0, _) => unsafe { alloc::alloc(memory) },
+            (_, 0) => {
+                // SAFETY: `old` is an allocation of this layout.
+                unsafe { alloc::dealloc(old, self.memory) };
+                dangling(memory).as_ptr()
+            }
+            // SAFETY: `old` is an allocation of this layout, and `size` is from a valid layout.
+            (_, size) => unsafe { alloc::realloc(old, self.memory, size) },
+        };
+        self.data = NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(memory));
+        self.memory = memory;
+    }
+
+    /// Exchanges the values of two columns, whose rows must have the same layout and number.
+    pub(super) fn swap_values(&mut self, other: &mut Self) {
+        assert_eq!(self.memory, other.memory);
+        mem::swap(&mut self.data, &mut other.data);
+    }
+
+    /// Copies the bytes of row `from` to row `to` of the column that starts at `target`.
+    ///
+    /// # Safety
+    /// Both columns must be of this type, and the rows must be distinct and within their memory.
+    #[inline]
+    pub(super) unsafe fn copy(&self, from: usize, target: NonNull<u8>, to: usize) {
+        // SAFETY: the caller's promise.
+        let copy = |size: usize| unsafe {
+            self.data
+                .add(from * size)
+                .copy_to_nonoverlapping(target.add(to * size), size);
+        };
+        // With a constant size, the copy is a move or two instead of a call.
+        match self.component.size() {
+            0 => {}
+            4 => copy(4),
+            8 => copy(8),
+            12 => copy(12),
+            16 => copy(16),
+            size => copy(size),
+        }
+    }
+
+    /// Drops the values of `rows`, all of them even if some panic.
+    ///
+    /// # Safety
+    /// The rows must hold values, which are not used again.
+    #[inline]
+    pub(super) unsafe fn drop_rows(&mut self, rows: Range<usize>, panic: &mut FirstPanic) {
+        if let Some(drop) = self.component.drop {
+            for row in rows {
+                // SAFETY: the caller's promise, and `drop` is for this column's type.
+                panic.catch(|| unsafe { drop(self.data.add(row * self.component.size())) });
+            }
+        }
+    }
+}
+
+impl Drop for Column {
+    fn drop(&mut self) {
+        self.resize(0);
+    }
+}
+
+fn dangling(layout: Layout) -> NonNull<u8> {
+    NonNull::without_provenance(NonZero::new(layout.align()).expect("an alignment is not 0"))
+}

@@ -1,0 +1,179 @@
+//! The components of single entities.
+
+use std::{fmt, mem};
+
+use crate::bundle::refuse_duplicates;
+use crate::storage::Row;
+use crate::{Bundle, Component, DisjointError, Entity, NoSuchEntity, World};
+
+impl World {
+    /// The `T` of `entity`, if it is alive and has one.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((7_u32,));
+    /// assert_eq!(world.get::<u32>(entity), Some(&7));
+    /// assert_eq!(world.get::<bool>(entity), None);
+    /// ```
+    #[inline]
+    #[must_use]
+    #[doc(alias = "getComponent")]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.store.row(entity)?.get()
+    }
+
+    /// The `T` of `entity` for writing, if it is alive and has one.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((7_u32,));
+    /// *world.get_mut::<u32>(entity).unwrap() += 1;
+    /// assert_eq!(world.get::<u32>(entity), Some(&8));
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        self.store.get_mut(entity)
+    }
+
+    /// The `T`s of several different entities at once. Compares each pair of them.
+    ///
+    /// # Errors
+    /// If an entity is dead, has no `T`, or is given twice.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let (payer, payee) = (world.spawn((10_u32,)), world.spawn((0_u32,)));
+    /// let [from, to] = world.get_disjoint_mut::<u32, _>([payer, payee])?;
+    /// *to += std::mem::take(from);
+    /// assert_eq!(world.get::<u32>(payee), Some(&10));
+    /// # Ok::<(), ecs::DisjointError>(())
+    /// ```
+    pub fn get_disjoint_mut<T: Component, const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[&mut T; N], DisjointError> {
+        self.query::<&mut T>().into_disjoint(entities)
+    }
+
+    /// Checks `entity` once, for reading any number of its components.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let handle = world.spawn((7_u32, true));
+    /// let entity = world.entity(handle).unwrap();
+    /// assert_eq!((entity.get_as::<u32>(), entity.get_as::<bool>()), (Some(&7), Some(&true)));
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn entity(&self, entity: Entity) -> Option<EntityRef<'_>> {
+        self.store.row(entity).map(|row| EntityRef { entity, row })
+    }
+
+    /// Gives `entity` a component, and returns the one that it replaced.
+    ///
+    /// # Errors
+    /// If the entity is not alive in this world. The component is dropped.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn(());
+    /// assert_eq!(world.add(entity, 1_u32), Ok(None));
+    /// assert_eq!(world.add(entity, 2_u32), Ok(Some(1)));
+    /// ```
+    #[inline]
+    #[doc(alias = "addComponent", alias = "insert")]
+    pub fn add<T: Component>(
+        &mut self,
+        entity: Entity,
+        component: T,
+    ) -> Result<Option<T>, NoSuchEntity> {
+        match self.get_mut(entity) {
+            Some(old) => Ok(Some(mem::replace(old, component))),
+            None => self.store.add(entity, (component,)).map(|()| None),
+        }
+    }
+
+    /// Gives `entity` several components in one move, and drops those that they replace.
+    ///
+    /// # Errors
+    /// If the entity is not alive in this world. The components are dropped.
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((1_u32,));
+    /// world.add_bundle(entity, (2_u32, true))?;
+    /// assert_eq!(world.read::<(&u32, &bool)>().get(entity), Some((&2, &true)));
+    /// # Ok::<(), ecs::NoSuchEntity>(())
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn add_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), NoSuchEntity> {
+        refuse_duplicates::<B>();
+        self.store.add(entity, bundle)
+    }
+
+    /// Takes the `T` from `entity`, if it is alive and has one.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((7_u32,));
+    /// assert_eq!(world.remove::<u32>(entity), Some(7));
+    /// assert_eq!(world.remove::<u32>(entity), None);
+    /// ```
+    #[inline]
+    #[doc(alias = "removeComponent")]
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+        self.store.remove(entity).map(|(component,)| component)
+    }
+
+    /// Takes several components from `entity` in one move: all of them, or none if one is missing.
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((7_u32, true, 'x'));
+    /// assert_eq!(world.remove_bundle::<(u32, f32)>(entity), None);
+    /// assert_eq!(world.remove_bundle::<(u32, char)>(entity), Some((7, 'x')));
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        refuse_duplicates::<B>();
+        self.store.remove(entity)
+    }
+}
+
+/// A live entity, from [`World::entity`].
+#[derive(Clone, Copy)]
+pub struct EntityRef<'w> {
+    entity: Entity,
+    row: Row<'w>,
+}
+
+impl<'w> EntityRef<'w> {
+    /// The entity's `T`, if it has one.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((7_u32,));
+    /// assert_eq!(world.entity(entity).unwrap().get_as::<u32>(), Some(&7));
+    /// ```
+    #[inline]
+    #[must_use]
+    #[doc(alias = "getAs")]
+    pub fn get_as<T: Component>(&self) -> Option<&'w T> {
+        self.row.get()
+    }
+}
+
+impl fmt::Debug for EntityRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("EntityRef").field(&self.entity).finish()
+    }
+}

@@ -1,0 +1,49 @@
+//! The kept list of the entities that have a component.
+//!
+//! Invariant: the version of a list is the turnover of its type, which changes only under
+//! `&mut World`.
+#![allow(
+    unsafe_code,
+    reason = "the cache cannot check where its versions come from"
+)]
+
+use std::marker::PhantomData;
+
+use crate::{Component, Entity, With, World};
+
+struct List<T>(Vec<Entity>, PhantomData<T>);
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self(Vec::new(), PhantomData)
+    }
+}
+
+impl World {
+    /// The entities that have a `T`.
+    ///
+    /// The world keeps the list, so this costs nothing while no entity has gained or lost a `T`.
+    /// The first call after such a change copies the handles anew, into the same memory and in the
+    /// order of iteration of that moment.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let heavy = world.spawn((9.5_f32,));
+    /// world.spawn(("weightless",));
+    /// assert_eq!(world.entities_with::<f32>(), [heavy]);
+    /// ```
+    #[must_use]
+    #[doc(alias = "getEntities")]
+    pub fn entities_with<T: Component>(&self) -> &[Entity] {
+        let refill = |List(list, _): &mut List<T>, _| {
+            let mut holders = self.read::<(Entity, With<T>)>();
+            list.clear();
+            list.reserve(holders.len());
+            holders
+                .chunks()
+                .for_each(|(_, (entities, ()))| list.extend_from_slice(entities));
+        };
+        // SAFETY: the module's invariant.
+        &unsafe { self.cache.get(self.store.tables().turnover::<T>(), refill) }.0
+    }
+}
