@@ -1,0 +1,148 @@
+//! What a column can hold, and the names that it goes by.
+
+use std::{fmt, str::FromStr};
+
+use super::{error::quote, fields::Separator};
+
+/// What a column holds. Axes are numbered from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Mass,
+    Position(usize),
+    Velocity(usize),
+    Name,
+    /// Tells the rows of one moment from those of another.
+    Date,
+    Skip,
+}
+
+/// Each role's names, in lower case and without punctuation. The first is the one shown. Where a
+/// header has two of them, the earlier wins: beside `x`, `px` is a momentum.
+#[rustfmt::skip]
+const NAMES: [(Role, &str); 9] = [
+    (Role::Mass, "m masses bodymass particlemass masse masa massa gm mu"),
+    (Role::Position(0), "x posx xpos positionx xposition xcoord coordx rx x0 pos0 qx px"),
+    (Role::Position(1), "y posy ypos positiony yposition ycoord coordy ry y0 pos1 qy py"),
+    (Role::Position(2), "z posz zpos positionz zposition zcoord coordz rz z0 pos2 qz pz"),
+    (Role::Velocity(0), "vx velx xvel velocityx xvelocity speedx xspeed xv vx0 v0x vel0 xdot dxdt ux u"),
+    (Role::Velocity(1), "vy vely yvel velocityy yvelocity speedy yspeed yv vy0 v0y vel1 ydot dydt uy v"),
+    (Role::Velocity(2), "vz velz zvel velocityz zvelocity speedz zspeed zv vz0 v0z vel2 zdot dzdt uz w"),
+    (Role::Name, "name names bodyname objectname planetname targetname body object planet star label"),
+    (Role::Date, "date time t datetime timestamp epoch jd jdtdb datetimejd mjd step timestep frame snapshot day year"),
+];
+
+impl Role {
+    /// The role that `word` names, and its rank: the lower, the surer.
+    pub(super) fn named(word: &str) -> Option<(Self, usize)> {
+        if word == "mass" {
+            return Some((Self::Mass, 0));
+        }
+        NAMES.iter().find_map(|(role, names)| {
+            let index = names.split(' ').position(|name| name == word)?;
+            Some((*role, index + 1))
+        })
+    }
+
+    /// The place of this role among `m x y z vx vy vz`.
+    pub(super) fn slot(self) -> Option<usize> {
+        match self {
+            Self::Mass => Some(0),
+            Self::Position(axis) => Some(1 + axis),
+            Self::Velocity(axis) => Some(4 + axis),
+            Self::Name | Self::Date | Self::Skip => None,
+        }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = NAMES.iter().find(|(role, _)| role == self);
+        let name = names.and_then(|(_, names)| names.split(' ').next());
+        f.write_str(name.unwrap_or("_"))
+    }
+}
+
+/// The columns of a table in order, written as `m,x,y,z,vx,vy,vz`. `_` skips one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Columns(pub(super) Vec<Role>);
+
+impl Columns {
+    pub(super) fn find(&self, role: Role) -> Option<usize> {
+        self.0.iter().position(|&it| it == role)
+    }
+
+    /// The first of the columns that no table can do without, and that is not there.
+    pub(super) fn missing(&self) -> Option<&'static str> {
+        let needed = [
+            (Role::Mass, "mass"),
+            (Role::Position(0), "x"),
+            (Role::Position(1), "y"),
+        ];
+        let mut needed = needed.into_iter();
+        needed.find_map(|(role, name)| self.find(role).is_none().then_some(name))
+    }
+}
+
+impl FromStr for Columns {
+    type Err = String;
+
+    fn from_str(list: &str) -> Result<Self, String> {
+        let mut roles = Vec::new();
+        for word in list.split(',').flat_map(|part| {
+            // An empty entry stays, to be refused: dropping it would shift the columns after it.
+            let empty = part.trim().is_empty().then_some("");
+            part.split_whitespace().chain(empty)
+        }) {
+            let role = match word.to_lowercase().as_str() {
+                "_" | "id" => Role::Skip,
+                name => Role::named(&name.replace('_', ""))
+                    .map(|(role, _)| role)
+                    .ok_or_else(|| {
+                        format!(
+                            "{} is no column; use m, x, y, z, vx, vy, vz, name, date, \
+                             or _ to skip one",
+                            quote(word)
+                        )
+                    })?,
+            };
+            if role != Role::Skip && roles.contains(&role) {
+                return Err(format!("{role} is named twice; use _ to skip a column"));
+            }
+            roles.push(role);
+        }
+        let columns = Self(roles);
+        match columns.missing() {
+            Some(name) => Err(format!("{name} is missing; m, x and y are needed")),
+            None => Ok(columns),
+        }
+    }
+}
+
+impl fmt::Display for Columns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<String> = self.0.iter().map(Role::to_string).collect();
+        f.write_str(&names.join(","))
+    }
+}
+
+/// How to read the rows of one table.
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub(super) separator: Separator,
+    pub(super) columns: Columns,
+    /// What each of `m x y z vx vy vz` is multiplied by, to bring the axes to one unit.
+    pub(super) scales: [f64; 7],
+    /// What set the number of columns, for messages.
+    pub(super) origin: String,
+}
+
+impl Layout {
+    pub(super) fn new(separator: Separator, columns: Columns, origin: String) -> Self {
+        Self {
+            separator,
+            columns,
+            scales: [1.0; 7],
+            origin,
+        }
+    }
+}

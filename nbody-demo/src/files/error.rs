@@ -1,0 +1,54 @@
+//! Why a body file was refused.
+
+use std::{error::Error, fmt, io};
+
+/// Why a body file was refused: the line, the value and the fix, as far as there are any.
+#[derive(Debug)]
+pub(crate) struct ReadError {
+    pub(super) line: Option<usize>,
+    problem: String,
+}
+
+impl ReadError {
+    /// A problem with the file as a whole.
+    pub(super) fn new(problem: impl Into<String>) -> Self {
+        Self {
+            line: None,
+            problem: problem.into(),
+        }
+    }
+
+    /// A problem on one line.
+    pub(super) fn at(line: usize, problem: impl Into<String>) -> Self {
+        Self {
+            line: Some(line),
+            problem: problem.into(),
+        }
+    }
+}
+
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(line) = self.line {
+            write!(f, "line {line}: ")?;
+        }
+        f.write_str(&self.problem)
+    }
+}
+
+impl Error for ReadError {}
+
+/// Text from a file, made fit for a message: quoted, short and free of control characters.
+pub(super) fn quote(text: &str) -> String {
+    const SHOWN: usize = 60;
+    let mut chars = text.chars();
+    let shown: String = chars.by_ref().take(SHOWN).collect();
+    let rest = if chars.next().is_some() { "..." } else { "" };
+    format!("{shown:?}{rest}")
+}

@@ -1,0 +1,167 @@
+//! Bytes to numbered lines of text, whatever the encoding and the line ends.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{ReadError, error::quote};
+
+/// The longest line, in bytes.
+pub(super) const MAX_LINE: usize = 1 << 16;
+
+/// One line without its line end, or several that a quoted field holds together.
+#[derive(Clone, Debug)]
+pub(super) struct Line {
+    pub(super) number: usize,
+    pub(super) text: String,
+}
+
+impl Line {
+    /// What follows the comment sign, if the line is a comment.
+    pub(super) fn comment(&self) -> Option<&str> {
+        // A spreadsheet writes these in place of a value: the line is a bad row.
+        const FAILED_CELLS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+        let text = self.text.trim_start();
+        // A spreadsheet may also have put the comment in quotes.
+        let unquoted = text.strip_prefix('"').filter(|it| it.starts_with('#'));
+        let text = unquoted.unwrap_or(text);
+        let rest = ["#", "%", "!", "//", "```"]
+            .iter()
+            .find_map(|sign| text.strip_prefix(sign))?;
+        (!FAILED_CELLS.iter().any(|cell| text.starts_with(cell))).then_some(rest)
+    }
+
+    /// Whether the line holds nothing but spaces, separators or a ruler.
+    pub(super) fn is_blank(&self) -> bool {
+        let is_filler = |c: char| c.is_whitespace() || ",;|\"\0\u{1a}".contains(c);
+        let is_ruler = self.text.contains("---") || self.text.contains("===");
+        let mut chars = self.text.chars();
+        chars.all(|c| is_filler(c) || (is_ruler && "-=+:".contains(c)))
+    }
+}
+
+/// The lines of a file.
+pub(super) struct Lines<'a> {
+    input: BufReader<Box<dyn Read + 'a>>,
+    /// The number of the line that was read last.
+    number: usize,
+    /// The last line ended in CR, so an LF that follows belongs to it.
+    after_cr: bool,
+    /// The last line, if the file stops there without a line end.
+    pub(super) unended: Option<usize>,
+    /// The first line that was not UTF-8.
+    pub(super) first_legacy: Option<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub(super) fn new(input: &'a mut dyn Read) -> Result<Self, ReadError> {
+        let mut start = Vec::new();
+        input.take(4).read_to_end(&mut start)?;
+        let unmarked_encoding = match start[..] {
+            [b'P', b'K', 3, 4] | [0xd0, 0xcf, 0x11, 0xe0] | [0x1f, 0x8b, ..] => {
+                return Err(ReadError::new(
+                    "this is a workbook or a compressed file, not text; save it as CSV or unpack it",
+                ));
+            }
+            [1..=255, 0, 1..=255, 0] => Some(UTF_16LE),
+            [0, 1..=255, 0, 1..=255] => Some(UTF_16BE),
+            _ => None,
+        };
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(unmarked_encoding)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(Cursor::new(start).chain(input));
+        Ok(Self {
+            input: BufReader::with_capacity(MAX_LINE, Box::new(decoded)),
+            number: 0,
+            after_cr: false,
+            unended: None,
+            first_legacy: None,
+        })
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<Line>, ReadError> {
+        let Some(text) = self.next_text()? else {
+            return Ok(None);
+        };
+        let number = self.number;
+        let mut line = Line { number, text };
+        let mut in_quotes = ends_in_quotes(&line.text, false) && line.comment().is_none();
+        while in_quotes {
+            let more = self.next_text()?;
+            let Some(more) = more.filter(|more| line.text.len() + more.len() < MAX_LINE) else {
+                let problem = format!(
+                    "a quote in {} is never closed; close it or remove it",
+                    quote(&line.text)
+                );
+                return Err(ReadError::at(number, problem));
+            };
+            in_quotes = ends_in_quotes(&more, true);
+            line.text.extend(["\n", &more]);
+        }
+        Ok(Some(line))
+    }
+
+    /// The text up to the next LF, CR or CRLF.
+    fn next_text(&mut self) -> Result<Option<String>, ReadError> {
+        let mut bytes = Vec::new();
+        loop {
+            let buffer = match self.input.fill_buf() {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                buffer => buffer?,
+            };
+            if buffer.is_empty() {
+                if bytes.is_empty() {
+                    return Ok(None);
+                }
+                self.unended = Some(self.number + 1);
+                break;
+            }
+            if std::mem::take(&mut self.after_cr) && buffer[0] == b'\n' {
+                self.input.consume(1);
+                continue;
+            }
+            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let length = end.unwrap_or(buffer.len());
+            bytes.extend_from_slice(&buffer[..length]);
+            self.after_cr = buffer.get(length) == Some(&b'\r');
+            self.input.consume(length + usize::from(end.is_some()));
+            if bytes.len() > MAX_LINE {
+                let problem = format!(
+                    "longer than {MAX_LINE} bytes, which is the limit; \
+                     the file must be text with one body on each line"
+                );
+                return Err(ReadError::at(self.number + 1, problem));
+            }
+            if end.is_some() {
+                break;
+            }
+        }
+        self.number += 1;
+        Ok(Some(String::from_utf8(bytes).unwrap_or_else(|error| {
+            self.first_legacy.get_or_insert(self.number);
+            let (text, _) = WINDOWS_1252.decode_without_bom_handling(error.as_bytes());
+            text.into_owned()
+        })))
+    }
+}
+
+/// Whether a quoted field is open at the end of `text`. A quote opens one only at a field's start.
+fn ends_in_quotes(text: &str, mut in_quotes: bool) -> bool {
+    if !text.contains('"') {
+        return in_quotes;
+    }
+    let mut may_open = true;
+    for byte in text.bytes() {
+        match byte {
+            // Of a doubled quote, the first closes the field and the second opens it again.
+            b'"' if in_quotes => (in_quotes, may_open) = (false, true),
+            b'"' => in_quotes = may_open,
+            b' ' => {}
+            _ => may_open = b",;\t|".contains(&byte),
+        }
+    }
+    in_quotes
+}

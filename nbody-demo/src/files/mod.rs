@@ -1,0 +1,86 @@
+//! Body files in, state files out.
+//!
+//! A file is read in one pass. `lines` decodes it and `source` sets the comments aside. `preamble`
+//! finds the first row and what stands above it: titles, a count, a header. Without a header,
+//! `guess` chooses the columns. `rows` then turns each line into a body.
+
+mod columns;
+mod error;
+mod fields;
+mod guess;
+mod header;
+mod lines;
+mod names;
+mod number;
+mod output;
+mod preamble;
+mod rows;
+mod source;
+mod state;
+mod units;
+
+use std::io::Read;
+
+use nbody_demo::{Body, MAX_BODIES};
+
+pub(crate) use self::{
+    columns::Columns,
+    error::ReadError,
+    output::{OutputFile, WriteError},
+    state::{SavedRun, write_state},
+};
+use self::{preamble::Preamble, rows::Rows, source::Source};
+
+/// What a body file holds.
+#[derive(Debug, Default)]
+pub(crate) struct BodyFile {
+    /// At least one. Every number is finite, and no mass is negative.
+    pub(crate) bodies: Vec<Body>,
+    /// One for each body, if any body has a name.
+    pub(crate) names: Option<Vec<String>>,
+    /// The line that each body stands on, counted from 1.
+    pub(crate) lines: Vec<usize>,
+    /// The run to resume, if this is a state file.
+    pub(crate) saved: Option<SavedRun>,
+    /// What was assumed or left out, for standard error.
+    pub(crate) notes: Vec<String>,
+}
+
+/// Reads a table of bodies or a state file. `columns` overrides the file's own layout.
+pub(crate) fn read(mut input: impl Read, columns: Option<&Columns>) -> Result<BodyFile, ReadError> {
+    read_at_most(MAX_BODIES, &mut input, columns)
+}
+
+fn read_at_most(
+    max_bodies: usize,
+    input: &mut dyn Read,
+    columns: Option<&Columns>,
+) -> Result<BodyFile, ReadError> {
+    let mut source = Source::new(input)?;
+    let mut notes = Vec::new();
+    let Preamble { layout, count } = Preamble::read(&mut source, columns, &mut notes)?;
+    let too_many = |line| {
+        let problem = format!("more than {max_bodies} bodies, which is the limit; use fewer");
+        ReadError::at(line, problem)
+    };
+    if let Some(count) = count.filter(|count| count.bodies > max_bodies) {
+        return Err(too_many(count.line));
+    }
+
+    let mut rows = Rows::new(&layout);
+    while count.is_none_or(|count| rows.len() < count.bodies) {
+        let Some(line) = source.next()? else { break };
+        if rows.len() == max_bodies {
+            return Err(too_many(line.number));
+        }
+        rows.push(&line, &mut source.splitter)
+            .map_err(|error| source.explain(error))?;
+    }
+    if let Some(count) = count {
+        count.check(rows.len(), &mut source, &layout, &mut notes)?;
+    }
+
+    let mut file = rows.finish(source.state.is_state_file(), notes)?;
+    source.finish(&mut file)?;
+    Ok(file)
+}

@@ -1,0 +1,279 @@
+//! Rows to bodies.
+
+use std::collections::HashSet;
+
+use nbody_demo::Body;
+
+use super::{
+    BodyFile, ReadError,
+    columns::{Layout, Role},
+    error::quote,
+    fields::{Separator, Splitter, filled_width, fits},
+    lines::Line,
+    names::{self, MAX_NAME},
+    number,
+};
+
+/// The rows read so far.
+pub(super) struct Rows<'a> {
+    layout: &'a Layout,
+    file: BodyFile,
+    /// One for each row, if there is a column of names.
+    names: Vec<String>,
+    first_date: Option<String>,
+    /// One for each row, if there is a column of dates.
+    on_first_date: Vec<bool>,
+    marks: DecimalMarks,
+    /// The first row that is labelled as a sum of the others.
+    totals: Option<ReadError>,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(layout: &'a Layout) -> Self {
+        Self {
+            layout,
+            file: BodyFile::default(),
+            names: Vec::new(),
+            first_date: None,
+            on_first_date: Vec::new(),
+            marks: DecimalMarks::default(),
+            totals: None,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.file.bodies.len()
+    }
+
+    pub(super) fn push(&mut self, line: &Line, splitter: &mut Splitter) -> Result<(), ReadError> {
+        let (separator, width) = (self.layout.separator, self.layout.columns.0.len());
+        let mut fields = splitter.split(&line.text, separator);
+        if separator == Separator::Tab && !fits(&fields, width) {
+            // Rows typed by hand mix tabs and spaces.
+            fields = splitter.split(&line.text, Separator::Spaces);
+        }
+        self.push_fields(line, &fields)
+            .map_err(|problem| ReadError::at(line.number, problem))
+    }
+
+    fn push_fields(&mut self, line: &Line, fields: &[&str]) -> Result<(), String> {
+        let layout = self.layout;
+        if !fits(fields, layout.columns.0.len()) {
+            return Err(self.misfit(line, fields));
+        }
+        let mut values = [0.0; 7];
+        for (&role, &field) in layout.columns.0.iter().zip(fields) {
+            if let Some(slot) = role.slot() {
+                values[slot] = value(role, field, layout.scales[slot])?;
+                self.marks.see(line.number, field)?;
+                continue;
+            }
+            if field.contains('\n') && splits_into_numbers(field) {
+                let field = quote(field);
+                return Err(format!(
+                    "the quotes around {field} take in a row; remove the stray one"
+                ));
+            }
+            if self.totals.is_none() && TOTALS.iter().any(|it| field.eq_ignore_ascii_case(it)) {
+                let problem = format!(
+                    "{} looks like a row of totals; delete it, or give the body another name",
+                    quote(field)
+                );
+                self.totals = Some(ReadError::at(line.number, problem));
+            }
+            match role {
+                Role::Name if field.len() > MAX_NAME => {
+                    let field = quote(field);
+                    return Err(format!(
+                        "the name {field} is over {MAX_NAME} bytes; shorten it"
+                    ));
+                }
+                Role::Name => self.names.push(names::from_cell(field).to_owned()),
+                Role::Date => {
+                    let first = self.first_date.get_or_insert_with(|| field.to_owned());
+                    self.on_first_date.push(first == field);
+                }
+                _ => {}
+            }
+        }
+        let [mass, x, y, z, vx, vy, vz] = values;
+        self.file.lines.push(line.number);
+        self.file.bodies.push(Body {
+            mass,
+            position: [x, y, z],
+            velocity: [vx, vy, vz],
+        });
+        Ok(())
+    }
+
+    /// Why `fields` are no row of this table.
+    fn misfit(&self, line: &Line, fields: &[&str]) -> String {
+        let (found, width) = (filled_width(fields), self.layout.columns.0.len());
+        let fix = match self.layout.separator {
+            _ if !splits_into_numbers(&line.text) => "if it is a note, start it with #",
+            _ if found < width => "give it a value for each",
+            Separator::Comma => "remove the extra ones, or put quotes around a value with a comma",
+            Separator::Spaces => "remove the extra ones, or put quotes around a name with a space",
+            _ => "remove the extra ones",
+        };
+        let values = if found == 1 { "value" } else { "values" };
+        let (text, origin) = (quote(&line.text), &self.layout.origin);
+        format!("{text} has {found} {values}, but {origin} has {width} columns; {fix}")
+    }
+
+    /// The bodies. The names in a state file are above suspicion: they were accepted before.
+    pub(super) fn finish(
+        mut self,
+        is_state_file: bool,
+        notes: Vec<String>,
+    ) -> Result<BodyFile, ReadError> {
+        self.file.notes = notes;
+        if self.file.bodies.is_empty() && !is_state_file {
+            let origin = &self.layout.origin;
+            return Err(ReadError::new(format!(
+                "no bodies: no row follows {origin}"
+            )));
+        }
+        self.marks.check(self.layout.separator)?;
+        self.keep_first_date()?;
+        if !is_state_file {
+            self.totals.map_or(Ok(()), Err)?;
+            if let Some(index) = first_repeat(&self.names) {
+                self.file.notes.push(format!(
+                    "line {} repeats the name {}, and was read as another body; if the rows \
+                     are for several dates, head that column `date`, or call it so in --columns",
+                    self.file.lines[index],
+                    quote(&self.names[index])
+                ));
+            }
+        }
+        let has_names = self.names.iter().any(|name| !name.is_empty());
+        self.file.names = has_names.then_some(self.names);
+        Ok(self.file)
+    }
+
+    /// Of a table that lists its bodies once for each date, keeps the date that comes first.
+    fn keep_first_date(&mut self) -> Result<(), ReadError> {
+        let Some(other) = self.on_first_date.iter().position(|&it| !it) else {
+            return Ok(());
+        };
+        let (line, rows) = (self.file.lines[other], self.len());
+        let date = quote(self.first_date.as_deref().unwrap_or_default());
+        let all_names: HashSet<&String> = self.names.iter().collect();
+        if all_names.len() == rows {
+            let note =
+                format!("the date on line {line} is not {date}, but all rows start together");
+            self.file.notes.push(note);
+            return Ok(());
+        }
+        let distinct = all_names.len();
+        let kept = self.on_first_date.iter().filter(|&&it| it).count();
+        retain(&mut self.names, &self.on_first_date);
+        let is_whole = match distinct {
+            0 => kept > 1 && rows % kept == 0,
+            _ => kept == distinct && first_repeat(&self.names).is_none(),
+        };
+        if !is_whole {
+            let problem = format!(
+                "the date changes, and the first date, {date}, does not list each body once; \
+                 keep the rows of one date, or skip that column with _ in --columns to use all rows"
+            );
+            return Err(ReadError::at(line, problem));
+        }
+        retain(&mut self.file.bodies, &self.on_first_date);
+        retain(&mut self.file.lines, &self.on_first_date);
+        self.file.notes.push(format!(
+            "the table has several dates: the {kept} bodies at {date} were read, \
+             and the {} other rows left out",
+            rows - kept
+        ));
+        Ok(())
+    }
+}
+
+/// What spreadsheets call a row that sums up the others.
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
+
+/// The number in `field`, times `scale`.
+fn value(role: Role, field: &str, scale: f64) -> Result<f64, String> {
+    let problem = match number::parse(field).map(|value| value * scale) {
+        None if field.is_empty() => "is empty; fill it in, with 0 if that is meant",
+        None => "is not a number; write one such as -1.5 or 2e30",
+        Some(value) if !value.is_finite() => "is not finite; write a number below 1.7e308",
+        Some(value) if role == Role::Mass && value < 0.0 => {
+            "is negative; correct it, or use --columns if the mass is in another column"
+        }
+        Some(value) => return Ok(value),
+    };
+    let field = quote(field);
+    Err(match role {
+        Role::Mass => format!("the mass {field} {problem}"),
+        _ => format!("{role} {field} {problem}"),
+    })
+}
+
+/// Whether `text` holds enough numbers to be a row.
+fn splits_into_numbers(text: &str) -> bool {
+    let pieces = text.split(|c: char| c.is_whitespace() || ",;|\"".contains(c));
+    pieces.filter(|piece| number::is_number(piece)).count() >= 3
+}
+
+fn first_repeat(names: &[String]) -> Option<usize> {
+    let mut seen = HashSet::new();
+    names
+        .iter()
+        .position(|it| !it.is_empty() && !seen.insert(it))
+}
+
+fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
+    let mut keep = keep.iter();
+    items.retain(|_| keep.next() == Some(&true));
+}
+
+/// The first number with a point and the first with a comma, each with its line. A table has one
+/// decimal mark: beside it, the other separates thousands.
+#[derive(Default)]
+struct DecimalMarks {
+    point: Option<(usize, String)>,
+    comma: Option<(usize, String)>,
+    /// Some comma cannot be one that separates thousands.
+    comma_is_decimal: bool,
+}
+
+impl DecimalMarks {
+    fn see(&mut self, line: usize, field: &str) -> Result<(), String> {
+        let (same, other) = if field.contains(',') {
+            self.comma_is_decimal |= !number::may_group_thousands(field);
+            (&mut self.comma, &self.point)
+        } else if field.contains('.') {
+            (&mut self.point, &self.comma)
+        } else {
+            return Ok(());
+        };
+        same.get_or_insert_with(|| (line, field.to_owned()));
+        other.as_ref().map_or(Ok(()), |(line, other)| {
+            Err(format!(
+                "{} and {} on line {line} mix point and comma; \
+                 use one decimal mark, and nothing between thousands",
+                quote(field),
+                quote(other)
+            ))
+        })
+    }
+
+    /// Semicolons are the mark of a file with decimal commas. Any other file must prove it.
+    fn check(&self, separator: Separator) -> Result<(), ReadError> {
+        match &self.comma {
+            Some((line, field)) if !self.comma_is_decimal && separator != Separator::Semicolon => {
+                let problem = format!(
+                    "{} could be {} or {}; write the numbers in one of these ways",
+                    quote(field),
+                    field.replace(',', "."),
+                    field.replace(',', "")
+                );
+                Err(ReadError::at(*line, problem))
+            }
+            _ => Ok(()),
+        }
+    }
+}
