@@ -1,57 +1,67 @@
-//! The loop interface, run on the calling thread.
-#![allow(missing_docs, reason = "the signatures come before the thread pool")]
-use std::ops::Range;
+//! A work-stealing scheduler for game and simulation frames, after Intel's nulstein.
+//!
+//! ```
+//! use scheduler::{parallel_for_mut, parallel_reduce};
+//!
+//! let mut squares = vec![0_u64; 1000];
+//! parallel_for_mut(
+//!     |first, chunk| {
+//!         for (square, index) in chunk.iter_mut().zip(first as u64..) {
+//!             *square = index * index;
+//!         }
+//!     },
+//!     &mut squares,
+//!     20,
+//! );
+//! let sum = parallel_reduce(|chunk| squares[chunk].iter().sum::<u64>(), |a, b| a + b, 0..1000);
+//! assert_eq!(sum, Some(332_833_500));
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | loop | [`parallel_for`], [`try_parallel_for`], [`parallel_for_mut`] |
+//! | collect results | [`parallel_map`], [`parallel_reduce`], [`PerThread`] |
+//! | sort | [`parallel_sort`], [`parallel_sort_by`], [`parallel_sort_by_key`] |
+//! | run unlike tasks | [`join`], [`scope`], [`Graph`] |
+//! | choose the threads | [`Pool`], [`PoolBuilder`], [`thread_count`] |
+//! | see what ran where | [`Recorder`], [`label`] |
+//!
+//! # Promises
+//!
+//! - **The caller is a worker.** It never depends on a free thread, and any number of threads may
+//!   call at once.
+//! - **A waiting thread runs only work that came from the call it waits for.** A task may hold a
+//!   lock across an inner loop, and a frame never stalls on somebody's background job.
+//! - **No chunk is stuck behind a running one** while a thread is free to take it.
+//! - **An idle pool uses no CPU** after its [spin time](PoolBuilder::spin_time).
+//! - **A panic reaches the caller** once the running tasks have ended, and the pool works on.
+//! - **Warm loops, joins and graphs allocate nothing.**
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ParallelRange {
-    pub begin: usize,
-    pub end: usize,
-    pub grain: usize,
-}
-impl ParallelRange {
-    pub const fn new(begin: usize, end: usize, grain: usize) -> Self {
-        Self { begin, end, grain }
-    }
-    fn chunks(self) -> impl Iterator<Item = Range<usize>> {
-        let grain = if self.grain == 0 { 64 } else { self.grain };
-        (self.begin..self.end)
-            .step_by(grain)
-            .map(move |i| i..i.saturating_add(grain).min(self.end))
-    }
-}
-impl From<Range<usize>> for ParallelRange {
-    fn from(r: Range<usize>) -> Self {
-        Self::new(r.start, r.end, 0)
-    }
-}
-pub fn parallel_for(task: impl Fn(Range<usize>) + Sync, range: impl Into<ParallelRange>) {
-    range.into().chunks().for_each(task)
-}
-pub fn try_parallel_for<E: Send>(
-    task: impl Fn(Range<usize>) -> Result<(), E> + Sync,
-    range: impl Into<ParallelRange>,
-) -> Result<(), E> {
-    range.into().chunks().try_for_each(task)
-}
-pub fn parallel_for_mut<T: Send>(
-    task: impl Fn(usize, &mut [T]) + Sync,
-    items: &mut [T],
-    grain: usize,
-) {
-    for chunk in ParallelRange::new(0, items.len(), grain).chunks() {
-        task(chunk.start, &mut items[chunk])
-    }
-}
-pub fn parallel_reduce<R: Send>(
-    task: impl Fn(Range<usize>) -> R + Sync,
-    combine: impl Fn(R, R) -> R + Sync,
-    range: impl Into<ParallelRange>,
-) -> Option<R> {
-    range.into().chunks().map(task).reduce(combine)
-}
-pub fn join<A: Send, B: Send>(
-    a: impl FnOnce() -> A + Send,
-    b: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    (a(), b())
-}
+#![deny(unsafe_code)]
+
+mod builder;
+#[cfg(doctest)]
+mod compile_fail;
+mod graph;
+mod loops;
+#[cfg(all(test, loom))]
+mod models;
+mod per_thread;
+mod pool;
+mod runtime;
+mod shelf;
+mod sort;
+mod sync;
+mod timeline;
+mod unwind;
+
+pub use builder::{MAX_THREADS, PoolBuilder};
+pub use graph::{CycleError, Graph, GraphBuilder, TaskId};
+pub use loops::{
+    ParallelRange, parallel_for, parallel_for_mut, parallel_map, parallel_reduce, try_parallel_for,
+};
+pub use per_thread::PerThread;
+pub use pool::{Pool, thread_count};
+pub use runtime::{Scope, join, scope};
+pub use sort::{parallel_sort, parallel_sort_by, parallel_sort_by_key};
+pub use timeline::{AlreadyRecording, Recorder, Timeline, label};

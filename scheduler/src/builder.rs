@@ -1,0 +1,219 @@
+//! A pool's settings, and starting its threads.
+
+use std::io::{self, ErrorKind, Write};
+use std::num::NonZero;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{env, fmt, thread};
+
+use crate::pool::{GLOBAL, Pool};
+use crate::runtime::{Context, Crew};
+
+/// The most threads that a pool can have.
+pub const MAX_THREADS: usize = 1024;
+
+const THREADS_VARIABLE: &str = "SCHEDULER_THREADS";
+
+/// The settings of a [`Pool`]. Workers are numbered from 1, since the caller is thread 0.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// let pool = scheduler::Pool::builder()
+///     .threads(4)
+///     .thread_name(|index| format!("physics-{index}"))
+///     .stack_size(8 << 20)
+///     .spin_time(Duration::ZERO)
+///     .on_thread_start(|index| println!("worker {index} could be pinned here"))
+///     .build()?;
+/// assert_eq!(pool.thread_count(), 4);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+#[must_use = "a builder does nothing until it is built"]
+pub struct PoolBuilder {
+    threads: Option<usize>,
+    name: Box<dyn FnMut(usize) -> String + Send>,
+    stack_size: Option<usize>,
+    spin_time: Duration,
+    on_start: Option<Arc<dyn Fn(usize) + Send + Sync>>,
+}
+
+impl PoolBuilder {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self {
+            threads: None,
+            name: Box::new(|index| format!("scheduler-{index}")),
+            stack_size: None,
+            spin_time: Duration::from_micros(100),
+            on_start: None,
+        }
+    }
+
+    /// The number of threads, the caller included. By default, the cores that the process may use.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// Names each worker from its number. By default `scheduler-1`, `scheduler-2` and so on.
+    pub fn thread_name(mut self, name: impl FnMut(usize) -> String + Send + 'static) -> Self {
+        self.name = Box::new(name);
+        self
+    }
+
+    /// Each worker's stack, in bytes. By default that of [`std::thread::spawn`].
+    pub fn stack_size(mut self, bytes: usize) -> Self {
+        self.stack_size = Some(bytes);
+        self
+    }
+
+    /// How long a thread looks for work before it sleeps. By default 100 µs; zero is allowed.
+    ///
+    /// A longer time saves wake-ups between the loops of a frame, and burns that much CPU after it.
+    pub fn spin_time(mut self, time: Duration) -> Self {
+        self.spin_time = time;
+        self
+    }
+
+    /// Runs on each new worker, with its number, before the pool is returned: the place to pin the
+    /// thread or to register it with a profiler. Workers start one after another.
+    pub fn on_thread_start(mut self, hook: impl Fn(usize) + Send + Sync + 'static) -> Self {
+        self.on_start = Some(Arc::new(hook));
+        self
+    }
+
+    /// Starts the pool.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::InvalidInput`] for 0 threads, more than [`MAX_THREADS`], or a name with a NUL.
+    /// Otherwise the reason why a thread could not start, such as a panic in its hook. No thread is
+    /// left behind.
+    pub fn build(self) -> io::Result<Pool> {
+        let threads = check_threads(self.threads.unwrap_or_else(cores))?;
+        let (pool, outcome) = self.start(threads);
+        outcome.map(|()| pool)
+    }
+
+    /// Starts the global pool. Without [`threads`](Self::threads), `SCHEDULER_THREADS` sizes it.
+    ///
+    /// If a thread cannot start, the pool carries on with those before it, and
+    /// [`thread_count`](crate::thread_count) tells how many there are.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::AlreadyExists`] if the global pool has been set up or used.
+    /// [`ErrorKind::InvalidInput`] if the size is no number from 1 to [`MAX_THREADS`].
+    ///
+    /// ```
+    /// scheduler::Pool::builder().threads(2).build_global()?;
+    /// assert_eq!(scheduler::thread_count(), 2);
+    /// assert!(scheduler::Pool::builder().build_global().is_err());
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    pub fn build_global(self) -> io::Result<()> {
+        let threads = self
+            .threads
+            .map_or_else(threads_from_environment, check_threads)?;
+        if GLOBAL.get().is_none() && GLOBAL.set(self.start(threads).0).is_ok() {
+            return Ok(());
+        }
+        Err(io::Error::new(
+            ErrorKind::AlreadyExists,
+            "the global pool has already started",
+        ))
+    }
+
+    /// The global pool of a program that did not set one up. It has nobody to return an error to.
+    pub(crate) fn start_default_global(self) -> Pool {
+        let threads = threads_from_environment().unwrap_or_else(|error| {
+            let _ = writeln!(io::stderr(), "scheduler: {error}; using every core");
+            cores()
+        });
+        self.start(threads).0
+    }
+
+    /// Starts workers until there are enough or one fails.
+    fn start(mut self, threads: usize) -> (Pool, io::Result<()>) {
+        let mut pool = Pool {
+            crew: Arc::new(Crew::new(self.spin_time)),
+            workers: Vec::new(),
+        };
+        let outcome = (1..threads).try_for_each(|index| self.start_worker(&mut pool, index));
+        (pool, outcome)
+    }
+
+    fn start_worker(&mut self, pool: &mut Pool, index: usize) -> io::Result<()> {
+        let name = (self.name)(index);
+        if name.contains('\0') {
+            return Err(invalid(format!("the thread name {name:?} contains a NUL")));
+        }
+        let mut builder = thread::Builder::new().name(name);
+        if let Some(bytes) = self.stack_size {
+            builder = builder.stack_size(bytes);
+        }
+        let (crew, on_start) = (Arc::clone(&pool.crew), self.on_start.clone());
+        let (ready, started) = mpsc::sync_channel(1);
+        pool.workers.push(builder.spawn(move || {
+            Context::enter(&crew, |context| {
+                if let Some(hook) = on_start {
+                    hook(index);
+                }
+                context.work(move || ready.send(()).unwrap_or_default());
+            });
+        })?);
+        started
+            .recv()
+            .map_err(|_| io::Error::other(format!("the start hook of worker {index} panicked")))
+    }
+}
+
+impl Default for PoolBuilder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for PoolBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PoolBuilder")
+            .field("threads", &self.threads)
+            .field("stack_size", &self.stack_size)
+            .field("spin_time", &self.spin_time)
+            .finish_non_exhaustive()
+    }
+}
+
+/// num_cpus rounds a CPU quota up and misses one on a parent cgroup, so std's count caps it.
+fn cores() -> usize {
+    let allowed = thread::available_parallelism().map_or(MAX_THREADS, NonZero::get);
+    num_cpus::get().min(allowed).clamp(1, MAX_THREADS)
+}
+
+fn threads_from_environment() -> io::Result<usize> {
+    let Some(value) = env::var_os(THREADS_VARIABLE).filter(|value| !value.is_empty()) else {
+        return Ok(cores());
+    };
+    let threads = value
+        .to_str()
+        .and_then(|text| check_threads(text.trim().parse().ok()?).ok());
+    threads.ok_or_else(|| {
+        invalid(format!(
+            "{THREADS_VARIABLE} is {value:?}, not a number from 1 to {MAX_THREADS}"
+        ))
+    })
+}
+
+fn check_threads(threads: usize) -> io::Result<usize> {
+    match threads {
+        1..=MAX_THREADS => Ok(threads),
+        _ => Err(invalid(format!(
+            "a pool has 1 to {MAX_THREADS} threads, not {threads}"
+        ))),
+    }
+}
+
+fn invalid(message: String) -> io::Error {
+    io::Error::new(ErrorKind::InvalidInput, message)
+}

@@ -1,0 +1,161 @@
+//! Describing a graph, and checking it for cycles.
+
+use std::error::Error;
+use std::fmt;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Graph, Node, Progress};
+
+/// Names a task to the [`GraphBuilder`] that it was added to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TaskId {
+    builder: u64,
+    index: usize,
+}
+
+/// Collects tasks and dependencies, in any order. See [`Graph`] for an example.
+pub struct GraphBuilder<'a, C: ?Sized = ()> {
+    number: u64,
+    nodes: Vec<Node<'a, C>>,
+}
+
+impl<'a, C: ?Sized> GraphBuilder<'a, C> {
+    /// No tasks yet.
+    #[must_use]
+    pub fn new() -> Self {
+        static BUILDERS: AtomicU64 = AtomicU64::new(0);
+        // The number has only to be unique.
+        Self {
+            number: BUILDERS.fetch_add(1, Relaxed),
+            nodes: Vec::new(),
+        }
+    }
+
+    /// Adds a task. Its name appears on the timeline and in a [`CycleError`].
+    pub fn add_task(
+        &mut self,
+        name: impl Into<String>,
+        task: impl FnMut(&C) + Send + 'a,
+    ) -> TaskId {
+        self.nodes.push(Node {
+            name: name.into(),
+            task: Mutex::new(Box::new(task)),
+            dependencies: Vec::new(),
+            dependents: Vec::new(),
+        });
+        TaskId {
+            builder: self.number,
+            index: self.nodes.len() - 1,
+        }
+    }
+
+    /// Lets `task` start only when `runs_after` is done.
+    ///
+    /// # Panics
+    ///
+    /// If either is a task of another builder.
+    #[track_caller]
+    pub fn add_dependency(&mut self, task: TaskId, runs_after: TaskId) {
+        assert!(
+            task.builder == self.number && runs_after.builder == self.number,
+            "a dependency names a task of another graph"
+        );
+        self.nodes[task.index].dependencies.push(runs_after.index);
+        self.nodes[runs_after.index].dependents.push(task.index);
+    }
+
+    /// Finishes the graph, in time linear in its tasks and dependencies.
+    ///
+    /// # Errors
+    ///
+    /// If some tasks wait for each other.
+    pub fn build(self) -> Result<Graph<'a, C>, CycleError> {
+        // A dry run. Tasks that are still waiting after it are in a cycle, or behind one.
+        let mut progress = Progress::new(self.nodes.len());
+        progress.restart(&self.nodes);
+        let mut dependents: &[usize] = &[];
+        while let Some(index) = progress.advance(dependents) {
+            dependents = &self.nodes[index].dependents;
+        }
+        match self.find_cycle(&progress.waiting_for) {
+            Some(cycle) => Err(cycle),
+            None => Ok(Graph {
+                nodes: self.nodes,
+                progress: Mutex::new(progress),
+            }),
+        }
+    }
+
+    /// Every stuck task has a stuck dependency, so following those comes round to one of them again.
+    fn find_cycle(&self, waiting_for: &[usize]) -> Option<CycleError> {
+        let is_stuck = |index: &usize| waiting_for[*index] > 0;
+        let mut index = (0..self.nodes.len()).find(is_stuck)?;
+        let mut path = Vec::new();
+        let mut place_in_path = vec![None; self.nodes.len()];
+        loop {
+            if let Some(start) = place_in_path[index] {
+                return Some(CycleError {
+                    tasks: path.split_off(start),
+                });
+            }
+            place_in_path[index] = Some(path.len());
+            path.push(self.nodes[index].name.clone());
+            index = self.nodes[index]
+                .dependencies
+                .iter()
+                .copied()
+                .find(is_stuck)?;
+        }
+    }
+}
+
+impl<C: ?Sized> Default for GraphBuilder<'_, C> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<C: ?Sized> fmt::Debug for GraphBuilder<'_, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GraphBuilder")
+            .field("tasks", &self.nodes)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Some tasks of a graph wait for each other.
+///
+/// ```
+/// let mut builder = scheduler::GraphBuilder::new();
+/// let hen = builder.add_task("hen", |()| {});
+/// let egg = builder.add_task("egg", |()| {});
+/// builder.add_dependency(hen, egg);
+/// builder.add_dependency(egg, hen);
+/// assert_eq!(builder.build().unwrap_err().tasks(), ["hen", "egg"]);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CycleError {
+    tasks: Vec<String>,
+}
+
+impl CycleError {
+    /// The names of the tasks in one cycle. Each waits for the next, and the last for the first.
+    #[must_use]
+    pub fn tasks(&self) -> &[String] {
+        &self.tasks
+    }
+}
+
+impl fmt::Display for CycleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the task graph has a cycle: ")?;
+        for name in &self.tasks {
+            write!(f, "`{name}` waits for ")?;
+        }
+        write!(f, "`{}`", self.tasks[0])
+    }
+}
+
+impl Error for CycleError {}
