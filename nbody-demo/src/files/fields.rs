@@ -106,6 +106,13 @@ pub(super) fn fits(fields: &[&str], width: usize) -> bool {
     (filled_width(fields)..=fields.len()).contains(&width)
 }
 
+/// Whether `text` starts with what a spreadsheet writes for a value that it could not work out.
+/// That is a bad value, and no comment.
+pub(super) fn is_failed_cell(text: &str) -> bool {
+    let cells = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
+    cells.iter().any(|cell| text.starts_with(cell))
+}
+
 /// Takes off padding, and the quotes that CSV keeps when a space stands before them.
 fn tidy(field: &str) -> &str {
     let trimmed = field.trim_matches(|c: char| c.is_whitespace() || c == '\0');
@@ -121,7 +128,7 @@ fn tidy(field: &str) -> &str {
 fn split_at_spaces(text: &str) -> Vec<&str> {
     let mut fields = Vec::with_capacity(8);
     let mut rest = text.trim_start();
-    while !rest.is_empty() && !rest.starts_with('#') {
+    while !rest.is_empty() && (!rest.starts_with('#') || is_failed_cell(rest)) {
         if let Some((field, after)) = rest.strip_prefix('"').and_then(|it| it.split_once('"')) {
             fields.push(field.trim());
             rest = after;

@@ -3,13 +3,83 @@
 //! The usual order, mass first, is assumed unless the values speak against it. Another order is
 //! chosen only when the usual one is impossible. In between, the user is asked.
 
-use super::{Columns, number};
+use super::{
+    Columns, ReadError,
+    columns::Layout,
+    count::Count,
+    error::quote,
+    fields::{Separator, filled_width, fits},
+    first_row::FirstRow,
+    number,
+    source::Source,
+};
+
+/// How many rows are looked at to tell the columns of a table that has no header.
+const SAMPLE: usize = 200;
 
 /// The values of one column.
 type Column = Vec<f64>;
 
+/// The layout of the table that starts with `first`.
+pub(super) fn layout(
+    source: &mut Source<'_>,
+    first: &FirstRow,
+    count: Option<Count>,
+    notes: &mut Vec<String>,
+) -> Result<Layout, ReadError> {
+    let lines = source.peek(count.map_or(SAMPLE, |count| count.bodies.clamp(1, SAMPLE)))?;
+    let number = first.line.number;
+    let mut sample: Vec<Vec<String>> = Vec::new();
+    for line in &lines {
+        let fields = source.splitter.split(&line.text, first.separator);
+        if fits(&fields, first.width) {
+            sample.push(
+                fields[..first.width]
+                    .iter()
+                    .map(|&it| it.to_owned())
+                    .collect(),
+            );
+        }
+    }
+    // Where the first row is the odd one out, it is the one to blame.
+    if let ([_], [_, second, _, ..]) = (&sample[..], &lines[..]) {
+        let width = filled_width(&source.splitter.split(&second.text, first.separator));
+        let problem = format!(
+            "{} has {} values, but line {} has {width}; give every row the same columns",
+            quote(&first.line.text),
+            first.width,
+            second.number
+        );
+        return Err(ReadError::at(number, problem));
+    }
+    // A data frame whose columns have no names is saved with their numbers for a header.
+    let mut cells = sample[0].iter().skip_while(|it| it.is_empty()).enumerate();
+    if first.separator == Separator::Comma
+        && lines.len() > 1
+        && cells.all(|(i, it)| *it == i.to_string())
+    {
+        let problem = format!(
+            "{} may be a body, or the numbers of the columns; \
+             delete the line, or keep it as a body by passing --columns",
+            quote(&first.line.text)
+        );
+        return Err(ReadError::at(number, problem));
+    }
+
+    let columns = columns(&sample).map_err(|problem| ReadError::at(number, problem))?;
+    let spelt = columns.to_string().replace(',', " ").replace('_', "id");
+    notes.push(format!(
+        "there is no header, so the columns are assumed to be {spelt}; --columns overrides this"
+    ));
+    Ok(Layout::new(
+        first.separator,
+        columns,
+        format!("line {number}"),
+    ))
+}
+
 /// The columns of `rows`, which are all equally long, or why they cannot be told.
-pub(super) fn columns(rows: &[Vec<String>]) -> Result<Columns, String> {
+fn columns(rows: &[Vec<String>]) -> Result<Columns, String> {
     let width = rows.first().map_or(0, Vec::len);
     let cells = |index: usize| rows.iter().map(move |row| row[index].as_str());
     let values = |index| cells(index).filter_map(number::parse).collect::<Column>();
@@ -20,15 +90,24 @@ pub(super) fn columns(rows: &[Vec<String>]) -> Result<Columns, String> {
     let start = (0..width).find(is_numeric).unwrap_or(width);
     let end = (start..width).rfind(is_numeric).map_or(start, |it| it + 1);
     let numeric: Vec<usize> = (start..end).filter(|&index| !is_empty(index)).collect();
-    let mut texts = (0..start).chain(end..width).filter(|&it| !is_empty(it));
-    let name = texts.next();
-    let has_more_text = texts.next().is_some();
+    let mut words = vec!["_"; width];
+    let mut has_more_text = false;
+    for index in (0..start).chain(end..width).filter(|&it| !is_empty(it)) {
+        let word = if cells(index).all(is_date) {
+            "date"
+        } else {
+            "name"
+        };
+        if words.contains(&word) {
+            has_more_text = true;
+        } else {
+            words[index] = word;
+        }
+    }
 
     let spell = |order: &str| {
-        let mut words = vec!["_"; width];
-        for (index, word) in
-            (numeric.iter().copied().zip(order.split(','))).chain(name.zip(Some("name")))
-        {
+        let mut words = words.clone();
+        for (&index, word) in numeric.iter().zip(order.split(',')) {
             words[index] = word;
         }
         words.join(",")
@@ -110,6 +189,11 @@ fn place_mass(columns: &[Column], others: &str) -> Vec<String> {
         rivals.insert(0, 0);
     }
     rivals.into_iter().map(with_mass_at).collect()
+}
+
+/// Whether `text` is like `2024-01-02` or `1/2/24`.
+fn is_date(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit()) && text.matches(['-', '/']).count() == 2
 }
 
 fn is_positive(column: &[f64]) -> bool {

@@ -107,12 +107,6 @@ impl Header {
         self.headings.iter().any(|it| it.role() == role)
     }
 
-    /// Drops the words around the names, as in `columns are m x y z`.
-    pub(super) fn without_prose(mut self) -> Self {
-        self.headings.retain(|it| it.claim.is_some());
-        self
-    }
-
     /// Takes the units from `fields`, if they are a row of units and no bad row of bodies.
     pub(super) fn take_units(&mut self, fields: &[&str]) -> bool {
         let is_unit = |(heading, field): (&Heading, &&str)| {

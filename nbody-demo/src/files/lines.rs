@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{ReadError, error::quote};
+use super::{ReadError, error::quote, fields::is_failed_cell};
 
 /// The longest line, in bytes.
 pub(super) const MAX_LINE: usize = 1 << 16;
@@ -20,8 +20,6 @@ pub(super) struct Line {
 impl Line {
     /// What follows the comment sign, if the line is a comment.
     pub(super) fn comment(&self) -> Option<&str> {
-        // A spreadsheet writes these in place of a value: the line is a bad row.
-        const FAILED_CELLS: [&str; 6] = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
         let text = self.text.trim_start();
         // A spreadsheet may also have put the comment in quotes.
         let unquoted = text.strip_prefix('"').filter(|it| it.starts_with('#'));
@@ -29,7 +27,7 @@ impl Line {
         let rest = ["#", "%", "!", "//", "```"]
             .iter()
             .find_map(|sign| text.strip_prefix(sign))?;
-        (!FAILED_CELLS.iter().any(|cell| text.starts_with(cell))).then_some(rest)
+        (!is_failed_cell(text)).then_some(rest)
     }
 
     /// Whether the line holds nothing but spaces, separators or a ruler.

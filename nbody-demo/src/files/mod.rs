@@ -5,8 +5,11 @@
 //! `guess` chooses the columns. `rows` then turns each line into a body.
 
 mod columns;
+mod count;
 mod error;
 mod fields;
+mod find_header;
+mod first_row;
 mod guess;
 mod header;
 mod lines;
@@ -17,6 +20,8 @@ mod preamble;
 mod rows;
 mod source;
 mod state;
+#[cfg(test)]
+mod tests;
 mod units;
 
 use std::io::Read;

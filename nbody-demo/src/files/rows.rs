@@ -24,7 +24,7 @@ pub(super) struct Rows<'a> {
     /// One for each row, if there is a column of dates.
     on_first_date: Vec<bool>,
     marks: DecimalMarks,
-    /// The first row that is labelled as a sum of the others.
+    /// The latest row, if it is labelled as a sum of the others.
     totals: Option<ReadError>,
 }
 
@@ -61,6 +61,7 @@ impl<'a> Rows<'a> {
         if !fits(fields, layout.columns.0.len()) {
             return Err(self.misfit(line, fields));
         }
+        self.totals = None;
         let mut values = [0.0; 7];
         for (&role, &field) in layout.columns.0.iter().zip(fields) {
             if let Some(slot) = role.slot() {
@@ -74,7 +75,7 @@ impl<'a> Rows<'a> {
                     "the quotes around {field} take in a row; remove the stray one"
                 ));
             }
-            if self.totals.is_none() && TOTALS.iter().any(|it| field.eq_ignore_ascii_case(it)) {
+            if TOTALS.iter().any(|it| field.eq_ignore_ascii_case(it)) {
                 let problem = format!(
                     "{} looks like a row of totals; delete it, or give the body another name",
                     quote(field)
@@ -192,7 +193,16 @@ impl<'a> Rows<'a> {
 }
 
 /// What spreadsheets call a row that sums up the others.
-const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
+const TOTALS: [&str; 8] = [
+    "total",
+    "totals",
+    "grand total",
+    "sum",
+    "summe",
+    "gesamt",
+    "average",
+    "mean",
+];
 
 /// The number in `field`, times `scale`.
 fn value(role: Role, field: &str, scale: f64) -> Result<f64, String> {
