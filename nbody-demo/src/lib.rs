@@ -6,7 +6,24 @@
 #![doc(hidden)]
 
 mod physics;
+mod scenes;
 
 pub use physics::{
-    Body, Camera, Integrator, MAX_BODIES, Position2D, Precision, Settings, Sprite, UnknownName,
+    Body, Camera, Energy, Integrator, Kernel, MAX_BODIES, NotFinite, Position2D, Precision, Scales,
+    Settings, SetupError, Simulation, Sprite, UnknownName, blurred_in_f32,
 };
+pub use scenes::Scene;
+
+/// The parts of a step, for running the same step on another scheduler: [`Sources::pack`], then
+/// [`Integrate::run`] on each chunk, then a swap of the positions, then [`Projection::apply`] on
+/// each body in chunks of [`LIGHT_GRAIN`].
+///
+/// [`Sources::pack`]: passes::Sources::pack
+/// [`Integrate::run`]: passes::Integrate::run
+/// [`Projection::apply`]: passes::Projection::apply
+/// [`LIGHT_GRAIN`]: passes::LIGHT_GRAIN
+pub mod passes {
+    pub use crate::physics::{
+        Fault, Integrate, LIGHT_GRAIN, Mass, Position3D, Projection, Real, Sources, Velocity,
+    };
+}

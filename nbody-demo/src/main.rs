@@ -1,6 +1,94 @@
 //! Brute-force n-body gravity on a work-stealing scheduler and an entity store.
 #![deny(unsafe_code)]
 
+mod cli;
+mod console;
 mod files;
+mod picture;
+mod run;
+mod summary;
+mod warnings;
 
-fn main() {}
+use std::process::ExitCode;
+
+use clap::Parser;
+use scheduler::{Pool, Recorder};
+
+use crate::{
+    cli::Flags,
+    console::Failure,
+    run::{Outputs, Run, Start, interrupt},
+    summary::{Summary, measure_energy},
+};
+
+/// The most events that `--trace` keeps, over all threads.
+const TRACE_EVENTS: usize = 1 << 21;
+
+fn main() -> ExitCode {
+    let (message, status) = match start_pool_and_simulate(&Flags::parse()) {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Run(message)) => (message, 1),
+        Err(Failure::Flags(message)) => (message, 2),
+    };
+    console::tell(format_args!("error: {message}"));
+    ExitCode::from(status)
+}
+
+fn start_pool_and_simulate(flags: &Flags) -> Result<(), Failure> {
+    let outputs = Outputs::check(flags)?;
+    let pool = flags
+        .threads
+        .map_or_else(|| Pool::builder().build(), Pool::new);
+    let pool = pool.map_err(|error| {
+        Failure::run(format_args!(
+            "cannot start the threads: {error}; try fewer with --threads"
+        ))
+    })?;
+    pool.install(|| simulate(flags, &outputs))
+}
+
+fn simulate(flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {
+    let mut run = Run::new(Start::load(flags)?, flags)?;
+    let settings = run.start().settings;
+    warnings::before_run(run.start(), run.simulation().scales(), flags);
+    interrupt::listen();
+    let energy_start = measure_energy(&run.start().bodies, &settings, flags.steps == Some(0));
+
+    let recorder = || Recorder::start(TRACE_EVENTS / scheduler::thread_count());
+    let recorder = flags.trace.is_some().then(recorder);
+    let recorder = recorder.transpose().map_err(Failure::run)?;
+    let stepped = run.finish_headless().and_then(|()| run.settle());
+    let timeline = recorder.map(Recorder::finish);
+    let bodies = stepped.and_then(|()| run.simulation_mut().bodies());
+    let bodies = bodies.map_err(|error| run.explain(error))?;
+
+    if let Some(dropped @ 1..) = timeline.as_ref().map(|it| it.dropped()) {
+        console::note(format_args!(
+            "the trace is full and lacks {dropped} events; run fewer --steps to see them all"
+        ));
+    }
+    let written = outputs.write(&mut run, &bodies, timeline);
+
+    let energy_end = match run.simulation().steps_done() {
+        0 => energy_start,
+        _ => measure_energy(&bodies, &settings, false),
+    };
+    let summary = Summary::of(&run, energy_start, energy_end);
+    let reported = report(&summary, flags, outputs);
+    written.and(reported)
+}
+
+fn report(summary: &Summary, flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {
+    if let Some(drift) = summary.drift() {
+        warnings::after_run(drift);
+    }
+    let printed = if flags.json {
+        console::print(summary.to_json())
+    } else if outputs.takes_stdout() {
+        console::tell(summary);
+        Ok(())
+    } else {
+        console::print(summary)
+    };
+    printed.map_err(|error| Failure::run(format_args!("cannot print the summary: {error}")))
+}

@@ -5,7 +5,7 @@ use std::{
     f64::consts::{FRAC_PI_2, TAU},
 };
 
-use super::{Body, distance, quantile};
+use super::{Body, centre_of_mass, distance, quantile};
 
 /// The camera's distance from its target, in half-widths of the picture there.
 const FOCAL_LENGTH: f64 = 3.0;
@@ -56,7 +56,7 @@ impl Camera {
         let near = bodies
             .iter()
             .filter(|it| distance(it.position, median) <= 10.0 * bulk);
-        let target = centre_of_mass(near).unwrap_or(median);
+        let target = centre_of_mass(near, |it| it.position).unwrap_or(median);
 
         // Each of a few bodies matters. A crowd is known by its bulk, and its halo may be cut off.
         let reach = if bodies.len() < 50 { 20.0 } else { 1.2 };
@@ -96,7 +96,8 @@ impl Camera {
     }
 
     /// The camera's map, for positions in multiples of `length_unit`.
-    pub(crate) fn projection(&self, length_unit: f64) -> Projection {
+    #[must_use]
+    pub fn projection(&self, length_unit: f64) -> Projection {
         let (sin_yaw, cos_yaw) = self.yaw.sin_cos();
         let (sin_pitch, cos_pitch) = self.pitch.sin_cos();
         let right = [cos_yaw, sin_yaw, 0.0];
@@ -111,25 +112,18 @@ impl Camera {
     }
 }
 
-fn centre_of_mass<'a>(bodies: impl Iterator<Item = &'a Body> + Clone) -> Option<[f64; 3]> {
-    let total: f64 = bodies.clone().map(|it| it.mass).sum();
-    let centre = array::from_fn(|axis| {
-        let moments = bodies.clone().map(|it| it.mass / total * it.position[axis]);
-        moments.sum()
-    });
-    (total > 0.0 && total.is_finite()).then_some(centre)
-}
-
 /// A camera with its trigonometry worked out.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Projection {
+pub struct Projection {
     target: [f64; 3],
     rows: [[f64; 3]; 3],
 }
 
 impl Projection {
+    /// Where a point appears.
     #[inline]
-    pub(crate) fn apply(&self, position: [f64; 3]) -> Position2D {
+    #[must_use]
+    pub fn apply(&self, position: [f64; 3]) -> Position2D {
         let [x, y, z] = array::from_fn(|axis| position[axis] - self.target[axis]);
         let [right, up, ahead] = self.rows.map(|row| row[0] * x + row[1] * y + row[2] * z);
         let depth = (1.0 + ahead) as f32;

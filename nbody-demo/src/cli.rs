@@ -1,0 +1,171 @@
+//! The flags, and what is wrong with them.
+
+use std::{ops::RangeInclusive, path::PathBuf, str::FromStr};
+
+use clap::Parser;
+use nbody_demo::{Integrator, MAX_BODIES, Precision, Scene, Settings};
+use scheduler::MAX_THREADS;
+
+use crate::files::Columns;
+
+pub(crate) const DEFAULT_BODIES: usize = 2000;
+pub(crate) const HEADLESS_STEPS: u64 = 1000;
+
+/// Brute-force n-body gravity on a work-stealing scheduler and an entity store
+#[derive(Debug, Parser)]
+#[command(version, args_override_self = true)]
+pub(crate) struct Flags {
+    /// How many bodies to generate [default: 2000]
+    #[arg(
+        help_heading = "Bodies",
+        long,
+        value_name = "N",
+        allow_hyphen_values = true
+    )]
+    #[arg(value_parser = |text: &str| whole(text, 1..=MAX_BODIES))]
+    pub(crate) bodies: Option<usize>,
+
+    /// cube, plummer, disc, collision, figure-eight or solar
+    #[arg(
+        help_heading = "Bodies",
+        long,
+        value_name = "NAME",
+        default_value = "cube"
+    )]
+    pub(crate) scene: Scene,
+
+    /// The seed of the scene's random numbers
+    #[arg(
+        help_heading = "Bodies",
+        long,
+        value_name = "S",
+        allow_hyphen_values = true
+    )]
+    #[arg(default_value = "1", value_parser = |text: &str| whole(text, 0..=u64::MAX))]
+    pub(crate) seed: u64,
+
+    /// Read the bodies from a table, or resume from an --output file; - is standard input
+    #[arg(help_heading = "Bodies", long, value_name = "FILE")]
+    #[arg(conflicts_with_all = ["bodies", "scene", "seed"])]
+    pub(crate) input: Option<PathBuf>,
+
+    /// The table's columns, such as m,x,y,z,vx,vy,vz; _ skips one
+    #[arg(help_heading = "Bodies", long, value_name = "LIST", requires = "input")]
+    #[arg(conflicts_with_all = ["bodies", "scene", "seed"])]
+    pub(crate) columns: Option<Columns>,
+
+    /// The gravitational constant; 6.674e-11 in SI units [default: 1]
+    #[arg(help_heading = "Physics", long, value_parser = not_negative, allow_hyphen_values = true)]
+    pub(crate) g: Option<f64>,
+
+    /// The time that one step covers [default: 0.001]
+    #[arg(help_heading = "Physics", long, value_parser = positive, allow_hyphen_values = true)]
+    dt: Option<f64>,
+
+    /// force = G m d / (d^2 + EPS^2)^1.5 [default: per scene; 0 for a file]
+    #[arg(
+        help_heading = "Physics",
+        long,
+        value_name = "EPS",
+        allow_hyphen_values = true
+    )]
+    #[arg(value_parser = not_negative)]
+    softening: Option<f64>,
+
+    /// leapfrog (kick, drift, kick) or euler (kick, drift) [default: leapfrog]
+    #[arg(help_heading = "Physics", long, value_name = "NAME")]
+    integrator: Option<Integrator>,
+
+    /// f32 or f64 [default: f32 for a scene, f64 for a file]
+    #[arg(help_heading = "Physics", long, value_name = "TYPE")]
+    precision: Option<Precision>,
+
+    /// Open no window
+    #[arg(help_heading = "Running", long)]
+    pub(crate) headless: bool,
+
+    /// Stop after N steps; 0 only reads, reports and writes [default: 1000 without a window]
+    #[arg(
+        help_heading = "Running",
+        long,
+        value_name = "N",
+        allow_hyphen_values = true
+    )]
+    #[arg(value_parser = |text: &str| whole(text, 0..=u64::MAX))]
+    pub(crate) steps: Option<u64>,
+
+    /// How many threads to use [default: every core]
+    #[arg(
+        help_heading = "Running",
+        long,
+        value_name = "N",
+        allow_hyphen_values = true
+    )]
+    #[arg(value_parser = |text: &str| whole(text, 1..=MAX_THREADS))]
+    pub(crate) threads: Option<usize>,
+
+    /// Bodies in one chunk of the force loop; 0 lets the scheduler choose
+    #[arg(
+        help_heading = "Running",
+        long,
+        value_name = "N",
+        allow_hyphen_values = true
+    )]
+    #[arg(default_value = "20", value_parser = |text: &str| whole(text, 0..=usize::MAX))]
+    pub(crate) grain: usize,
+
+    /// Write the final state as CSV, which --input resumes; - is standard output
+    #[arg(help_heading = "Results", long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Write a picture of the last frame
+    #[arg(help_heading = "Results", long, value_name = "FILE.png")]
+    pub(crate) image: Option<PathBuf>,
+
+    /// Write an animation of the run
+    #[arg(help_heading = "Results", long, value_name = "FILE.gif")]
+    pub(crate) record: Option<PathBuf>,
+
+    /// Write the scheduler's timeline, for Perfetto
+    #[arg(help_heading = "Results", long, value_name = "FILE.json")]
+    pub(crate) trace: Option<PathBuf>,
+
+    /// Print the summary as one JSON object
+    #[arg(help_heading = "Results", long)]
+    pub(crate) json: bool,
+}
+
+impl Flags {
+    /// `base`, with what the flags override.
+    pub(crate) fn settings_over(&self, base: Settings) -> Settings {
+        Settings {
+            g: self.g.unwrap_or(base.g),
+            dt: self.dt.unwrap_or(base.dt),
+            softening: self.softening.unwrap_or(base.softening),
+            integrator: self.integrator.unwrap_or(base.integrator),
+            precision: self.precision.unwrap_or(base.precision),
+        }
+    }
+}
+
+fn whole<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>
+where
+    T: FromStr + PartialOrd + std::fmt::Display,
+{
+    let number = text.parse().ok().filter(|it| range.contains(it));
+    let (least, most) = range.into_inner();
+    number.ok_or_else(|| format!("expected a whole number from {least} to {most}"))
+}
+
+fn not_negative(text: &str) -> Result<f64, &'static str> {
+    let number: Option<f64> = text.parse().ok();
+    let number = number.filter(|&it| it.is_finite() && it >= 0.0);
+    number
+        .map(f64::abs)
+        .ok_or("expected a finite number, 0 or more")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    let number = not_negative(text).ok().filter(|&it| it > 0.0);
+    number.ok_or("expected a finite number above 0")
+}

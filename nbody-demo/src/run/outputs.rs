@@ -1,0 +1,144 @@
+//! The files that a run leaves behind.
+
+use std::{
+    fs,
+    io::{self, Write},
+    path::{self, Path, PathBuf},
+};
+
+use nbody_demo::Body;
+use scheduler::Timeline;
+
+use super::Run;
+use crate::{
+    cli::Flags,
+    console::Failure,
+    files::{self, OutputFile},
+    picture,
+};
+
+/// The output files, found fit to write to before the run.
+#[derive(Debug)]
+pub(crate) struct Outputs {
+    state: Option<OutputFile>,
+    image: Option<OutputFile>,
+    recording: Option<OutputFile>,
+    trace: Option<OutputFile>,
+    takes_stdout: bool,
+}
+
+/// Where a flag reads or writes.
+#[derive(Debug, PartialEq)]
+enum Place {
+    Stdout,
+    File(PathBuf),
+}
+
+impl Outputs {
+    pub(crate) fn check(flags: &Flags) -> Result<Self, Failure> {
+        let written = |path: &Option<PathBuf>| Place::of(path.as_deref()?);
+        let read = written(&flags.input).filter(|it| *it != Place::Stdout);
+        let places = [
+            ("--input", read),
+            ("--output", written(&flags.output)),
+            ("--image", written(&flags.image)),
+            ("--record", written(&flags.record)),
+            ("--trace", written(&flags.trace)),
+            ("--json", flags.json.then_some(Place::Stdout)),
+        ];
+        // The state may replace the input: that is how a run is resumed in place.
+        for (index, (flag, place)) in places.iter().enumerate().skip(2) {
+            if let Some(place) = place
+                && let Some((other, _)) = places[..index]
+                    .iter()
+                    .find(|(_, it)| it.as_ref() == Some(place))
+            {
+                let place = match place {
+                    Place::Stdout => "standard output".into(),
+                    Place::File(path) => path.to_string_lossy(),
+                };
+                return Err(Failure::Flags(format!(
+                    "{other} and {flag} both use {place}; give each a file of its own"
+                )));
+            }
+        }
+
+        let check = |path: &Option<PathBuf>| {
+            let file = path.as_ref().map(OutputFile::check);
+            file.transpose().map_err(Failure::run)
+        };
+        Ok(Self {
+            state: check(&flags.output)?,
+            image: check(&flags.image)?,
+            recording: check(&flags.record)?,
+            trace: check(&flags.trace)?,
+            takes_stdout: !flags.json && places.iter().any(|it| it.1 == Some(Place::Stdout)),
+        })
+    }
+
+    /// Whether one of the files goes to standard output, where the summary would spoil it.
+    pub(crate) fn takes_stdout(&self) -> bool {
+        self.takes_stdout
+    }
+
+    /// Writes the state first, and every file even if another fails.
+    pub(crate) fn write(
+        &self,
+        run: &mut Run,
+        bodies: &[Body],
+        timeline: Option<Timeline>,
+    ) -> Result<(), Failure> {
+        let (start, simulation) = (&run.start, &run.simulation);
+        let saved = start.after(simulation.steps_done());
+        let failures = [
+            replace(&self.state, Some(bodies), |writer, bodies| {
+                files::write_state(writer, &saved, bodies, start.names.as_deref())
+            }),
+            replace(&self.image, run.film.take(), |writer, mut film| {
+                picture::write_png(writer, film.develop(simulation))
+            }),
+            replace(&self.recording, run.recording.take(), |writer, it| {
+                it.write_gif(writer, simulation)
+            }),
+            replace(&self.trace, timeline, |writer, timeline| {
+                timeline.write_chrome_trace(writer)
+            }),
+        ];
+        let failures: Vec<String> = failures.into_iter().flatten().collect();
+        if failures.is_empty() {
+            Ok(())
+        } else {
+            Err(Failure::Run(failures.join("; ")))
+        }
+    }
+}
+
+/// Writes `content` to `file`, if both are there. Returns what went wrong.
+fn replace<T>(
+    file: &Option<OutputFile>,
+    content: Option<T>,
+    write: impl FnOnce(&mut dyn Write, T) -> io::Result<()>,
+) -> Option<String> {
+    let (file, content) = file.as_ref().zip(content)?;
+    let error = file.replace(|writer| write(writer, content)).err()?;
+    Some(error.to_string())
+}
+
+impl Place {
+    /// `None` for a device such as `/dev/null`, which any number of flags may share.
+    fn of(path: &Path) -> Option<Self> {
+        if ["-", "/dev/stdout", "/dev/fd/1"]
+            .map(Path::new)
+            .contains(&path)
+        {
+            return Some(Self::Stdout);
+        }
+        if path.exists() {
+            let file = fs::canonicalize(path).ok().filter(|it| it.is_file());
+            return file.map(Self::File);
+        }
+        let path = path::absolute(path).ok()?;
+        let folder = fs::canonicalize(path.parent()?).ok()?;
+        Some(Self::File(folder.join(path.file_name()?)))
+    }
+}

@@ -1,0 +1,104 @@
+//! What a run starts from: a scene or a file, with the settings that the flags make of it.
+
+use std::{fs::File, io, path::Path};
+
+use nbody_demo::{Body, Settings};
+
+use crate::{
+    cli::{DEFAULT_BODIES, Flags},
+    console::{self, Failure},
+    files::{self, BodyFile, SavedRun},
+};
+
+#[derive(Debug)]
+pub(crate) struct Start {
+    pub(crate) bodies: Vec<Body>,
+    pub(crate) names: Option<Vec<String>>,
+    pub(crate) settings: Settings,
+    /// Each body's line in its file. Empty for a scene.
+    lines: Vec<usize>,
+    /// The steps and the time of the runs that this one resumes.
+    before: (u64, f64),
+}
+
+impl Start {
+    pub(crate) fn load(flags: &Flags) -> Result<Self, Failure> {
+        let (file, base) = match &flags.input {
+            Some(path) => (read(path, flags)?, Settings::default()),
+            None => (generate(flags), flags.scene.settings()),
+        };
+        file.notes.iter().for_each(console::note);
+        let settings = flags.settings_over(file.saved.map_or(base, |it| it.settings));
+        if settings.g < 0.0 || settings.dt <= 0.0 {
+            return Err(Failure::run(format_args!(
+                "the state file sets g to {:?} and dt to {:?}, but g must be 0 or more and dt \
+                 above 0; correct it, or pass --g and --dt",
+                settings.g, settings.dt
+            )));
+        }
+        Ok(Self {
+            bodies: file.bodies,
+            names: file.names,
+            settings,
+            lines: file.lines,
+            before: file.saved.map_or((0, 0.0), |it| (it.steps, it.time)),
+        })
+    }
+
+    /// How messages call a body: by its number from 1, with its name and line if it has them.
+    pub(crate) fn name(&self, index: usize) -> String {
+        let name = self.names.as_ref().map(|names| &names[index]);
+        let name = name.filter(|it| !it.is_empty()).map(|it| format!("{it:?}"));
+        let line = self.lines.get(index).map(|line| format!("line {line}"));
+        let details: Vec<String> = name.into_iter().chain(line).collect();
+        if details.is_empty() {
+            format!("body {}", index + 1)
+        } else {
+            format!("body {} ({})", index + 1, details.join(", "))
+        }
+    }
+
+    /// Where the run stands after `steps` more.
+    pub(crate) fn after(&self, steps: u64) -> SavedRun {
+        let ((steps_before, time_before), dt) = (self.before, self.settings.dt);
+        let total = steps_before.saturating_add(steps);
+        // One product while dt stays the same, so that resuming changes no bit of the time either.
+        let time = if time_before == steps_before as f64 * dt {
+            total as f64 * dt
+        } else {
+            time_before + steps as f64 * dt
+        };
+        SavedRun {
+            settings: self.settings,
+            steps: total,
+            time: time.min(f64::MAX),
+        }
+    }
+}
+
+fn generate(flags: &Flags) -> BodyFile {
+    let scene = flags.scene;
+    let bodies = scene.bodies(flags.bodies.unwrap_or(DEFAULT_BODIES), flags.seed);
+    let count = bodies.len();
+    if flags.bodies.is_some_and(|asked| asked != count) {
+        console::note(format_args!(
+            "the {scene} scene always has {count} bodies; --bodies is ignored"
+        ));
+    }
+    BodyFile {
+        bodies,
+        ..BodyFile::default()
+    }
+}
+
+fn read(path: &Path, flags: &Flags) -> Result<BodyFile, Failure> {
+    let columns = flags.columns.as_ref();
+    let (name, file) = if path == Path::new("-") {
+        ("standard input".into(), files::read(io::stdin(), columns))
+    } else {
+        let file = File::open(path).map_err(Into::into);
+        let file = file.and_then(|file| files::read(file, columns));
+        (path.to_string_lossy(), file)
+    };
+    file.map_err(|error| Failure::run(format_args!("cannot read {name}: {error}")))
+}

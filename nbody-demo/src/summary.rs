@@ -1,0 +1,137 @@
+//! What a run reports at its end.
+
+use std::fmt;
+
+use nbody_demo::{Body, Energy, Kernel, Settings};
+use serde_json::json;
+
+use crate::{
+    console,
+    run::{Run, interrupt},
+    warnings,
+};
+
+/// With more bodies that have mass, summing the energy takes long enough to be noticed.
+const QUICK_ENERGY_BODIES: usize = 100_000;
+
+/// The energy, unless it takes long and is either `optional` or interrupted.
+pub(crate) fn measure_energy(
+    bodies: &[Body],
+    settings: &Settings,
+    optional: bool,
+) -> Option<Energy> {
+    let count = bodies.iter().filter(|it| it.mass > 0.0).count();
+    let slow = count > QUICK_ENERGY_BODIES;
+    if slow && (optional || interrupt::is_requested()) {
+        console::note(format_args!(
+            "the energy is left out: summing it over all pairs of {count} bodies takes as long as \
+             a step"
+        ));
+        return None;
+    }
+    if slow {
+        console::note(format_args!(
+            "summing the energy over all pairs of {count} bodies; Ctrl-C stops"
+        ));
+    }
+    Energy::of(bodies, settings, || slow && interrupt::is_requested())
+}
+
+#[derive(Debug)]
+pub(crate) struct Summary {
+    bodies: usize,
+    steps: u64,
+    threads: usize,
+    settings: Settings,
+    energy_start: Option<Energy>,
+    energy_end: Option<Energy>,
+    seconds: f64,
+    interrupted: bool,
+}
+
+impl Summary {
+    pub(crate) fn of(run: &Run, energy_start: Option<Energy>, energy_end: Option<Energy>) -> Self {
+        Self {
+            bodies: run.start().bodies.len(),
+            steps: run.simulation().steps_done(),
+            threads: scheduler::thread_count(),
+            settings: run.start().settings,
+            energy_start,
+            energy_end,
+            seconds: run.stepping().as_secs_f64(),
+            interrupted: interrupt::is_requested(),
+        }
+    }
+
+    pub(crate) fn drift(&self) -> Option<f64> {
+        Some(warnings::drift(self.energy_start?, self.energy_end?))
+    }
+
+    fn interactions_per_second(&self) -> f64 {
+        if self.seconds > 0.0 {
+            (self.bodies as f64).powi(2) * self.steps as f64 / self.seconds
+        } else {
+            0.0
+        }
+    }
+
+    /// A value that is missing or not finite becomes `null`.
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        json!({
+            "bodies": self.bodies,
+            "steps": self.steps,
+            "threads": self.threads,
+            "kernel": Kernel::fastest().name(),
+            "g": self.settings.g,
+            "dt": self.settings.dt,
+            "softening": self.settings.softening,
+            "integrator": self.settings.integrator.to_string(),
+            "precision": self.settings.precision.to_string(),
+            "energy_start": self.energy_start.map(Energy::total),
+            "energy_end": self.energy_end.map(Energy::total),
+            "energy_drift": self.drift(),
+            "seconds": self.seconds,
+            "interactions_per_second": self.interactions_per_second(),
+            "interrupted": self.interrupted,
+        })
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Settings {
+            g,
+            dt,
+            softening,
+            integrator,
+            precision,
+        } = self.settings;
+        let early = if self.interrupted {
+            " (interrupted)"
+        } else {
+            ""
+        };
+        writeln!(
+            f,
+            "bodies   {} (G {g:?}, softening {softening:?})",
+            self.bodies
+        )?;
+        writeln!(f, "steps    {} of {dt:?}, {integrator}{early}", self.steps)?;
+        writeln!(f, "threads  {}", self.threads)?;
+        writeln!(f, "kernel   {}, {precision}", Kernel::fastest().name())?;
+        let [start, end] = [self.energy_start, self.energy_end].map(|energy| match energy {
+            Some(it) if (0.01..1e6).contains(&it.total().abs()) => format!("{:.9}", it.total()),
+            Some(it) => format!("{:.8e}", it.total()),
+            None => "unknown".to_owned(),
+        });
+        write!(f, "energy   {start} to {end}")?;
+        if let Some(drift) = self.drift() {
+            write!(f, " (drift {drift:.1e})")?;
+        }
+        let (seconds, rate) = (self.seconds, self.interactions_per_second());
+        write!(
+            f,
+            "\nseconds  {seconds:.6} ({rate:.2e} interactions a second)"
+        )
+    }
+}
