@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// The most events that `--trace` keeps, over all threads.
-const TRACE_EVENTS: usize = 1 << 21;
+const TRACE_EVENTS: usize = 1 << 20;
 
 fn main() -> ExitCode {
     let (message, status) = match start_pool_and_simulate(&Flags::parse()) {
@@ -50,11 +50,11 @@ fn start_pool_and_simulate(flags: &Flags) -> Result<(), Failure> {
 fn simulate(flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {
     let mut run = Run::new(Start::load(flags)?, flags)?;
     let settings = run.start().settings;
-    warnings::before_run(run.start(), run.simulation().scales(), flags);
     interrupt::listen();
+    warnings::before_run(run.start(), run.simulation().scales(), flags);
     let energy_start = measure_energy(&run.start().bodies, &settings, flags.steps == Some(0));
 
-    let recorder = || Recorder::start(TRACE_EVENTS / scheduler::thread_count());
+    let recorder = || Recorder::start(TRACE_EVENTS);
     let recorder = flags.trace.is_some().then(recorder);
     let recorder = recorder.transpose().map_err(Failure::run)?;
     let stepped = run.finish_headless().and_then(|()| run.settle());

@@ -1,0 +1,57 @@
+use super::Folder;
+
+#[test]
+fn bad_values_are_refused_with_what_is_expected() {
+    let cases: [(&str, &[&str], &str); 10] = [
+        ("--bodies", &["0", "-5", "1.5", "10000001"], "1 to 10000000"),
+        ("--steps", &["-1", "many"], "a whole number"),
+        ("--threads", &["0", "-2", "1000000"], "from 1 to"),
+        ("--grain", &["-20"], "a whole number"),
+        ("--dt", &["0", "-1e-3", "-.5", "nan", "1e999"], "above 0"),
+        ("--g", &["-1", "inf", "-inf"], "0 or more"),
+        ("--softening", &["-0.1", "NaN"], "0 or more"),
+        ("--scene", &["ring"], "figure-eight"),
+        ("--integrator", &["rk4"], "leapfrog, euler"),
+        ("--precision", &["f16"], "f32, f64"),
+    ];
+    let folder = Folder::new();
+    for (flag, values, expected) in cases {
+        for value in values {
+            let outcome = folder.run(&format!("{flag} {value}"));
+            outcome.assert(2, &[flag, value, expected]);
+        }
+    }
+}
+
+#[test]
+fn flags_that_contradict_each_other_are_refused() {
+    let folder = Folder::with_input("m,x,y\n1,0,0\n");
+    for (flags, named) in [
+        ("--input in.csv --bodies 5", "--bodies"),
+        ("--input in.csv --scene disc", "--scene"),
+        ("--columns m,x,y,z", "--input"),
+        ("--output same --trace ./same", "--output and --trace"),
+        ("--input in.csv --image in.csv", "--input and --image"),
+        ("--output - --json", "standard output"),
+    ] {
+        folder.run(flags).assert(2, &[named]);
+    }
+    assert_eq!(folder.read("in.csv"), "m,x,y\n1,0,0\n");
+}
+
+#[test]
+fn a_scene_with_its_own_count_says_so() {
+    let outcome = Folder::new().run("--scene solar --bodies 50 --steps 1 --json");
+    outcome.assert(0, &["always has 9 bodies"]);
+    assert_eq!(outcome.summary()["bodies"], 9);
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_named() {
+    let folder = Folder::with_input("m,x,y\n1,0,0\n1,oops,0\n");
+    folder.run("--input no.csv").assert(1, &["no.csv"]);
+    folder
+        .run("--input in.csv")
+        .assert(1, &["in.csv", "line 3"]);
+    folder.run("--input -").assert(1, &["standard input"]);
+}
