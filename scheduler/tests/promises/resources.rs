@@ -1,0 +1,128 @@
+//! What the scheduler does not use: memory when warm, and CPU when idle.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicIsize, AtomicUsize};
+use std::thread;
+
+use scheduler::{GraphBuilder, Pool, join, label, parallel_for, parallel_for_mut, parallel_reduce};
+
+use crate::support::{alone, on_a_thief, singles};
+
+static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+// SAFETY: both methods pass their arguments on to `System`.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.fetch_add(1, Relaxed);
+        LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
+        // SAFETY: the caller's promises are those that `System` needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        LIVE_BYTES.fetch_sub(layout.size() as isize, Relaxed);
+        // SAFETY: the block came from `System`.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+fn chain(depth: usize) -> usize {
+    if depth == 0 {
+        0
+    } else {
+        1 + join(|| chain(depth - 1), || ()).0
+    }
+}
+
+#[test]
+fn warm_calls_allocate_nothing() {
+    alone(&[("SCHEDULER_THREADS", "4")], || {
+        let mut builder = GraphBuilder::new();
+        let root = builder.add_task("root", |()| {});
+        for _ in 0..500 {
+            let task = builder.add_task("leaf", |()| parallel_for(|_| {}, singles(4)));
+            builder.add_dependency(task, root);
+        }
+        let (mut graph, mut items) = (builder.build().unwrap(), vec![0_u32; 2000]);
+        let mut frame = || {
+            parallel_for(|_| parallel_for(|_| {}, singles(20)), singles(20));
+            label("pass", || {
+                parallel_for_mut(|_, chunk| chunk.fill(1), &mut items, 20)
+            });
+            assert_eq!(
+                parallel_reduce(|chunk| chunk.len(), |a, b| a + b, 0..5000),
+                Some(5000)
+            );
+            assert_eq!(chain(150), 150);
+            on_a_thief(|| on_a_thief(|| {}));
+            graph.run(&());
+        };
+        (0..5).for_each(|_| frame());
+        let before = ALLOCATIONS.load(Relaxed);
+        (0..100).for_each(|_| frame());
+        assert_eq!(ALLOCATIONS.load(Relaxed), before);
+    });
+}
+
+#[test]
+fn short_lived_callers_leak_nothing() {
+    alone(&[], || {
+        let pool = Pool::new(3).unwrap();
+        let live_after = |callers: usize| {
+            for _ in 0..callers {
+                let call = || pool.install(|| parallel_for(|_| {}, singles(10)));
+                thread::scope(|threads| threads.spawn(call).join().unwrap());
+            }
+            LIVE_BYTES.load(Relaxed)
+        };
+        let warm = live_after(200);
+        // The deques' epochs free a dead thread's record a little late.
+        let grown = live_after(3000) - warm;
+        assert!(grown < 30_000, "{grown} bytes more");
+    });
+}
+
+/// Returns once no thread but this one has been on a CPU for a while. Hangs if one keeps spinning,
+/// or keeps waking to look around.
+#[cfg(target_os = "linux")]
+fn wait_until_the_others_rest() {
+    use std::{fs, time::Duration};
+
+    let own = fs::read_link("/proc/thread-self").unwrap();
+    let snapshot = || -> Vec<String> {
+        let tasks = fs::read_dir("/proc/self/task").unwrap().map(Result::unwrap);
+        let others = tasks.filter(|task| Some(&*task.file_name()) != own.file_name());
+        let status: String = others
+            .filter_map(|task| fs::read_to_string(task.path().join("status")).ok())
+            .collect();
+        status
+            .lines()
+            .filter(|line| line.starts_with("State") || line.contains("ctxt"))
+            .map(String::from)
+            .collect()
+    };
+    loop {
+        let before = snapshot();
+        thread::sleep(Duration::from_millis(200));
+        if before == snapshot() && !before.iter().any(|line| line.contains("running")) {
+            return assert!(before.len() >= 9, "the pool's threads were not seen");
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn idle_workers_and_waiters_use_no_cpu() {
+    alone(&[("SCHEDULER_THREADS", "4")], || {
+        parallel_for(|_| {}, singles(100));
+        wait_until_the_others_rest();
+        on_a_thief(wait_until_the_others_rest);
+    });
+}
