@@ -28,28 +28,24 @@ impl Separator {
 }
 
 /// Cuts lines into fields, without their quotes and the spaces around them.
+#[derive(Default)]
 pub(super) struct Splitter {
-    /// One for each of [`Separator::BYTES`].
-    readers: [csv_core::Reader; 4],
+    /// One for each of [`Separator::BYTES`], built when a line first has quotes.
+    readers: [Option<csv_core::Reader>; 4],
     unquoted: Vec<u8>,
     ends: Vec<usize>,
 }
 
 impl Splitter {
-    pub(super) fn new() -> Self {
-        let reader = |byte| csv_core::ReaderBuilder::new().delimiter(byte).build();
-        Self {
-            readers: Separator::BYTES.map(reader),
-            unquoted: Vec::new(),
-            ends: Vec::new(),
-        }
-    }
-
     pub(super) fn split<'a>(&'a mut self, text: &'a str, separator: Separator) -> Vec<&'a str> {
-        if separator == Separator::Spaces {
+        let Some(&byte) = Separator::BYTES.get(separator as usize) else {
             return split_at_spaces(text);
+        };
+        if !text.contains('"') {
+            return tidy_all(text.split(char::from(byte)));
         }
-        let reader = &mut self.readers[separator as usize];
+        let reader = self.readers[separator as usize]
+            .get_or_insert_with(|| csv_core::ReaderBuilder::new().delimiter(byte).build());
         reader.reset();
         // With this much room the reader takes the whole line at once. No input then ends it.
         self.unquoted.resize(text.len() + 1, 0);
@@ -61,21 +57,9 @@ impl Splitter {
 
         let unquoted = str::from_utf8(&self.unquoted[..written]);
         let unquoted = unquoted.expect("only ASCII quotes and separators were taken out");
-        let mut fields = Vec::with_capacity(count);
         let mut start = 0;
-        for &end in &self.ends[..count] {
-            let field = tidy(&unquoted[start..end]);
-            start = end;
-            // A comment may follow the last number.
-            if let Some((value, _)) = field.split_once('#')
-                && is_number(value.trim_end())
-            {
-                fields.push(value.trim_end());
-                break;
-            }
-            fields.push(field);
-        }
-        fields
+        let ends = self.ends[..count].iter();
+        tidy_all(ends.map(|&end| &unquoted[std::mem::replace(&mut start, end)..end]))
     }
 
     /// The separator with which `text` is a row of bodies, that is, mostly numbers.
@@ -113,6 +97,21 @@ pub(super) fn is_failed_cell(text: &str) -> bool {
     cells.iter().any(|cell| text.starts_with(cell))
 }
 
+/// The tidied `fields`, up to a comment that follows a number.
+fn tidy_all<'a>(fields: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut tidied = Vec::with_capacity(8);
+    for field in fields.map(tidy) {
+        if let Some((value, _)) = field.split_once('#')
+            && is_number(value.trim_end())
+        {
+            tidied.push(value.trim_end());
+            break;
+        }
+        tidied.push(field);
+    }
+    tidied
+}
+
 /// Takes off padding, and the quotes that CSV keeps when a space stands before them.
 fn tidy(field: &str) -> &str {
     let trimmed = field.trim_matches(|c: char| c.is_whitespace() || c == '\0');
@@ -127,7 +126,8 @@ fn tidy(field: &str) -> &str {
 
 fn split_at_spaces(text: &str) -> Vec<&str> {
     let mut fields = Vec::with_capacity(8);
-    let mut rest = text.trim_start();
+    // A spreadsheet that held each row in one cell adds separators for its other columns.
+    let mut rest = text.trim().trim_end_matches([',', ';']);
     while !rest.is_empty() && (!rest.starts_with('#') || is_failed_cell(rest)) {
         if let Some((field, after)) = rest.strip_prefix('"').and_then(|it| it.split_once('"')) {
             fields.push(field.trim());

@@ -84,7 +84,8 @@ fn columns(rows: &[Vec<String>]) -> Result<Columns, String> {
     let cells = |index: usize| rows.iter().map(move |row| row[index].as_str());
     let values = |index| cells(index).filter_map(number::parse).collect::<Column>();
     let is_empty = |index| cells(index).all(str::is_empty);
-    let is_numeric = |&index: &usize| 2 * values(index).len() >= rows.len();
+    let is_value = |cell: &&str| number::is_number(cell) || number::starts_like_one(cell);
+    let is_numeric = |&index: &usize| 2 * cells(index).filter(is_value).count() >= rows.len();
 
     // Text between the numbers is taken for a bad value, and refused with its row.
     let start = (0..width).find(is_numeric).unwrap_or(width);

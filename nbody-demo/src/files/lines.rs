@@ -30,6 +30,17 @@ impl Line {
         (!is_failed_cell(text)).then_some(rest)
     }
 
+    /// Takes off the quotes that a spreadsheet puts around a row which it held in one cell.
+    pub(super) fn unquoted(mut self) -> Self {
+        let cell = self.text.trim_end_matches([',', ';']).strip_prefix('"');
+        if let Some(row) = cell.and_then(|cell| cell.strip_suffix('"'))
+            && row.split("\"\"").all(|part| !part.contains('"'))
+        {
+            self.text = row.replace("\"\"", "\"");
+        }
+        self
+    }
+
     /// Whether the line holds nothing but spaces, separators or a ruler.
     pub(super) fn is_blank(&self) -> bool {
         let is_filler = |c: char| c.is_whitespace() || ",;|\"\0\u{1a}".contains(c);

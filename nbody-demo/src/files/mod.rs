@@ -13,6 +13,7 @@ mod first_row;
 mod guess;
 mod header;
 mod lines;
+mod marks;
 mod names;
 mod number;
 mod output;
@@ -31,7 +32,7 @@ use nbody_demo::{Body, MAX_BODIES};
 pub(crate) use self::{
     columns::Columns,
     error::ReadError,
-    output::{OutputFile, WriteError},
+    output::OutputFile,
     state::{SavedRun, write_state},
 };
 use self::{preamble::Preamble, rows::Rows, source::Source};

@@ -9,13 +9,11 @@ pub(super) fn is_number(text: &str) -> bool {
     parse(text).is_some()
 }
 
-/// Whether a comma in this number could as well separate thousands, as in `1,234`.
-pub(super) fn may_group_thousands(text: &str) -> bool {
-    let unsigned = text.trim_start_matches(|c: char| !c.is_ascii_digit());
-    unsigned.split_once(',').is_some_and(|(high, low)| {
-        let is_group = low.len() == 3 && low.bytes().all(|byte| byte.is_ascii_digit());
-        is_group && high.len() <= 3 && !high.starts_with('0')
-    })
+/// Whether `text` starts like a decimal number, and so is a spoilt number sooner than a name.
+pub(super) fn starts_like_one(text: &str) -> bool {
+    let unsigned = text.trim_start_matches(['(', '+', '-']);
+    let after_digits = unsigned.trim_start_matches(|c: char| c.is_ascii_digit());
+    matches!(after_digits.as_bytes(), [b'.', b'0'..=b'9', ..])
 }
 
 /// `text` in Rust's spelling, unless it is plainly no number.

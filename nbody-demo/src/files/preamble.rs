@@ -57,7 +57,7 @@ impl Preamble {
                 Layout::new(first.separator, columns.clone(), "--columns".to_owned())
             }
             (None, Some(first), None) => guess::layout(source, first, count, notes)?,
-            (None, None, _) => return Err(no_table(&titles, source)),
+            (None, None, _) => return Err(no_table(titles.first(), count, source)),
         };
         if let Some(title) = titles.first() {
             let more = match titles.len() - 1 {
@@ -131,16 +131,22 @@ fn take_count(titles: &mut Vec<Line>, splitter: &mut Splitter) -> Option<Count> 
     Some(count)
 }
 
-fn no_table(titles: &[Line], source: &Source<'_>) -> ReadError {
+fn no_table(title: Option<&Line>, count: Option<Count>, source: &Source<'_>) -> ReadError {
     const EXPECTED: &str = "expected a row such as `m x y z vx vy vz` for each body";
-    match titles.first() {
+    match (title, count) {
         _ if source.state.is_state_file() => {
             ReadError::new("the state file is cut short, before its first body; use a whole copy")
         }
-        Some(line) => ReadError::at(
+        (None, Some(count)) => ReadError::at(
+            count.line,
+            format!("no bodies follow this count; {EXPECTED}"),
+        ),
+        (Some(line), _) => ReadError::at(
             line.number,
             format!("found {} and no bodies; {EXPECTED}", quote(&line.text)),
         ),
-        None => ReadError::new(format!("no bodies: the file is empty; {EXPECTED}")),
+        (None, None) => ReadError::new(format!(
+            "no bodies: the file is empty, or all comments; {EXPECTED}"
+        )),
     }
 }

@@ -10,6 +10,7 @@ use super::{
     error::quote,
     fields::{Separator, Splitter, filled_width, fits},
     lines::Line,
+    marks::DecimalMarks,
     names::{self, MAX_NAME},
     number,
 };
@@ -53,20 +54,20 @@ impl<'a> Rows<'a> {
             fields = splitter.split(&line.text, Separator::Spaces);
         }
         self.push_fields(line, &fields)
-            .map_err(|problem| ReadError::at(line.number, problem))
+            .map_err(|problem| (self.totals.take()).unwrap_or(ReadError::at(line.number, problem)))
     }
 
     fn push_fields(&mut self, line: &Line, fields: &[&str]) -> Result<(), String> {
         let layout = self.layout;
+        self.totals = None;
         if !fits(fields, layout.columns.0.len()) {
             return Err(self.misfit(line, fields));
         }
-        self.totals = None;
         let mut values = [0.0; 7];
         for (&role, &field) in layout.columns.0.iter().zip(fields) {
             if let Some(slot) = role.slot() {
                 values[slot] = value(role, field, layout.scales[slot])?;
-                self.marks.see(line.number, field)?;
+                self.marks.see(line.number, field);
                 continue;
             }
             if field.contains('\n') && splits_into_numbers(field) {
@@ -122,7 +123,7 @@ impl<'a> Rows<'a> {
         format!("{text} has {found} {values}, but {origin} has {width} columns; {fix}")
     }
 
-    /// The bodies. The names in a state file are above suspicion: they were accepted before.
+    /// The bodies. A state file is spared the doubts: its checksum tells whether it was misread.
     pub(super) fn finish(
         mut self,
         is_state_file: bool,
@@ -135,9 +136,9 @@ impl<'a> Rows<'a> {
                 "no bodies: no row follows {origin}"
             )));
         }
-        self.marks.check(self.layout.separator)?;
         self.keep_first_date()?;
         if !is_state_file {
+            self.marks.check(self.layout.separator)?;
             self.totals.map_or(Ok(()), Err)?;
             if let Some(index) = first_repeat(&self.names) {
                 self.file.notes.push(format!(
@@ -160,7 +161,7 @@ impl<'a> Rows<'a> {
         };
         let (line, rows) = (self.file.lines[other], self.len());
         let date = quote(self.first_date.as_deref().unwrap_or_default());
-        let all_names: HashSet<&String> = self.names.iter().collect();
+        let all_names: HashSet<&String> = self.names.iter().filter(|it| !it.is_empty()).collect();
         if all_names.len() == rows {
             let note =
                 format!("the date on line {line} is not {date}, but all rows start together");
@@ -238,52 +239,4 @@ fn first_repeat(names: &[String]) -> Option<usize> {
 fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
     let mut keep = keep.iter();
     items.retain(|_| keep.next() == Some(&true));
-}
-
-/// The first number with a point and the first with a comma, each with its line. A table has one
-/// decimal mark: beside it, the other separates thousands.
-#[derive(Default)]
-struct DecimalMarks {
-    point: Option<(usize, String)>,
-    comma: Option<(usize, String)>,
-    /// Some comma cannot be one that separates thousands.
-    comma_is_decimal: bool,
-}
-
-impl DecimalMarks {
-    fn see(&mut self, line: usize, field: &str) -> Result<(), String> {
-        let (same, other) = if field.contains(',') {
-            self.comma_is_decimal |= !number::may_group_thousands(field);
-            (&mut self.comma, &self.point)
-        } else if field.contains('.') {
-            (&mut self.point, &self.comma)
-        } else {
-            return Ok(());
-        };
-        same.get_or_insert_with(|| (line, field.to_owned()));
-        other.as_ref().map_or(Ok(()), |(line, other)| {
-            Err(format!(
-                "{} and {} on line {line} mix point and comma; \
-                 use one decimal mark, and nothing between thousands",
-                quote(field),
-                quote(other)
-            ))
-        })
-    }
-
-    /// Semicolons are the mark of a file with decimal commas. Any other file must prove it.
-    fn check(&self, separator: Separator) -> Result<(), ReadError> {
-        match &self.comma {
-            Some((line, field)) if !self.comma_is_decimal && separator != Separator::Semicolon => {
-                let problem = format!(
-                    "{} could be {} or {}; write the numbers in one of these ways",
-                    quote(field),
-                    field.replace(',', "."),
-                    field.replace(',', "")
-                );
-                Err(ReadError::at(*line, problem))
-            }
-            _ => Ok(()),
-        }
-    }
 }

@@ -33,7 +33,7 @@ impl<'a> Source<'a> {
             commented_row: None,
             comments: VecDeque::new(),
             state: StateLines::default(),
-            splitter: Splitter::new(),
+            splitter: Splitter::default(),
         })
     }
 
@@ -63,7 +63,7 @@ impl<'a> Source<'a> {
             if let Some(text) = line.comment() {
                 self.set_aside(line.number, text)?;
             } else if !line.is_blank() {
-                return Ok(Some(line));
+                return Ok(Some(line.unquoted()));
             }
         }
         Ok(None)

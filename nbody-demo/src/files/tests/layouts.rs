@@ -78,6 +78,8 @@ fn tables_without_a_header_state_their_layout() {
         (table(" ", "{}"), "m x y z vx vy vz"),
         (table("\t\t", "\t{}"), "m x y z vx vy vz"),
         (table(", ", "{} # a, b"), "m x y z vx vy vz"),
+        (table(" ", "\"{}\""), "m x y z vx vy vz"),
+        (table(" ", "{},,"), "m x y z vx vy vz"),
         (table("  ", "-1 {} #a"), "id m x y z vx vy vz"),
         (table(" ", "\"Voyager 1\" {}"), "name m x y z vx vy vz"),
         (table("\t", "{}\tVoyager 1"), "m x y z vx vy vz name"),

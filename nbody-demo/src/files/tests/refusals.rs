@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use super::assert_refused;
+use super::{accepted, assert_refused};
 use crate::files::{Columns, lines::MAX_LINE, read, read_at_most};
 
 #[test]
@@ -36,6 +36,7 @@ fn bad_rows() {
     assert_refused("m,x,y\n1,2\n1,2,3\n", &["line 2", "2 values", "3 columns"]);
     assert_refused(format!("1 0 x\n{plain}"), &["line 1", "3 values"]);
     assert_refused(format!("1 a b c d 0 0\n{plain}"), &["line 1", "\"a\""]);
+    assert_refused("1 1 0 0 0 0 0 0.5,a", &["line 1", "0.5,a"]);
     assert_refused("m,x,y\n1,5,2,3\n", &["line 2", "4 values"]);
     assert_refused("m,x,y\na,b,c\n1,2,3\n", &["line 2", "\"a\""]);
     assert_refused(format!("{plain}1 0 0\n{plain}"), &["line 2", "3 values"]);
@@ -57,10 +58,26 @@ fn bad_rows() {
 
 #[test]
 fn thousands_are_not_taken_for_decimals() {
-    assert_refused("m,x,y\n\"1,234\",2,3\n", &["line 2", "1.234 or 1234"]);
-    assert_refused("m\tx\ty\n1,234\t2\t3\n", &["line 2", "1.234 or 1234"]);
-    assert_refused("m;x;y\n1,5;2;3\n1.234;2;3\n", &["line 3", "1.234", "1,5"]);
-    assert_refused("m;x;y\n1.234,5;2;3\n", &["line 2", "1.234,5"]);
+    for (text, number) in [
+        ("m,x,y\n\"1,234\",2,3", "1,234"),
+        ("m\tx\ty\n1,234\t2\t3", "1,234"),
+        ("m;x;y\n1.234;2;3", "1.234"),
+        ("m;x;y\n1.234;2,5;3", "1.234"),
+        ("m;x;y\n1,234;2.5;3", "1,234"),
+        ("m x y\n1.234 2,5 3", "1.234"),
+    ] {
+        assert_refused(text, &["line 2", number, "could be 1234"]);
+        let mended = text.replace(number, &format!("{number}0"));
+        assert_eq!(accepted(mended).bodies[0].mass, 1.234);
+    }
+    assert_refused("m;x;y\n1.234,5;2;3", &["line 2", "1.234,5"]);
+    for text in [
+        "m;x;y\n1,234;2;3",
+        "m;x;y\n1.234;0.125;3",
+        "m x y\n1,234 2,5 3",
+    ] {
+        assert_eq!(accepted(text).bodies[0].mass, 1.234);
+    }
 }
 
 #[test]

@@ -63,6 +63,7 @@ fn the_settings_survive_a_spreadsheet() {
         each(|line| format!("{line};;;;;;\n")) + &european,
         each(|line| format!("{line}\t\t\n")) + &table.replace(',', "\t"),
         each(|line| line.replace(' ', ",") + "\n") + table,
+        text.lines().map(|line| format!("\"{line}\"\n")).collect(),
         format!("{table}{settings}"),
     ] {
         let file = accepted(&saved);

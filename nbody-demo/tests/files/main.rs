@@ -1,0 +1,71 @@
+//! Body files and state files, through the program.
+
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Output},
+};
+
+const FORMAT_1: &str = include_str!("state-format-1.csv");
+
+/// The program, set to read `input` in `folder` and to take no step.
+fn demo(folder: &Path, input: &str) -> Command {
+    fs::write(folder.join("input"), input).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_nbody-demo"));
+    let flags = "--headless --steps 0 --precision f64 --input input";
+    command.current_dir(folder).args(flags.split(' '));
+    command
+}
+
+/// The fixture as the program writes it again.
+fn format_1_in_f64() -> String {
+    FORMAT_1.replace("\r\n", "\n").replace("f32", "f64")
+}
+
+fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+#[test]
+fn a_format_1_file_is_resumed_and_saved_in_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = demo(folder.path(), FORMAT_1);
+    let output = command.args(["--output", "input"]).output().unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+    let saved = fs::read_to_string(folder.path().join("input")).unwrap();
+    assert_eq!(saved, format_1_in_f64());
+}
+
+#[test]
+fn a_bad_row_fails_the_run_and_leaves_the_output_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = folder.path().join("old");
+    fs::write(&old, "old").unwrap();
+    let mut command = demo(folder.path(), "m,x,y\n1,2,3\n1,two,3\n");
+    let output = command.args(["--output", "old"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(stderr(&output).contains("line 3: x \"two\""));
+    assert_eq!(fs::read(old).unwrap(), b"old");
+}
+
+#[test]
+fn the_assumed_layout_goes_to_standard_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = demo(folder.path(), "1 0 0 0 0 0 0").output().unwrap();
+    assert!(output.status.success());
+    assert!(stderr(&output).contains("m x y z vx vy vz"));
+}
+
+#[cfg(unix)]
+#[test]
+fn dev_stdout_adds_to_the_file_that_the_shell_opened() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    fs::write(&log, "earlier\n").unwrap();
+    let appending = fs::File::options().append(true).open(&log).unwrap();
+    let mut command = demo(folder.path(), FORMAT_1);
+    command.args(["--output", "/dev/stdout"]).stdout(appending);
+    assert!(command.output().unwrap().status.success());
+    let expected = format!("earlier\n{}", format_1_in_f64());
+    assert_eq!(fs::read_to_string(log).unwrap(), expected);
+}
