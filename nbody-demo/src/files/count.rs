@@ -11,6 +11,9 @@ use super::{
     source::Source,
 };
 
+/// Words that may stand beside the count: `N = 3`, `3 bodies`.
+const LABELS: [&str; 5] = ["n", "n:", "=", "bodies", "particles"];
+
 /// A line that says how many bodies follow.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Count {
@@ -22,7 +25,8 @@ impl Count {
     /// Reads a line of a few numbers, of which the first is whole.
     pub(super) fn new(line: &Line, splitter: &mut Splitter) -> Option<Self> {
         Separator::ALL.into_iter().find_map(|separator| {
-            let fields = splitter.split(&line.text, separator);
+            let mut fields = splitter.split(&line.text, separator);
+            fields.retain(|field| !LABELS.iter().any(|it| field.eq_ignore_ascii_case(it)));
             let (count, others) = fields[..filled_width(&fields)].split_first()?;
             let is_whole = !count.is_empty() && count.bytes().all(|it| it.is_ascii_digit());
             (is_whole && others.iter().all(|it| is_number(it))).then(|| Self {

@@ -26,7 +26,12 @@ pub(super) fn take_header(
     };
     // A header that does not fit the first row is still the header: that row is bad.
     let header = find(&mut |header, splitter| first?.under(header, splitter))
-        .or_else(|| find(&mut |header, _| header.names(Role::Mass).then_some(header)))
+        .or_else(|| {
+            find(&mut |header, _| {
+                let is_title = header.separator == Separator::Spaces && header.is_prose();
+                (header.names(Role::Mass) && !is_title).then_some(header)
+            })
+        })
         .or_else(|| unknown_header(titles.last()?, first?, splitter));
     let Some(header) = header else {
         let header = header_in_comments(first?, source)?;
@@ -64,9 +69,7 @@ fn header_in_comments(first: &FirstRow, source: &mut Source<'_>) -> Option<Heade
     let splitter = &mut source.splitter;
     let mut header_in = |number, text| {
         let headers = headers_in(&Line { number, text }, splitter).into_iter();
-        let is_no_prose =
-            |it: &Header| it.names(Role::Velocity(0)) || 3 * it.known() >= 2 * it.width();
-        let mut headers = headers.filter(is_no_prose);
+        let mut headers = headers.filter(|header| !header.is_prose());
         headers.find_map(|header| first.under(header, splitter))
     };
     let above = source.comments.iter();

@@ -107,6 +107,11 @@ impl Header {
         self.headings.iter().any(|it| it.role() == role)
     }
 
+    /// Whether this is more likely a sentence that mentions x and y.
+    pub(super) fn is_prose(&self) -> bool {
+        !self.names(Role::Velocity(0)) && 3 * self.known() < 2 * self.width()
+    }
+
     /// Takes the units from `fields`, if they are a row of units and no bad row of bodies.
     pub(super) fn take_units(&mut self, fields: &[&str]) -> bool {
         let is_unit = |(heading, field): (&Heading, &&str)| {

@@ -68,9 +68,12 @@ impl<'a> Lines<'a> {
         let mut start = Vec::new();
         input.take(4).read_to_end(&mut start)?;
         let unmarked_encoding = match start[..] {
-            [b'P', b'K', 3, 4] | [0xd0, 0xcf, 0x11, 0xe0] | [0x1f, 0x8b, ..] => {
+            [b'P', b'K', 3, 4]
+            | [0xd0, 0xcf, 0x11, 0xe0]
+            | [0x1f, 0x8b, ..]
+            | [0x7f | 0x89, ..] => {
                 return Err(ReadError::new(
-                    "this is a workbook or a compressed file, not text; save it as CSV or unpack it",
+                    "this is a workbook, archive or other binary file; save it as CSV or unpack it",
                 ));
             }
             [1..=255, 0, 1..=255, 0] => Some(UTF_16LE),

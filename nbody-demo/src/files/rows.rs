@@ -1,6 +1,6 @@
 //! Rows to bodies.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use nbody_demo::Body;
 
@@ -22,6 +22,7 @@ pub(super) struct Rows<'a> {
     /// One for each row, if there is a column of names.
     names: Vec<String>,
     first_date: Option<String>,
+    rows_by_date: HashMap<String, usize>,
     /// One for each row, if there is a column of dates.
     on_first_date: Vec<bool>,
     marks: DecimalMarks,
@@ -36,6 +37,7 @@ impl<'a> Rows<'a> {
             file: BodyFile::default(),
             names: Vec::new(),
             first_date: None,
+            rows_by_date: HashMap::new(),
             on_first_date: Vec::new(),
             marks: DecimalMarks::default(),
             totals: None,
@@ -94,6 +96,7 @@ impl<'a> Rows<'a> {
                 Role::Date => {
                     let first = self.first_date.get_or_insert_with(|| field.to_owned());
                     self.on_first_date.push(first == field);
+                    *self.rows_by_date.entry(field.to_owned()).or_default() += 1;
                 }
                 _ => {}
             }
@@ -172,7 +175,7 @@ impl<'a> Rows<'a> {
         let kept = self.on_first_date.iter().filter(|&&it| it).count();
         retain(&mut self.names, &self.on_first_date);
         let is_whole = match distinct {
-            0 => kept > 1 && rows % kept == 0,
+            0 => kept > 1 && self.rows_by_date.values().all(|&it| it == kept),
             _ => kept == distinct && first_repeat(&self.names).is_none(),
         };
         if !is_whole {

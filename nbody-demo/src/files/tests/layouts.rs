@@ -79,6 +79,10 @@ fn tables_without_a_header_state_their_layout() {
         (table("\t\t", "\t{}"), "m x y z vx vy vz"),
         (table(", ", "{} # a, b"), "m x y z vx vy vz"),
         (table(" ", "\"{}\""), "m x y z vx vy vz"),
+        (
+            format!("Mass and x y z of two stars\n{PLAIN}"),
+            "m x y z vx vy vz",
+        ),
         (table(" ", "{},,"), "m x y z vx vy vz"),
         (table("  ", "-1 {} #a"), "id m x y z vx vy vz"),
         (table(" ", "\"Voyager 1\" {}"), "name m x y z vx vy vz"),
@@ -167,7 +171,15 @@ fn columns_override_a_header() {
 
 #[test]
 fn a_count_line_allows_notes_below() {
-    for count in ["2", "2 0.0", "2,,,,,,", "A title\n2 # bodies", "2 3 0.5"] {
+    for count in [
+        "2",
+        "2 0.0",
+        "2,,,,,,",
+        "A title\n2 # bodies",
+        "2 3 0.5",
+        "N = 2",
+        "2 bodies",
+    ] {
         let file = accepted(format!("{count}\n{PLAIN}\n\"Made in 1993\n1 2 3 4 5 6 7\n"));
         assert_eq!(rows(&file), PAIR, "{count}");
     }
@@ -196,6 +208,8 @@ fn several_dates_give_the_first() {
         by_date.replace("Tue,Io", "Tue,Eos"),
         &["line 4", "--columns"],
     );
+
+    assert_refused("t,m,x,y\n9,1,0,0\n9,1,1,0\n5,1,2,0\n4,1,3,0", &["line 4"]);
 
     let bare = accepted("2024-01-01 Io 1 2 3 4\n2024-01-02 Io 1 5 6 7\n");
     assert_eq!(rows(&bare), [[1.0, 2.0, 3.0, 4.0, 0.0, 0.0, 0.0]]);

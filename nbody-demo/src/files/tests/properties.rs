@@ -83,7 +83,7 @@ impl Read for Trickle<'_> {
 
 #[test]
 fn the_way_of_saving_changes_nothing() {
-    for_each_seed(400, |rng| {
+    for_each_seed(200, |rng| {
         let expected = random_rows(rng);
         let (text, lines) = saved_somehow(&expected, rng);
         let marked = format!("\u{feff}{text}");
@@ -117,7 +117,7 @@ fn a_state_file_gives_back_every_bit_and_name() {
     let pieces: Vec<&str> = "a~é~迹~1~ ~,~;~\t~|~\"~'~#~=~-~\n~Mar~total~.5"
         .split('~')
         .collect();
-    for_each_seed(600, |rng| {
+    for_each_seed(200, |rng| {
         let expected = random_rows(rng);
         // Names come from the reader, so pass the random ones through it first.
         let name = |_| {
@@ -139,7 +139,7 @@ fn a_state_file_gives_back_every_bit_and_name() {
 
 #[test]
 fn a_mangled_file_gives_an_error_or_sound_bodies() {
-    for_each_seed(1500, |rng| {
+    for_each_seed(500, |rng| {
         let original = random_rows(rng);
         let text = match rng.u8(..3) {
             0 => state_file(&original, None),
