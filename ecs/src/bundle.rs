@@ -4,6 +4,7 @@ use std::any::type_name;
 
 use crate::Component;
 use crate::access::{Accesses, refuse_aliasing};
+use crate::panics::FirstPanic;
 use crate::storage::ComponentType;
 
 /// A tuple of 0 to 12 components of different types. This trait is sealed.
@@ -54,6 +55,37 @@ pub trait Source {
 #[track_caller]
 pub(crate) fn refuse_duplicates<B: Bundle>() {
     refuse_aliasing::<B::Exclusive>("bundle", type_name::<B>());
+}
+
+/// A bundle whose components are dropped one by one. A plain tuple aborts if two of them panic.
+pub(crate) struct Parcel<B: Bundle>(Option<B>);
+
+impl<B: Bundle> Parcel<B> {
+    #[inline]
+    pub(crate) fn new(bundle: B) -> Self {
+        Self(Some(bundle))
+    }
+
+    #[inline]
+    pub(crate) fn open(mut self) -> B {
+        self.0.take().expect("a parcel is full until it is opened")
+    }
+}
+
+impl<B: Bundle> Drop for Parcel<B> {
+    fn drop(&mut self) {
+        if let Some(bundle) = self.0.take() {
+            let mut panic = FirstPanic::default();
+            bundle.scatter(&mut panic);
+            panic.resume();
+        }
+    }
+}
+
+impl Sink for FirstPanic {
+    fn put<T: Component>(&mut self, component: T) {
+        self.catch(|| drop(component));
+    }
 }
 
 macro_rules! tuple_bundle {

@@ -39,6 +39,23 @@ struct Memo<V> {
 // SAFETY: by the module's invariant, a thread that writes the value is alone with it.
 unsafe impl<V: Send + Sync> Sync for Memo<V> {}
 
+impl<V> Memo<V> {
+    /// # Safety
+    /// `version` must be the current one.
+    #[cold]
+    unsafe fn bring_to(&self, version: u64, update: impl FnOnce(&mut V, u64)) {
+        let _writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        // Relaxed: the lock orders this load after the last store.
+        let old = self.version.load(Ordering::Relaxed);
+        if old != version {
+            // SAFETY: the value is out of date, so it is not on loan, and we hold the lock.
+            update(unsafe { &mut *self.value.get() }, old);
+            // Release: pairs with the Acquire in `Cache::get`.
+            self.version.store(version, Ordering::Release);
+        }
+    }
+}
+
 impl Cache {
     /// The `V` of `version`. A value of another version is first passed to `update`, with that
     /// version. The value of version 0 is the default.
@@ -53,17 +70,10 @@ impl Cache {
         update: impl FnOnce(&mut V, u64),
     ) -> &V {
         let memo = self.entry::<Memo<V>>();
-        // Acquire: pairs with the Release below, which publishes the value.
+        // Acquire: pairs with the Release in `bring_to`, which publishes the value.
         if memo.version.load(Ordering::Acquire) != version {
-            let _writer = memo.writer.lock().unwrap_or_else(PoisonError::into_inner);
-            // Relaxed: the lock orders this load after the last store.
-            let old = memo.version.load(Ordering::Relaxed);
-            if old != version {
-                // SAFETY: the value is out of date, so it is not on loan, and we hold the lock.
-                update(unsafe { &mut *memo.value.get() }, old);
-                // Release: pairs with the Acquire above.
-                memo.version.store(version, Ordering::Release);
-            }
+            // SAFETY: the caller's promise.
+            unsafe { memo.bring_to(version, update) };
         }
         // SAFETY: the value is current, and stays so for as long as `self` is borrowed.
         unsafe { &*memo.value.get() }

@@ -40,18 +40,29 @@ macro_rules! for_each_tuple {
 mod access;
 mod bundle;
 mod cache;
+mod commands;
+#[cfg(doctest)]
+mod compile_fail;
 mod component;
 mod entity;
 mod error;
 mod panics;
 mod query;
+mod schedule;
 mod storage;
 mod type_map;
 mod world;
 
 pub use bundle::Bundle;
+pub use commands::Commands;
 pub use component::{Component, Next};
 pub use entity::Entity;
 pub use error::{DisjointError, NoSuchEntity};
 pub use query::{Filter, Iter, Or, Query, ReadOnlyQuery, Split, View, With, Without};
+pub use schedule::{Res, ResMut, Schedule, System, SystemParam};
 pub use world::{EntityRef, World};
+
+/// The guide's examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/ecs.md")]
+mod guide {}

@@ -9,6 +9,14 @@ use std::{mem, thread};
 pub(crate) struct FirstPanic(Option<Box<dyn Any + Send>>);
 
 impl FirstPanic {
+    /// Runs `step` on every item, and then continues the first panic.
+    #[inline]
+    pub(crate) fn run_all<T>(items: impl Iterator<Item = T>, mut step: impl FnMut(T)) {
+        let mut panic = Self::default();
+        items.for_each(|item| panic.catch(|| step(item)));
+        panic.resume();
+    }
+
     /// Runs `step`. Never unwinds.
     #[inline]
     pub(crate) fn catch(&mut self, step: impl FnOnce()) {

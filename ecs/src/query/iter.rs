@@ -12,6 +12,9 @@ use super::plan::{Matches, Run};
 use crate::{Query, ReadOnlyQuery, View};
 
 /// The items of a [`View`], table by table.
+///
+/// `for_each`, `fold` and what builds on them run one plain loop per table, which the compiler can
+/// vectorise. A `for` loop checks for the end of the table at each item, and stays scalar.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct Iter<'w, Q: Query> {
     current: Run<Q::Columns>,
@@ -22,15 +25,15 @@ pub struct Iter<'w, Q: Query> {
 impl<'w, Q: Query> Iterator for Iter<'w, Q> {
     type Item = Q::Item<'w>;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            if let Some(row) = self.current.rows.next() {
-                // SAFETY: the row is in the table, and is yielded only now.
-                return Some(unsafe { Q::item(self.current.columns, row) });
-            }
+        if self.current.rows.start == self.current.rows.end {
             self.current = self.rest.next()?;
         }
+        let row = self.current.rows.start;
+        self.current.rows.start += 1;
+        // SAFETY: no run is empty, so the row is in the table. It is yielded only now.
+        Some(unsafe { Q::item(self.current.columns, row) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

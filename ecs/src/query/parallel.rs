@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use scheduler::{ParallelRange, parallel_for, parallel_reduce};
 
-use crate::{Query, View};
+use crate::{Commands, Query, View};
 
 impl<Q: Query> View<'_, Q> {
     /// Calls `task` with every item, on the threads of the current pool.
@@ -31,6 +31,38 @@ impl<Q: Query> View<'_, Q> {
             |places| unsafe { self.items_in(places, &task) },
             self.places(grain),
         );
+    }
+
+    /// Like [`par_for_each`](Self::par_for_each), with a list in which `task` records commands.
+    ///
+    /// They are appended to `commands` in the order of iteration, as a serial loop would have
+    /// recorded them. If the loop panics, none is.
+    ///
+    /// ```
+    /// use ecs::{Commands, Entity, World};
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..1000_u32).map(|n| (n,)));
+    /// let mut commands = Commands::new();
+    /// world.read::<(Entity, &u32)>().par_record(20, &mut commands, |(entity, n), commands| {
+    ///     if n % 2 == 1 {
+    ///         commands.despawn(entity);
+    ///     }
+    /// });
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.len(), 500);
+    /// ```
+    pub fn par_record<'v>(
+        &'v mut self,
+        grain: usize,
+        commands: &mut Commands,
+        task: impl Fn(Q::Item<'v>, &mut Commands) + Sync,
+    ) {
+        let record = |places, commands: &mut Commands| {
+            // SAFETY: the module's invariant.
+            unsafe { self.items_in(places, |item| task(item, commands)) };
+        };
+        commands.par_record(record, self.places(grain));
     }
 
     /// Calls `task` with plain slices, on the threads of the current pool. It also gets the place

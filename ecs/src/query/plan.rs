@@ -32,7 +32,6 @@ impl<C> Default for Plan<C> {
 
 impl<C: Columns> Plan<C> {
     /// Brings a plan that was right at `version` up to date.
-    #[inline(never)]
     pub(super) fn update(&mut self, tables: &Tables, version: u64) {
         self.by_table.resize(tables.all().len(), None);
         let sorted = self.stops.len();
@@ -147,5 +146,62 @@ impl<C: Columns> Iterator for Matches<'_, C> {
             columns,
             rows: 0..self.tables[table].len(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::World;
+
+    thread_local!(static LOOKS: Cell<usize> = const { Cell::new(0) });
+
+    /// Matches the tables that have a `u8`, and counts the tables that it is shown.
+    #[derive(Clone, Copy)]
+    struct Counting;
+
+    impl Columns for Counting {
+        const EMPTY: Self = Self;
+
+        fn resolve(table: &Table) -> Option<Self> {
+            LOOKS.set(LOOKS.get() + 1);
+            table.column::<u8>().map(|_| Self)
+        }
+    }
+
+    #[test]
+    fn tables_that_are_empty_or_do_not_match_are_not_looked_at() {
+        let mut world = World::new();
+        let emptied = [world.spawn((0_u8, 'a')), world.spawn((0_u8, true))];
+        emptied
+            .iter()
+            .for_each(|&entity| world.despawn(entity).unwrap());
+        world.spawn(('a',));
+        world.spawn((true,));
+        world.reserve::<(u8,)>(2);
+        world.spawn((0_u8,));
+
+        let mut plan = Plan::<Counting>::default();
+        plan.update(world.store.tables(), 0);
+        assert_eq!(plan.matches(world.store.tables()).count(), 1);
+
+        let version = world.store.tables().changes().version();
+        world.spawn((0_u8,));
+        assert_eq!(
+            world.store.tables().changes().version(),
+            version,
+            "the plan is still current"
+        );
+
+        for _ in 0..10 {
+            let visitor = world.spawn((0_u8, true));
+            world.despawn(visitor).unwrap();
+        }
+        LOOKS.set(0);
+        plan.update(world.store.tables(), version);
+        assert_eq!(LOOKS.get(), 1);
+        assert_eq!(plan.matches(world.store.tables()).count(), 1);
     }
 }

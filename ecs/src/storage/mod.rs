@@ -2,6 +2,7 @@
 
 mod changes;
 mod column;
+mod directory;
 mod store;
 mod table;
 mod tables;

@@ -9,7 +9,7 @@ use std::mem::needs_drop;
 use std::ptr::NonNull;
 
 use super::{Table, Tables};
-use crate::bundle::{Sink, Source};
+use crate::bundle::{Parcel, Sink, Source};
 use crate::entity::{Location, Locator, Records, TableId};
 use crate::panics::FirstPanic;
 use crate::{Bundle, Component, Entity, NoSuchEntity};
@@ -90,14 +90,14 @@ impl Store {
     #[inline]
     #[track_caller]
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let table = self.tables.follow_addition::<B>(TableId::BARE);
+        let table = self.tables.table_of_bundle::<B>();
         // SAFETY: that is the table of `B`.
         unsafe { self.spawn_in(table, bundle) }
     }
 
     #[track_caller]
     pub(crate) fn spawn_batch<B: Bundle>(&mut self, bundles: impl Iterator<Item = B>) -> &[Entity] {
-        let id = self.tables.follow_addition::<B>(TableId::BARE);
+        let id = self.tables.table_of_bundle::<B>();
         let table = &self.tables.all()[id.index()];
         let first = table.len();
         self.tables.reserve(
@@ -115,7 +115,7 @@ impl Store {
     /// The table must have exactly the types of `B`.
     #[inline]
     unsafe fn spawn_in<B: Bundle>(&mut self, id: TableId, bundle: B) -> Entity {
-        let table = self.tables.for_arrival(id);
+        let table = self.tables.for_spawn(id);
         let index = table.len();
         let entity = self.records.allocate(Location {
             table: id,
@@ -145,7 +145,10 @@ impl Store {
     #[inline]
     #[track_caller]
     pub(crate) fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), NoSuchEntity> {
-        let from = self.locator().locate(entity).ok_or(NoSuchEntity)?;
+        let Some(from) = self.locator().locate(entity) else {
+            drop(Parcel::new(bundle));
+            return Err(NoSuchEntity);
+        };
         let target = self.tables.follow_addition::<B>(from.table);
         // SAFETY: the entity is at `from`, and the bundle fills the columns that are new to it.
         let to = unsafe { self.move_entity(entity, from, target) };
@@ -219,7 +222,7 @@ impl Store {
 
     #[track_caller]
     pub(crate) fn reserve<B: Bundle>(&mut self, additional: usize) {
-        let table = self.tables.follow_addition::<B>(TableId::BARE);
+        let table = self.tables.table_of_bundle::<B>();
         self.tables.reserve(table, additional);
         self.records.reserve(additional);
     }

@@ -1,37 +1,25 @@
 //! The entities that have one set of component types, and their values.
 //!
 //! Invariant: every column, and `entities`, has room for `capacity` rows, and each column holds a
-//! value in the rows below `entities.len()`. `slots` has a length that is a power of two, at least
-//! one vacant slot, and the current address of every column.
+//! value in the rows below `entities.len()`. The directory has the current address of every
+//! column.
 #![allow(unsafe_code, reason = "rows are moved between untyped columns")]
 
 use std::any::TypeId;
 use std::ptr::NonNull;
 
 use super::column::{Column, Kind};
+use super::directory::Directory;
 use crate::panics::FirstPanic;
-use crate::type_map::type_hash;
 use crate::{Component, Entity, Next};
 
 /// A record has 32 bits for its row.
 const MAX_ROWS: usize = u32::MAX as usize;
-/// Sparse enough that most lookups end at their first slot.
-const SLOTS_PER_COLUMN: usize = 4;
-
-/// An entry of the open-addressed index from type to column.
-#[derive(Clone, Copy, Debug)]
-struct Slot {
-    id: TypeId,
-    data: NonNull<u8>,
-}
-
-/// The type in a slot that has no column.
-enum Vacant {}
 
 /// One row for each entity, one column for each component type.
 #[derive(Debug)]
 pub struct Table {
-    slots: Box<[Slot]>,
+    directory: Directory,
     columns: Box<[Column]>,
     entities: Vec<Entity>,
     capacity: usize,
@@ -44,20 +32,12 @@ unsafe impl Sync for Table {}
 
 impl Table {
     pub(super) fn new(columns: Box<[Column]>) -> Self {
-        let slots = (columns.len() * SLOTS_PER_COLUMN).next_power_of_two();
-        let vacant = Slot {
-            id: TypeId::of::<Vacant>(),
-            data: NonNull::dangling(),
-        };
-        let slots = vec![vacant; slots].into_boxed_slice();
-        let mut table = Self {
-            slots,
+        Self {
+            directory: Directory::new(&columns),
             columns,
             entities: Vec::new(),
             capacity: 0,
-        };
-        table.index_columns();
-        table
+        }
     }
 
     #[inline]
@@ -100,38 +80,7 @@ impl Table {
     /// The start of the column of `T`.
     #[inline]
     pub(crate) fn column<T: Component>(&self) -> Option<NonNull<T>> {
-        self.find(TypeId::of::<T>()).map(NonNull::cast)
-    }
-
-    #[inline]
-    fn find(&self, id: TypeId) -> Option<NonNull<u8>> {
-        let mut index = type_hash(id);
-        loop {
-            // SAFETY: `slots` is not empty, so the mask is below its length.
-            let slot = unsafe { self.slots.get_unchecked(index & (self.slots.len() - 1)) };
-            if slot.id == id {
-                return Some(slot.data);
-            }
-            if slot.id == TypeId::of::<Vacant>() {
-                return None;
-            }
-            index = index.wrapping_add(1);
-        }
-    }
-
-    fn index_columns(&mut self) {
-        let mask = self.slots.len() - 1;
-        for column in &self.columns {
-            let id = column.component.id;
-            let mut index = type_hash(id) & mask;
-            while ![id, TypeId::of::<Vacant>()].contains(&self.slots[index].id) {
-                index = (index + 1) & mask;
-            }
-            self.slots[index] = Slot {
-                id,
-                data: column.data(),
-            };
-        }
+        self.directory.find(TypeId::of::<T>()).map(NonNull::cast)
     }
 
     /// Makes room for `additional` more rows, or panics without a change.
@@ -157,7 +106,7 @@ impl Table {
             .iter_mut()
             .for_each(|column| column.resize(capacity));
         self.capacity = capacity;
-        self.index_columns();
+        self.directory.update(&self.columns);
     }
 
     /// Exchanges the values of `T` and `Next<T>`, if the table has both. They have the same
@@ -173,7 +122,7 @@ impl Table {
             && let Ok([now, next]) = self.columns.get_disjoint_mut([now, next])
         {
             now.swap_values(next);
-            self.index_columns();
+            self.directory.update(&self.columns);
         }
     }
 
@@ -195,7 +144,7 @@ impl Table {
     pub(super) unsafe fn move_row(&mut self, row: usize, target: &mut Self) {
         let entity = self.entities[row];
         for column in &self.columns {
-            if let Some(data) = target.find(column.component.id) {
+            if let Some(data) = target.directory.find(column.component.id) {
                 // SAFETY: `row` exists, and the row past the end of `target` is spare.
                 unsafe { column.copy(row, data, target.len()) };
             }

@@ -78,14 +78,31 @@ impl Tables {
             .map_or(0, |kind| self.turnover[kind.0])
     }
 
+    /// The table that has exactly the types of `B`.
+    #[inline]
+    #[track_caller]
+    pub(super) fn table_of_bundle<B: Bundle>(&mut self) -> TableId {
+        self.addition::<B>(TableId::BARE, |route, _| route.target)
+    }
+
     /// Where an entity of `from` goes when it gains `B`. Counts the turnover.
     #[inline]
     #[track_caller]
     pub(super) fn follow_addition<B: Bundle>(&mut self, from: TableId) -> TableId {
+        self.addition::<B>(from, Route::follow)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn addition<B: Bundle>(
+        &mut self,
+        from: TableId,
+        take: impl FnOnce(&Route, &mut [u64]) -> TableId,
+    ) -> TableId {
         let key = (from, TypeId::of::<B>());
         loop {
             if let Some(route) = self.additions.get(&key) {
-                return route.follow(&mut self.turnover);
+                return take(route, &mut self.turnover);
             }
             refuse_duplicates::<B>();
             self.plan_addition(key, B::types);
@@ -169,27 +186,24 @@ impl Tables {
         }
     }
 
-    /// Lends a table that has a spare row, to fill that.
+    /// Lends a table that has a spare row, to spawn into that. Counts the turnover.
     #[inline]
-    pub(super) fn for_arrival(&mut self, id: TableId) -> &mut Table {
-        self.reserve(id, 1);
-        self.note_if_len(id, 0);
-        &mut self.all[id.index()]
+    pub(super) fn for_spawn(&mut self, id: TableId) -> &mut Table {
+        self.expect_arrival(id);
+        self.count_turnover(id)
     }
 
     /// Lends a table to despawn one row. Counts the turnover.
     #[inline]
     pub(super) fn for_despawn(&mut self, id: TableId) -> &mut Table {
         self.note_if_len(id, 1);
-        let table = &mut self.all[id.index()];
-        table.kinds().for_each(|kind| self.turnover[kind.0] += 1);
-        table
+        self.count_turnover(id)
     }
 
     /// Lends two different tables, to move one row from the first to a spare row of the second.
     #[inline]
     pub(super) fn for_move(&mut self, from: TableId, to: TableId) -> [&mut Table; 2] {
-        self.for_arrival(to);
+        self.expect_arrival(to);
         self.note_if_len(from, 1);
         self.all
             .get_disjoint_mut([from.index(), to.index()])
@@ -198,16 +212,27 @@ impl Tables {
 
     /// Lends every table in turn, for any change.
     pub(super) fn change_all(&mut self, mut change: impl FnMut(&mut Table)) {
-        for index in 0..self.all.len() {
-            let table = self.change(TableId(index as u32));
+        for id in (0..self.all.len()).map(|index| TableId(index as u32)) {
+            let table = self.change(id);
             let rows = table.len();
             change(table);
             if table.len() != rows {
-                self.all[index]
-                    .kinds()
-                    .for_each(|kind| self.turnover[kind.0] += 1);
+                self.count_turnover(id);
             }
         }
+    }
+
+    #[inline]
+    fn expect_arrival(&mut self, id: TableId) {
+        self.reserve(id, 1);
+        self.note_if_len(id, 0);
+    }
+
+    #[inline]
+    fn count_turnover(&mut self, id: TableId) -> &mut Table {
+        let table = &mut self.all[id.index()];
+        table.kinds().for_each(|kind| self.turnover[kind.0] += 1);
+        table
     }
 
     #[inline]

@@ -47,3 +47,26 @@ impl World {
         &unsafe { self.cache.get(self.store.tables().turnover::<T>(), refill) }.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_stays_current_while_no_entity_gains_or_loses_its_type() {
+        let mut world = World::new();
+        let entity = world.spawn((1_u32,));
+        let version = world.store.tables().turnover::<u32>();
+
+        world.add_bundle(entity, (2_u32, true)).unwrap();
+        world.remove::<bool>(entity);
+        world.reserve::<(u32,)>(100);
+        world.spawn_batch(None::<(u32,)>);
+        let other = world.spawn((true,));
+        world.despawn(other).unwrap();
+        assert_eq!(world.store.tables().turnover::<u32>(), version);
+
+        world.remove::<u32>(entity);
+        assert_ne!(world.store.tables().turnover::<u32>(), version);
+    }
+}

@@ -2,11 +2,14 @@
 
 mod components;
 mod lists;
+mod resources;
 mod views;
 
 use std::fmt;
 
 pub use components::EntityRef;
+pub(crate) use resources::Resource;
+use resources::Resources;
 
 use crate::cache::Cache;
 use crate::storage::Store;
@@ -29,7 +32,9 @@ use crate::{Bundle, Entity, NoSuchEntity};
 #[doc(alias = "EntitySystem")]
 pub struct World {
     pub(crate) store: Store,
-    pub(crate) cache: Cache,
+    /// Boxed, so that the compiler knows that nothing in a `&World` itself can change.
+    pub(crate) cache: Box<Cache>,
+    pub(crate) resources: Resources,
 }
 
 impl World {
@@ -45,7 +50,8 @@ impl World {
     pub fn new() -> World {
         World {
             store: Store::new(),
-            cache: Cache::default(),
+            cache: Box::default(),
+            resources: Resources::default(),
         }
     }
 
@@ -179,7 +185,7 @@ impl World {
     /// ```
     pub fn shrink_to_fit(&mut self) {
         self.store.shrink_to_fit();
-        self.cache = Cache::default();
+        *self.cache = Cache::default();
     }
 }
 

@@ -1,0 +1,130 @@
+//! Programs that must not compile, each beside a twin that must. The two differ in one line, so
+//! the first cannot fail for a reason of its own. Nightly rustdoc also checks the error codes.
+
+/// Makes two doctests, with `$bad` or `$good` between the lines `$before` and `$after`.
+macro_rules! twins {
+    ($name:ident, $code:literal, $before:literal, bad: $bad:literal, good: $good:literal, $after:literal) => {
+        #[doc = concat!("```compile_fail,", $code, "\n", twins!($before, $bad, $after))]
+        #[doc = concat!("```\n", twins!($before, $good, $after))]
+        mod $name {}
+    };
+    ($before:literal, $line:literal, $after:literal) => {
+        concat!(
+            "use ecs::*; let mut world = World::new(); let e = world.spawn((1_u32, 1_u8));\n",
+            $before,
+            "\n",
+            $line,
+            "\n",
+            $after,
+            "\n```"
+        )
+    };
+}
+
+twins!(reference_outlives_despawn, "E0502",
+    "let value = world.get::<u32>(e).unwrap();",
+    bad: "",
+    good: "let value = &value.clone();",
+    "world.despawn(e).unwrap(); assert_eq!(*value, 1);");
+
+twins!(item_outlives_flip, "E0502",
+    "let value = world.read::<&'static u32>().get(e).unwrap();",
+    bad: "",
+    good: "let value = &value.clone();",
+    "world.flip::<u32>(); assert_eq!(*value, 1);");
+
+twins!(list_outlives_spawn, "E0502",
+    "",
+    bad: "for _ in world.entities_with::<u32>() {",
+    good: "for _ in world.entities_with::<u32>().to_vec() {",
+    "world.spawn((2_u32,)); }");
+
+twins!(two_items_from_one_view, "E0499",
+    "let mut view = world.query::<&mut u32>(); let a = view.iter().next().unwrap();",
+    bad: "*view.get_mut(e).unwrap() = 2; *a = 3;",
+    good: "*a = 3; *view.get_mut(e).unwrap() = 2;",
+    "");
+
+twins!(chunk_outlives_next_loop, "E0499",
+    "let mut view = world.query::<&mut u32>(); let (_, a) = view.chunks().next().unwrap();",
+    bad: "view.par_for_each(1, |n| *n = 2); a[0] = 3;",
+    good: "a[0] = 3; view.par_for_each(1, |n| *n = 2);",
+    "");
+
+twins!(write_through_shared_world, "E0277",
+    "",
+    bad: "let _ = world.read::<(&u8, Option<&mut u32>)>();",
+    good: "let _ = world.read::<(&u8, Option<&u32>)>();",
+    "");
+
+twins!(shared_get_on_writing_view, "E0277",
+    "let mut view = world.query::<&mut u32>();",
+    bad: "let _ = view.get(e);",
+    good: "let _ = view.get_mut(e);",
+    "");
+
+twins!(copy_of_writing_view, "E0382",
+    "",
+    bad: "let view = world.query::<&mut u32>();",
+    good: "let view = world.query::<&u32>();",
+    "let _ = (view, view);");
+
+twins!(parallel_write_to_other_entity, "E0596",
+    "let (mut a, mut b) = world.split::<(&mut u32, &mut u8)>();",
+    bad: "a.par_for_each(1, |_| *b.get_mut(e).unwrap() += 1);",
+    good: "a.iter().for_each(|_| *b.get_mut(e).unwrap() += 1);",
+    "");
+
+twins!(parallel_write_to_local, "E0596",
+    "let mut sum = 0;",
+    bad: "world.read::<&u32>().par_for_each(1, |n| sum += n);",
+    good: "world.read::<&u32>().iter().for_each(|n| sum += n);",
+    "");
+
+twins!(parallel_use_of_shared_commands, "E0596",
+    "let mut commands = Commands::new(); let mut view = world.read::<Entity>();",
+    bad: "view.par_for_each(1, |e| commands.despawn(e));",
+    good: "view.par_record(1, &mut commands, |e, commands| commands.despawn(e));",
+    "");
+
+twins!(component_that_is_not_sync, "E0277",
+    "",
+    bad: "world.spawn((std::cell::Cell::new(1),));",
+    good: "world.spawn((std::sync::Mutex::new(1),));",
+    "");
+
+twins!(view_changes_its_component_to_a_supertype, "E0308",
+    "type Any = for<'a> fn(&'a u8); type Static = fn(&'static u8);",
+    bad: "fn f<'w>(view: View<'w, &'static Any>) -> View<'w, &'static Static> { view }",
+    good: "fn f<'w>(view: View<'static, &'static Any>) -> View<'w, &'static Any> { view }",
+    "");
+
+twins!(system_keeps_an_item, "E0521",
+    "let mut kept: Vec<&u32> = Vec::new();",
+    bad: "Schedule::new().add_system(move |view: View<&u32>| kept.extend(view));",
+    good: "Schedule::new().add_system(move |view: View<&u32>| kept.extend(view.into_iter().map(|_| &0)));",
+    "");
+
+twins!(system_asks_for_a_static_view, "E0277",
+    "",
+    bad: "fn system(_: View<'static, &'static u32>) {}",
+    good: "fn system(_: View<'_, &'static u32>) {}",
+    "Schedule::new().add_system(system);");
+
+twins!(system_asks_for_a_static_resource, "E0277",
+    "",
+    bad: "fn system(_: ResMut<'static, u32>) {}",
+    good: "fn system(_: ResMut<'_, u32>) {}",
+    "Schedule::new().add_system(system);");
+
+twins!(system_writes_a_shared_resource, "E0594",
+    "",
+    bad: "fn system(mut n: Res<u32>) { *n = 1; }",
+    good: "fn system(mut n: ResMut<u32>) { *n = 1; }",
+    "Schedule::new().add_system(system);");
+
+twins!(foreign_read_only_query, "E0277",
+    "struct Mine; trait Other {}",
+    bad: "impl ReadOnlyQuery for &mut Mine {}",
+    good: "impl Other for &mut Mine {}",
+    "");
