@@ -1,0 +1,205 @@
+//! Component types of awkward sizes and alignments, whose live values are counted, and the test
+//! that they work everywhere.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+
+use ecs::{Commands, Component, Entity, Next, Res, Schedule, View, World};
+
+use crate::support::on_threads;
+
+pub(crate) const KINDS: usize = 8;
+
+thread_local!(static LIVE: [Cell<isize>; KINDS] = const { [const { Cell::new(0) }; KINDS] });
+
+/// For each kind, the values that this thread has made and not dropped.
+pub(crate) fn live() -> [isize; KINDS] {
+    LIVE.with(|live| live.each_ref().map(Cell::get))
+}
+
+fn count(kind: usize, change: isize) {
+    LIVE.with(|live| live[kind].set(live[kind].get() + change));
+}
+
+pub(crate) trait Awkward: Component {
+    const KIND: usize;
+    fn new(value: u8) -> Self;
+    /// Panics unless this is properly aligned and holds `value` throughout.
+    fn check(&self, value: u8);
+}
+
+macro_rules! awkward {
+    ($($kind:literal: $name:ident, size $size:literal, align $align:literal;)*) => {$(
+        #[repr(align($align))]
+        pub(crate) struct $name([u8; $size]);
+
+        impl Awkward for $name {
+            const KIND: usize = $kind;
+
+            fn new(value: u8) -> Self {
+                count($kind, 1);
+                Self([value; $size])
+            }
+
+            fn check(&self, value: u8) {
+                assert!(std::ptr::from_ref(self).is_aligned());
+                assert!(self.0 == [value; $size], "{} lost its value", stringify!($name));
+            }
+        }
+
+        impl Drop for $name {
+            fn drop(&mut self) {
+                count($kind, -1);
+            }
+        }
+    )*};
+}
+
+awkward! {
+    0: Nothing, size 0, align 1;
+    1: AlignedNothing, size 0, align 256;
+    2: Aligned, size 3, align 256;
+    3: Large, size 10_001, align 1;
+    4: Byte, size 1, align 1;
+    5: Triple, size 12, align 4;
+}
+
+/// Owns memory, so that a sanitizer sees a double drop or a leak.
+pub(crate) struct Boxed(Box<u8>);
+
+impl Awkward for Boxed {
+    const KIND: usize = 6;
+
+    fn new(value: u8) -> Self {
+        count(Self::KIND, 1);
+        Self(Box::new(value))
+    }
+
+    fn check(&self, value: u8) {
+        assert_eq!(*self.0, value);
+    }
+}
+
+impl Drop for Boxed {
+    fn drop(&mut self) {
+        count(Self::KIND, -1);
+    }
+}
+
+/// Its values are counted as `Boxed`.
+impl Awkward for Next<Boxed> {
+    const KIND: usize = 7;
+
+    fn new(value: u8) -> Self {
+        Next(Boxed::new(value))
+    }
+
+    fn check(&self, value: u8) {
+        self.0.check(value);
+    }
+}
+
+fn works_everywhere<T: Awkward>() {
+    let mut world = World::new();
+    world.reserve::<(u8, T)>(3);
+    let entities = world.spawn_batch((0..40).map(|n| (n, T::new(n)))).to_vec();
+    world.add_resource(T::new(9));
+
+    let mut commands = Commands::new();
+    commands.spawn((50_u8, T::new(50)));
+    commands.add(entities[0], Next(T::new(60)));
+    commands.add(entities[1], T::new(1));
+    commands.remove::<T>(entities[2]);
+    commands.despawn(entities[3]);
+    commands.add(entities[3], T::new(3));
+    assert_eq!(commands.apply(&mut world), 1);
+    commands.spawn((T::new(0),));
+    drop(commands);
+
+    world.flip::<T>();
+    world.get::<T>(entities[0]).unwrap().check(60);
+    world.flip::<T>();
+    world.remove::<Next<T>>(entities[0]).unwrap().0.check(60);
+    world.shrink_to_fit();
+    let [a, b] = world
+        .get_disjoint_mut::<T, 2>([entities[4], entities[5]])
+        .unwrap();
+    a.check(4);
+    b.check(5);
+
+    fn check_all<T: Awkward>(mut view: View<(Entity, &u8, &mut T)>, resource: Res<T>) {
+        resource.check(9);
+        assert_eq!(view.len(), 39);
+        view.par_for_each(2, |(_, &n, value)| value.check(n));
+        view.par_chunks(7, |_, (_, numbers, values)| {
+            assert_eq!(numbers.len(), values.len());
+            numbers
+                .iter()
+                .zip(values)
+                .for_each(|(&n, value)| value.check(n));
+        });
+    }
+    on_threads(3, || {
+        Schedule::new().add_system(check_all::<T>).run(&mut world)
+    });
+    assert_eq!(live()[T::KIND], 40);
+    drop(world);
+    assert_eq!(live(), [0; KINDS]);
+}
+
+#[test]
+fn zero_sized_over_aligned_and_large_components_work_everywhere() {
+    works_everywhere::<Nothing>();
+    works_everywhere::<AlignedNothing>();
+    works_everywhere::<Aligned>();
+    works_everywhere::<Large>();
+    works_everywhere::<Boxed>();
+}
+
+#[test]
+fn a_wide_entity_finds_every_component() {
+    struct Part<T, const N: u16>(u16, PhantomData<T>);
+
+    fn add_row<T: Component>(world: &mut World, entity: Entity) {
+        fn part<T, const N: u16>() -> Part<T, N> {
+            Part(N, PhantomData)
+        }
+        let row = (
+            part::<T, 0>(),
+            part::<T, 1>(),
+            part::<T, 2>(),
+            part::<T, 3>(),
+            part::<T, 4>(),
+        );
+        world.add_bundle(entity, row).unwrap();
+    }
+
+    fn check_row<T: Component>(world: &World, entity: Entity) {
+        fn value<T: Component, const N: u16>(world: &World, entity: Entity) -> Option<u16> {
+            world.get::<Part<T, N>>(entity).map(|part| part.0)
+        }
+        let values = [
+            value::<T, 0>,
+            value::<T, 1>,
+            value::<T, 2>,
+            value::<T, 3>,
+            value::<T, 4>,
+        ];
+        assert_eq!(
+            values.map(|value| value(world, entity)),
+            [0, 1, 2, 3, 4].map(Some)
+        );
+        assert_eq!(value::<T, 5>(world, entity), None);
+    }
+
+    // With 80 columns, some types are all but sure to want the same slot.
+    let mut world = World::new();
+    let entity = world.spawn(());
+    macro_rules! rows {
+        ($($row:ty)*) => {
+            $(add_row::<$row>(&mut world, entity);)*
+            $(check_row::<$row>(&world, entity);)*
+        };
+    }
+    rows!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char);
+}

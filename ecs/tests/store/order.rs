@@ -1,0 +1,77 @@
+//! The same operations give the same order in every process and on every thread count.
+
+use ecs::{Commands, Entity, World};
+
+use crate::support::{Tag, on_threads, scattered};
+
+fn numbers(world: &World) -> Vec<usize> {
+    world.read::<&usize>().iter().copied().collect()
+}
+
+#[test]
+fn the_order_follows_from_the_operations_alone() {
+    let mut world = World::new();
+    let entities = world.spawn_batch((0..5_usize).map(|n| (n,))).to_vec();
+    world.spawn((true, 5_usize));
+    world.spawn((6_usize, 'x'));
+    world.add(entities[0], 'y').unwrap();
+    world.despawn(entities[1]).unwrap();
+    world.spawn((7_usize, true));
+
+    let expected = [4, 3, 2, 5, 7, 6, 0];
+    assert_eq!(numbers(&world), expected);
+    let listed = world.entities_with::<usize>().iter();
+    assert!(
+        listed
+            .map(|&entity| world.get::<usize>(entity).unwrap())
+            .eq(&expected)
+    );
+}
+
+#[test]
+fn parallel_commands_apply_as_those_of_a_serial_loop() {
+    fn record((entity, &number): (Entity, &usize), commands: &mut Commands) {
+        match number % 4 {
+            0 => commands.despawn(entity),
+            1 => commands.spawn((number + 1000,)),
+            2 => commands.add(entity, Tag::<9>),
+            _ => commands.remove::<Tag<0>>(entity),
+        }
+        // Lets other threads overtake this one.
+        std::thread::yield_now();
+    }
+
+    let (mut world, mut commands) = (scattered(300), Commands::new());
+    world
+        .read::<(Entity, &usize)>()
+        .iter()
+        .for_each(|item| record(item, &mut commands));
+    commands.apply(&mut world);
+    let expected = numbers(&world);
+
+    for (threads, grain) in [(1, 7), (2, 1), (3, 0), (8, 5)] {
+        let mut world = scattered(300);
+        let mut view = world.read::<(Entity, &usize)>();
+        on_threads(threads, || view.par_record(grain, &mut commands, record));
+        commands.apply(&mut world);
+        assert_eq!(numbers(&world), expected, "{threads} threads");
+    }
+}
+
+#[test]
+fn a_reduce_keeps_its_order_and_its_bits() {
+    let world = scattered(2000);
+    let mut view = world.read::<&usize>();
+    for grain in [0, 13] {
+        let results = [1, 2, 7].map(|threads| {
+            on_threads(threads, || {
+                let joined = view.par_reduce(grain, |&n| vec![n], |a, b| [a, b].concat());
+                assert_eq!(joined, Some(numbers(&world)));
+                view.par_reduce(grain, |&n| (n as f32).sin(), |a, b| a + b)
+                    .unwrap()
+                    .to_bits()
+            })
+        });
+        assert_eq!(results, [results[0]; 3]);
+    }
+}
