@@ -13,7 +13,7 @@ pub(crate) const HEADLESS_STEPS: u64 = 1000;
 
 /// Brute-force n-body gravity on a work-stealing scheduler and an entity store
 #[derive(Debug, Parser)]
-#[command(version, args_override_self = true)]
+#[command(version, args_override_self = true, after_help = crate::window::KEYS)]
 pub(crate) struct Flags {
     /// How many bodies to generate [default: 2000]
     #[arg(

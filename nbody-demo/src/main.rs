@@ -8,10 +8,13 @@ mod picture;
 mod run;
 mod summary;
 mod warnings;
+#[cfg_attr(not(feature = "window"), path = "window/absent.rs")]
+mod window;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use nbody_demo::NotFinite;
 use scheduler::{Pool, Recorder};
 
 use crate::{
@@ -44,10 +47,10 @@ fn start_pool_and_simulate(flags: &Flags) -> Result<(), Failure> {
             "cannot start the threads: {error}; try fewer with --threads"
         ))
     })?;
-    pool.install(|| simulate(flags, &outputs))
+    pool.install(|| simulate(flags, &outputs, &pool))
 }
 
-fn simulate(flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {
+fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<(), Failure> {
     let mut run = Run::new(Start::load(flags)?, flags)?;
     let settings = run.start().settings;
     interrupt::listen();
@@ -57,7 +60,7 @@ fn simulate(flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {
     let recorder = || Recorder::start(TRACE_EVENTS);
     let recorder = flags.trace.is_some().then(recorder);
     let recorder = recorder.transpose().map_err(Failure::run)?;
-    let stepped = run.finish_headless().and_then(|()| run.settle());
+    let stepped = finish(&mut run, flags, pool).and_then(|()| run.settle());
     let timeline = recorder.map(Recorder::finish);
     let bodies = stepped.and_then(|()| run.simulation_mut().bodies());
     let bodies = bodies.map_err(|error| run.explain(error))?;
@@ -76,6 +79,17 @@ fn simulate(flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {
     let summary = Summary::of(&run, energy_start, energy_end);
     let reported = report(&summary, flags, outputs);
     written.and(reported)
+}
+
+/// Steps to the end: in a window, if one is wanted and can be had.
+fn finish(run: &mut Run, flags: &Flags, pool: &Pool) -> Result<(), NotFinite> {
+    if !flags.headless && !run.is_finished() {
+        match window::show(run, pool) {
+            Ok(stepped) => return stepped,
+            Err(why) => console::note(format_args!("no window ({why}); running headless")),
+        }
+    }
+    run.finish_headless()
 }
 
 fn report(summary: &Summary, flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {

@@ -147,6 +147,12 @@ impl<R: Real> Frame<R> {
         bodies
     }
 
+    pub(super) fn positions(&self, out: &mut Vec<[f64; 3]>) {
+        let stored = self.world.read::<&Position3D<R>>().into_iter();
+        out.clear();
+        out.extend(stored.map(|it| scale_up(it.0, self.units.length)));
+    }
+
     pub(super) fn sprites(&self, typical: &Scales, out: &mut Vec<Sprite>) {
         let per = |typical: f64| if typical > 0.0 { 1.0 / typical } else { 0.0 };
         let (per_speed, per_mass) = (self.units.speed() * per(typical.speed), per(typical.mass));

@@ -117,6 +117,11 @@ impl Simulation {
         with_frame!(&self.frame, frame => frame.sprites(&self.typical, out));
     }
 
+    /// Replaces the contents of `out` by each body's position, in the order of the sprites.
+    pub fn positions(&self, out: &mut Vec<[f64; 3]>) {
+        with_frame!(&self.frame, frame => frame.positions(out));
+    }
+
     /// How many steps have succeeded.
     #[must_use]
     pub fn steps_done(&self) -> u64 {

@@ -14,7 +14,6 @@ const MAX_STRIDE: u64 = 64;
 /// It looks at the bodies only as often as they move by a few pixels, so most steps cost nothing.
 #[derive(Debug)]
 pub(crate) struct Film {
-    size: Size,
     renderer: Renderer,
     sprites: Vec<Sprite>,
     /// The camera and the step that `sprites` show.
@@ -32,7 +31,6 @@ impl Film {
         let mut renderer = Renderer::new(size, sprites.len());
         renderer.trace(&sprites);
         Self {
-            size,
             renderer,
             sprites,
             camera: simulation.camera(),
@@ -55,7 +53,6 @@ impl Film {
             self.renderer.clear_trails();
             self.stride = 1;
         }
-        self.sprites.clear();
         simulation.sprites(&mut self.sprites);
         let moved = self.renderer.trace(&self.sprites);
         if step > self.step {
@@ -68,6 +65,28 @@ impl Film {
     /// The picture of the simulation as it is now.
     pub(crate) fn develop(&mut self, simulation: &Simulation) -> &Picture {
         self.catch_up(simulation);
+        self.picture()
+    }
+
+    /// The picture of the bodies as last seen.
+    pub(crate) fn picture(&mut self) -> &Picture {
         self.renderer.draw(&self.sprites)
+    }
+
+    /// Changes the size and the camera while the simulation is out of reach. `positions` are in the
+    /// order of the sprites. Any change starts the trails afresh.
+    #[cfg(feature = "window")]
+    pub(crate) fn reframe(&mut self, size: Size, camera: Camera, positions: &[[f64; 3]]) {
+        if camera != self.camera {
+            let projection = camera.projection(1.0);
+            for (sprite, &position) in self.sprites.iter_mut().zip(positions) {
+                sprite.at = projection.apply(position);
+            }
+            self.renderer.clear_trails();
+            (self.camera, self.stride) = (camera, 1);
+        }
+        if size != self.renderer.size() {
+            self.renderer = Renderer::new(size, self.sprites.len());
+        }
     }
 }

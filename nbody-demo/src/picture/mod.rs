@@ -15,10 +15,10 @@ use std::io::{self, Write};
 
 pub(crate) use film::Film;
 pub(crate) use recording::Recording;
-pub(crate) use renderer::Renderer;
+use renderer::Renderer;
 
 /// The size of a picture, in pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Size {
     pub(crate) width: u16,
     pub(crate) height: u16,
@@ -31,7 +31,7 @@ impl Size {
         height: 720,
     };
 
-    fn area(self) -> usize {
+    pub(crate) fn area(self) -> usize {
         usize::from(self.width) * usize::from(self.height)
     }
 
@@ -42,7 +42,7 @@ impl Size {
 }
 
 /// A finished picture.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Picture {
     pub(crate) size: Size,
     /// `0x00RRGGBB`, row by row from the top left.

@@ -42,6 +42,10 @@ impl Renderer {
         }
     }
 
+    pub(crate) fn size(&self) -> Size {
+        self.picture.size
+    }
+
     /// Extends the trails to the sprites, which must keep their order from call to call. Returns
     /// how far they moved on average, in pixels. The cost does not depend on the picture's size.
     pub(crate) fn trace(&mut self, sprites: &[Sprite]) -> f32 {
@@ -54,7 +58,7 @@ impl Renderer {
 
     /// Draws the sprites over the trails traced so far, on the current pool.
     pub(crate) fn draw(&mut self, sprites: &[Sprite]) -> &Picture {
-        let size = self.picture.size;
+        let size = self.size();
         let width = usize::from(size.width);
         self.glows.clear();
         (self.glows).extend(sprites.iter().filter_map(|it| self.look.glow(it)));

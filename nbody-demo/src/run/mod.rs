@@ -99,6 +99,7 @@ impl Run {
     }
 
     /// Goes back to the first bodies and the first camera.
+    #[cfg(feature = "window")]
     pub(crate) fn reset(&mut self) {
         let Start {
             bodies, settings, ..
