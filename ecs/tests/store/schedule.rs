@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
-use std::thread::yield_now;
+use std::thread::{sleep, yield_now};
+use std::time::Duration;
 
 use ecs::{Commands, Entity, Res, ResMut, Schedule, View, World};
 
@@ -100,6 +101,8 @@ fn systems_that_conflict_run_in_the_order_added() {
     let mut schedule = Schedule::new();
     for digit in 2..6 {
         schedule.add_system(move |mut view: View<&mut u64>| {
+            // Gives a later system the time to overtake, if it were allowed to.
+            sleep(Duration::from_millis(5));
             view.iter().for_each(|n| *n = *n * 10 + digit);
         });
         schedule.add_system(move |view: View<&u64>, mut log: ResMut<Vec<u64>>| {
