@@ -198,7 +198,7 @@ fn is_date(text: &str) -> bool {
 }
 
 fn is_positive(column: &[f64]) -> bool {
-    column.iter().all(|&it| it > 0.0)
+    !column.is_empty() && column.iter().all(|&it| it > 0.0)
 }
 
 fn can_be_mass(column: &[f64]) -> bool {

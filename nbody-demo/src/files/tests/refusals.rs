@@ -36,7 +36,7 @@ fn bad_rows() {
     assert_refused("m,x,y\n1,2\n1,2,3\n", &["line 2", "2 values", "3 columns"]);
     assert_refused(format!("1 0 x\n{plain}"), &["line 1", "3 values"]);
     assert_refused(format!("1 a b c d 0 0\n{plain}"), &["line 1", "\"a\""]);
-    assert_refused("1 1 0 0 0 0 0 0.5,a", &["line 1", "0.5,a"]);
+    assert_refused("1 1 0 0 0 0 0 0.5,a", &["line 1", "vz \"0.5,a"]);
     assert_refused("m,x,y\n1,5,2,3\n", &["line 2", "4 values"]);
     assert_refused("m,x,y\na,b,c\n1,2,3\n", &["line 2", "\"a\""]);
     assert_refused(format!("{plain}1 0 0\n{plain}"), &["line 2", "3 values"]);
