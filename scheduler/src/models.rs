@@ -84,13 +84,11 @@ fn latch_wakes_its_waiter_and_hands_over_the_results() {
                     while !latch.is_open() {
                         bed.sleep_unless(|| latch.is_open());
                     }
-                    // SAFETY: loom checks that the writes came before.
-                    assert!(
-                        results
-                            .iter()
-                            .all(|result| result.with(|result| unsafe { *result }) == 1)
-                    );
-                    workers
+                    for result in results {
+                    // SAFETY: loom checks that the write came before.
+                    assert_eq!(result.with(|result| unsafe { *result }), 1);
+                }
+                workers
                         .into_iter()
                         .for_each(|worker| worker.join().unwrap());
                 });
