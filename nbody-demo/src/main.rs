@@ -55,15 +55,15 @@ fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<(), Failure
     let settings = run.start().settings;
     interrupt::listen();
     warnings::before_run(run.start(), run.simulation().scales(), flags);
-    let energy_start = measure_energy(&run.start().bodies, &settings, flags.steps == Some(0));
+    let optional = flags.steps == Some(0);
+    let energy_start = measure_energy(&run.bodies()?, &settings, optional);
 
     let recorder = || Recorder::start(TRACE_EVENTS);
     let recorder = flags.trace.is_some().then(recorder);
     let recorder = recorder.transpose().map_err(Failure::run)?;
-    let stepped = finish(&mut run, flags, pool).and_then(|()| run.settle());
+    finish(&mut run, flags, pool).map_err(|error| run.explain(error))?;
+    let bodies = run.bodies()?;
     let timeline = recorder.map(Recorder::finish);
-    let bodies = stepped.and_then(|()| run.simulation_mut().bodies());
-    let bodies = bodies.map_err(|error| run.explain(error))?;
 
     if let Some(dropped @ 1..) = timeline.as_ref().map(|it| it.dropped()) {
         console::note(format_args!(

@@ -48,19 +48,24 @@ impl Camera {
     /// A camera that sees the bodies, in any units. A few far outliers stay outside the picture.
     #[must_use]
     pub fn fitted(bodies: &[Body]) -> Self {
+        // The bulk is a share of the bodies, and the picture reaches as far as a multiple of its
+        // radius. Each of a few bodies matters, but a crowd's halo may be cut off.
+        let (share, reach) = match bodies.len() {
+            ..5 => (1.0, 1.0),
+            5..50 => (0.9, 100.0),
+            _ => (0.9, 1.2),
+        };
         let radii = |centre| bodies.iter().map(move |it| distance(it.position, centre));
         let median = array::from_fn(|axis| {
             quantile(bodies.iter().map(|it| it.position[axis]), 0.5).unwrap_or(0.0)
         });
-        let bulk = quantile(radii(median).filter(|&r| r > 0.0), 0.9).unwrap_or(0.0);
+        let bulk = quantile(radii(median).filter(|&r| r > 0.0), share).unwrap_or(0.0);
         let near = bodies
             .iter()
             .filter(|it| distance(it.position, median) <= 10.0 * bulk);
         let target = centre_of_mass(near, |it| it.position).unwrap_or(median);
 
-        // Each of a few bodies matters. A crowd is known by its bulk, and its halo may be cut off.
-        let reach = if bodies.len() < 50 { 20.0 } else { 1.2 };
-        let bulk = quantile(radii(target).filter(|&r| r > 0.0), 0.9).unwrap_or(1.0);
+        let bulk = quantile(radii(target).filter(|&r| r > 0.0), share).unwrap_or(1.0);
         let radius = radii(target)
             .filter(|&r| r <= reach * bulk)
             .fold(bulk, f64::max);

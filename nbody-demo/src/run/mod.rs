@@ -7,7 +7,7 @@ mod start;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use nbody_demo::{Kernel, NotFinite, Precision, Simulation};
+use nbody_demo::{Body, Kernel, NotFinite, Precision, Simulation};
 
 pub(crate) use self::{outputs::Outputs, start::Start};
 use crate::{
@@ -20,6 +20,7 @@ use crate::{
 #[derive(Debug)]
 pub(crate) struct Run {
     start: Start,
+    #[cfg(feature = "window")]
     grain: usize,
     simulation: Simulation,
     step_limit: Option<u64>,
@@ -47,6 +48,7 @@ impl Run {
             film: flags.image.is_some().then(film),
             recording: flags.record.is_some().then(recording),
             start,
+            #[cfg(feature = "window")]
             grain: flags.grain,
             simulation,
             step_limit,
@@ -65,12 +67,13 @@ impl Run {
         Ok(())
     }
 
-    /// Completes the last step. The force sum that this may take counts as stepping.
-    pub(crate) fn settle(&mut self) -> Result<(), NotFinite> {
-        if self.simulation.steps_done() == 0 {
-            return Ok(());
+    /// The bodies as the simulation holds them. Completing the last step counts as stepping.
+    pub(crate) fn bodies(&mut self) -> Result<Vec<Body>, Failure> {
+        if self.simulation.steps_done() > 0 {
+            self.timed(Simulation::settle)
+                .map_err(|it| self.explain(it))?;
         }
-        self.timed(Simulation::settle)
+        self.simulation.bodies().map_err(|it| self.explain(it))
     }
 
     fn timed<T>(&mut self, work: fn(&mut Simulation) -> T) -> T {
@@ -113,6 +116,7 @@ impl Run {
         &self.simulation
     }
 
+    #[cfg(feature = "window")]
     pub(crate) fn simulation_mut(&mut self) -> &mut Simulation {
         &mut self.simulation
     }

@@ -26,6 +26,15 @@ fn the_bodies_fill_the_picture_in_any_units_and_despite_an_outlier() {
 }
 
 #[test]
+fn a_sun_does_not_make_outliers_of_its_few_planets() {
+    let solar = Scene::Solar.bodies(0, 0);
+    for chosen in [&[0, 3][..], &[0, 1, 8], &[0, 1, 2, 3, 8]] {
+        let bodies: Vec<Body> = chosen.iter().map(|&index| solar[index]).collect();
+        assert_near(reach(&Camera::fitted(&bodies), &bodies), 0.7, 0.3);
+    }
+}
+
+#[test]
 fn a_lone_body_is_in_the_middle() {
     let bodies = [body(0.0, [3.0, 4.0, 5.0], [0.0; 3])];
     assert_eq!(reach(&Camera::fitted(&bodies), &bodies), 0.0);
