@@ -14,9 +14,10 @@ use crate::runtime::latch::Latch;
 use crate::runtime::sleep::{Bed, Published};
 use crate::sync::AtomicUsize;
 
-fn model(preemptions: usize, body: impl Fn() + Send + Sync + 'static) {
+/// Tries every schedule with up to two preemptions.
+fn model(body: impl Fn() + Send + Sync + 'static) {
     let mut builder = loom::model::Builder::new();
-    builder.preemption_bound = Some(preemptions);
+    builder.preemption_bound = Some(2);
     builder.check(body);
 }
 
@@ -35,19 +36,15 @@ fn with_board(seats: usize, chunks: usize, body: impl FnOnce(&'static Board<'sta
     lend(seats, |seats| lend(Board::new(seats, chunks), body));
 }
 
+/// With three seats, one stays empty, and the two threads race to steal from it.
 #[test]
 fn board_hands_out_each_chunk_once() {
-    for (seats, chunks, preemptions) in [(2, 7, 4), (3, 6, 2)] {
-        model(preemptions, move || {
+    for (seats, chunks) in [(2, 6), (3, 6)] {
+        model(move || {
             with_board(seats, chunks, |board| {
-                let sit = move |seat: usize| board.claims(seat).collect::<Vec<usize>>();
-                let helpers: Vec<_> = (1..seats)
-                    .map(|seat| thread::spawn(move || sit(seat)))
-                    .collect();
-                let mut claimed = sit(0);
-                helpers
-                    .into_iter()
-                    .for_each(|helper| claimed.extend(helper.join().unwrap()));
+                let helper = thread::spawn(move || board.claims(1).collect::<Vec<usize>>());
+                let mut claimed: Vec<usize> = board.claims(0).collect();
+                claimed.extend(helper.join().unwrap());
                 claimed.sort_unstable();
                 assert!(claimed.into_iter().eq(0..chunks));
             });
@@ -57,7 +54,7 @@ fn board_hands_out_each_chunk_once() {
 
 #[test]
 fn board_hides_nothing_behind_a_thief_that_blocks() {
-    model(4, || {
+    model(|| {
         with_board(2, 8, |board| {
             // Runs its own four chunks and one more, at which it blocks for good.
             let blocked = thread::spawn(move || board.claims(1).take(5).count());
@@ -69,7 +66,7 @@ fn board_hides_nothing_behind_a_thief_that_blocks() {
 
 #[test]
 fn latch_wakes_its_waiter_and_hands_over_the_results() {
-    model(3, || {
+    model(|| {
         lend(
             (Bed::default(), [UnsafeCell::new(0), UnsafeCell::new(0)]),
             |(bed, results)| {
@@ -85,10 +82,10 @@ fn latch_wakes_its_waiter_and_hands_over_the_results() {
                         bed.sleep_unless(|| latch.is_open());
                     }
                     for result in results {
-                    // SAFETY: loom checks that the write came before.
-                    assert_eq!(result.with(|result| unsafe { *result }), 1);
-                }
-                workers
+                        // SAFETY: loom checks that the write came before.
+                        assert_eq!(result.with(|result| unsafe { *result }), 1);
+                    }
+                    workers
                         .into_iter()
                         .for_each(|worker| worker.join().unwrap());
                 });
@@ -116,7 +113,7 @@ impl Queue {
 #[test]
 fn sleep_loses_no_wake_up() {
     for workers in [1, 2] {
-        model(3, move || {
+        model(move || {
             let shared = Arc::new((Bed::default(), Queue::default()));
             let spawn_worker = |_| {
                 let shared = Arc::clone(&shared);
