@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ParallelRange;
 use super::range::Chunks;
 use super::run::Stop;
-use crate::runtime::fork;
+use crate::runtime::Family;
 use crate::timeline;
 
 /// Calls `task` for each chunk of `range` and combines the results. `None` for an empty range.
@@ -36,13 +36,13 @@ pub fn parallel_reduce<R: Send>(
         .into()
         .chunks(|len| len.div_ceil(512).max(len.isqrt() / 4));
     let _span = timeline::loop_span();
-    Tree {
+    let tree = Tree {
         task,
         combine,
         chunks,
         stop: Stop::default(),
-    }
-    .reduce(0..chunks.count)
+    };
+    Family::with(chunks.count, |family| tree.reduce(family, 0..chunks.count))
 }
 
 struct Tree<T, C> {
@@ -54,7 +54,7 @@ struct Tree<T, C> {
 
 impl<R: Send, T: Fn(Range<usize>) -> R + Sync, C: Fn(R, R) -> R + Sync> Tree<T, C> {
     /// `None` if there are no chunks, or if a panic is on its way to the caller.
-    fn reduce(&self, numbers: Range<usize>) -> Option<R> {
+    fn reduce(&self, family: Family<'_>, numbers: Range<usize>) -> Option<R> {
         if numbers.is_empty() || self.stop.is_set() {
             return None;
         }
@@ -65,9 +65,9 @@ impl<R: Send, T: Fn(Range<usize>) -> R + Sync, C: Fn(R, R) -> R + Sync> Tree<T, 
             );
         }
         let middle = numbers.start + numbers.len() / 2;
-        let (left, right) = fork(
-            move || self.reduce(numbers.start..middle),
-            move || self.reduce(middle..numbers.end),
+        let (left, right) = family.fork(
+            move || self.reduce(family, numbers.start..middle),
+            move || self.reduce(family, middle..numbers.end),
         );
         self.stop.on_panic(|| Some((self.combine)(left?, right?)))
     }

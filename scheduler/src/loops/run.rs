@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::ParallelRange;
 use super::board::{Board, MAX_CHUNKS, Seat};
-use crate::runtime::{Context, fork};
+use crate::runtime::Family;
 use crate::sync::unpoisoned;
 use crate::{MAX_THREADS, thread_count, timeline, unwind};
 
@@ -121,7 +121,7 @@ fn for_each_chunk(task: impl Fn(Range<usize>) + Sync, range: ParallelRange, stop
             task(chunks.get(first + number));
         }
     };
-    Loop { sit: &sit, stop }.run(0..chunks.count, MAX_CHUNKS);
+    Loop::start(&sit, stop, chunks.count, MAX_CHUNKS);
 }
 
 /// Runs the chunks that a seat claims. Its last argument is the number of the board's first chunk.
@@ -131,9 +131,16 @@ type Sit<'a> = dyn Fn(&Board<'_>, usize, usize) + Sync + 'a;
 struct Loop<'a> {
     sit: &'a Sit<'a>,
     stop: &'a Stop,
+    family: Family<'a>,
 }
 
 impl Loop<'_> {
+    fn start(sit: &Sit<'_>, stop: &Stop, chunks: usize, limit: usize) {
+        Family::with(chunks, |family| {
+            Loop { sit, stop, family }.run(0..chunks, limit)
+        });
+    }
+
     /// Runs the chunks `numbers`, on boards of at most `limit`.
     fn run(self, numbers: Range<usize>, limit: usize) {
         if self.stop.is_set() {
@@ -141,20 +148,20 @@ impl Loop<'_> {
         }
         if numbers.len() > limit {
             let middle = numbers.start + numbers.len() / 2;
-            fork(
+            self.family.fork(
                 || self.run(numbers.start..middle, limit),
                 || self.run(middle..numbers.end, limit),
             );
             return;
         }
         // The seats live on the stack, in an array not much larger than needed.
-        Context::with(|context| match context.threads().min(numbers.len()) {
+        match thread_count().min(numbers.len()) {
             seats @ ..=4 => self.run_board::<4>(seats, numbers),
             seats @ ..=16 => self.run_board::<16>(seats, numbers),
             seats @ ..=64 => self.run_board::<64>(seats, numbers),
             seats @ ..=256 => self.run_board::<256>(seats, numbers),
             seats => self.run_board::<MAX_THREADS>(seats, numbers),
-        });
+        }
     }
 
     #[inline(never)]
@@ -177,7 +184,7 @@ impl Loop<'_> {
             return self.stop.on_panic(|| (self.sit)(board, seats.start, first));
         }
         let middle = seats.start + seats.len() / 2;
-        fork(
+        self.family.fork(
             move || self.offer(board, seats.start..middle, first),
             move || self.offer(board, middle..seats.end, first),
         );
@@ -200,13 +207,7 @@ mod tests {
             }
         };
         let pool = crate::Pool::new(3).unwrap();
-        pool.install(|| {
-            Loop {
-                sit: &sit,
-                stop: &Stop::default(),
-            }
-            .run(0..1000, 7)
-        });
+        pool.install(|| Loop::start(&sit, &Stop::default(), 1000, 7));
         assert!(runs.iter().all(|count| count.load(Relaxed) == 1));
     }
 }

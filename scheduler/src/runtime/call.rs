@@ -3,28 +3,28 @@
 //! Invariant: calls outlive their jobs (see the parent module).
 
 use std::any::Any;
-use std::ptr::{self, NonNull};
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::Relaxed;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
 
-use super::Crew;
 use super::latch::Latch;
-use super::sleep::Published;
+
 use crate::timeline::Label;
 
 /// What a panic carries.
 pub(super) type Payload = Box<dyn Any + Send>;
 
-/// One `fork`, scope or graph run. Lives on the stack of the thread that waits for it.
+/// One fork, loop, scope or graph run. Lives on the stack of the thread that waits for it.
 pub(super) struct Call {
     pub(super) latch: Latch,
-    /// The call of the stolen job inside which this call was made.
+    /// The root of the lane that this call was made on.
     parent: Option<CallRef>,
-    /// The pool in which the waiter sleeps for this call, or null. Only compared, and written by
-    /// the waiter alone. Ordered by the fences of the sleep protocol.
-    asleep_in: AtomicPtr<Crew>,
+    /// Threads that sleep until there is work from this call. Ordered by the sleep protocol's fences.
+    pub(super) sleepers: AtomicUsize,
     pub(super) label: Label,
 }
+
+// SAFETY: its parts are atomic or never written, and its pointers lead only to such parts.
+unsafe impl Sync for Call {}
 
 impl Call {
     #[inline]
@@ -32,21 +32,8 @@ impl Call {
         Self {
             latch,
             parent,
-            asleep_in: AtomicPtr::default(),
+            sleepers: AtomicUsize::new(0),
             label: Label::current(),
-        }
-    }
-
-    pub(super) fn set_asleep_in(&self, crew: Option<&Crew>) {
-        self.asleep_in
-            .store(crew.map_or(ptr::null(), ptr::from_ref).cast_mut(), Relaxed);
-    }
-
-    /// Wakes the waiter if it sleeps for this call in `crew`.
-    pub(super) fn wake_waiter(&self, crew: &Crew, published: Published) {
-        if ptr::eq(self.asleep_in.load(Relaxed), crew) {
-            // SAFETY: the bed is part of `crew`, which is borrowed.
-            unsafe { self.latch.bed().as_ref() }.wake_one(published);
         }
     }
 }
@@ -55,7 +42,7 @@ impl Call {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct CallRef(NonNull<Call>);
 
-// SAFETY: what other threads reach through it is atomic or never written.
+// SAFETY: it stands for a `&Call`, and `Call` is `Sync`.
 unsafe impl Send for CallRef {}
 
 impl CallRef {

@@ -11,13 +11,18 @@ use super::call::{Call, CallRef, Job};
 use super::lane::{Lease, prepare_to_steal};
 use super::latch::Latch;
 use crate::pool;
-use crate::unwind::abort_on_unwind;
+use crate::unwind::{abort_on_unwind, on_panic};
 
 /// A deque allocates when it grows past 64 jobs and again when it shrinks. Short of that, the thread
 /// goes on in a further lane, which the pool keeps.
 const CROWDED: usize = 60;
 /// The jobs that a deque holds for thieves before `join` stops adding to them.
 const RESERVE: usize = 3;
+/// How many jobs from elsewhere in a loop a waiter piles on its stack. Beyond that, it helps only
+/// below the fork that it waits for, where every job is smaller than the last.
+const MAX_DETOURS: u32 = 16;
+/// Finished jobs are reported together, but often enough that a latch's count cannot overflow.
+const MAX_UNREPORTED: usize = 1 << 16;
 
 thread_local! {
     static CURRENT: Cell<*const Context<'static>> = const { Cell::new(ptr::null()) };
@@ -27,7 +32,10 @@ thread_local! {
 pub(crate) struct Context<'a> {
     pub(super) crew: &'a Crew,
     lease: Lease<'a>,
-    /// The call of the innermost stolen job on this thread, and the root of the lane.
+    /// The thread's first lane in this pool: a small number that no other thread has right now.
+    pub(crate) home: usize,
+    detours: Cell<u32>,
+    /// The root of the lane: the call of the innermost stolen job or loop on this thread.
     root: Cell<Option<CallRef>>,
     /// Whose jobs may go on top of the deque now.
     pub(super) top: Cell<Top>,
@@ -81,9 +89,17 @@ impl Context<'_> {
         if !HAS_ENTERED.replace(true) {
             prepare_to_steal();
         }
+        let home = Self::peek(|outer| {
+            outer
+                .filter(|outer| ptr::eq(outer.crew, crew))
+                .map(|outer| outer.home)
+        });
+        let lease = crew.lease(home);
         let context = Context {
             crew,
-            lease: crew.lease(),
+            home: home.unwrap_or(lease.index),
+            lease,
+            detours: Cell::new(0),
             root: Cell::new(None),
             top: Cell::default(),
         };
@@ -107,11 +123,6 @@ impl Context<'_> {
     #[inline]
     pub(crate) fn threads(&self) -> usize {
         self.crew.threads()
-    }
-
-    /// A small number that no other thread of the pool has right now.
-    pub(crate) fn lane_index(&self) -> usize {
-        self.lease.index
     }
 
     #[inline]
@@ -150,7 +161,7 @@ impl Context<'_> {
     }
 
     /// Runs `first`, then those jobs of `group` that it left on the deque, and those that they
-    /// leave. Returns the number of these jobs.
+    /// leave. Returns the number of these jobs that are still to be reported.
     pub(super) fn run_group(&self, group: CallRef, first: impl FnOnce()) -> usize {
         let outer = self.top.replace(Top {
             group: Some(group),
@@ -167,6 +178,11 @@ impl Context<'_> {
             });
             job.run();
             done += 1;
+            if done == MAX_UNREPORTED {
+                // SAFETY: this thread ran them. It is the group's waiter, or has yet to report the job that
+                // it stole, so the group stays alive.
+                unsafe { group.finish(std::mem::take(&mut done)) };
+            }
         }
         self.top.set(outer);
         done
@@ -190,12 +206,35 @@ impl Context<'_> {
         done
     }
 
-    /// Helps with the work that came from `call` until all of it is done.
-    pub(super) fn wait(&self, call: &Call) {
+    /// Runs `body` with a new call as the root, so that all the jobs that it pushes descend from that.
+    pub(super) fn under_new_root<R>(&self, body: impl FnOnce(&Call) -> R) -> R {
+        if self.queued() != 0 {
+            return Self::enter(self.crew, |context| context.under_new_root(body));
+        }
+        // An outer scope's tasks do not descend from the new root, so they must go elsewhere.
+        let (call, outer, top) = (self.new_call(0), self.root.get(), self.top.take());
+        // SAFETY: the deque is empty, and the root is replaced before `call` ends.
+        unsafe { self.set_root(Some(CallRef::new(&call))) };
+        let restore = || {
+            self.top.set(top);
+            // SAFETY: the deque is empty again, and the outer root is further up this stack.
+            unsafe { self.set_root(outer) };
+        };
+        let result = on_panic(|| body(&call), restore);
+        restore();
+        result
+    }
+
+    /// Helps with the work that came from `call`, or from its `family`, until `call` is done.
+    pub(super) fn wait(&self, call: &Call, family: Option<&Call>) {
+        let detours = self.detours.get();
+        let family = family.filter(|_| detours < MAX_DETOURS);
+        let helped = family.unwrap_or(call);
+        self.detours.set(detours + u32::from(family.is_some()));
         let mut spin = self.crew.spin();
         let mut idle = None;
         while !call.latch.is_open() {
-            if let Some(job) = self.crew.steal(self.lease.index, Some(call)) {
+            if let Some(job) = self.crew.steal(self.lease.index, Some(helped)) {
                 idle = None;
                 let owner = job.call;
                 let done = self.run_stolen(job);
@@ -209,10 +248,11 @@ impl Context<'_> {
                 idle.get_or_insert_with(|| self.crew.count_idle());
             }
             if tired {
-                self.crew.sleep_as_waiter(self.lease.bed(), call);
+                self.crew.sleep_as_waiter(&self.lease, call, helped);
                 spin = self.crew.spin();
             }
         }
+        self.detours.set(detours);
     }
 
     /// A worker's life: calls `ready` once it counts as one, then takes any job until the pool closes.

@@ -72,11 +72,10 @@ impl Crew {
         self.closing.load(Relaxed)
     }
 
-    /// Counts a new worker, and keeps lanes ready beyond the workers' for the first callers.
+    /// Counts a new worker, and makes spare lanes now, so that a warm call finds them ready.
     pub(super) fn enlist(&self) {
         let threads = self.threads.fetch_add(1, Relaxed) + 1;
-        self.lanes.get(threads);
-        self.lanes.get(2 * threads);
+        (1..=4).for_each(|times| _ = self.lanes.get(times * threads));
     }
 
     #[inline]
@@ -93,10 +92,12 @@ impl Crew {
         Spin::new(self.spin_time)
     }
 
-    /// The first free lane after those of the workers. Lanes are reused, so a pool has only as many
-    /// as were ever needed at once.
-    pub(super) fn lease(&self) -> Lease<'_> {
-        let mut index = self.threads() - 1;
+    /// A free lane beyond those of the workers. Lanes are reused, so a pool has only as many as were
+    /// ever needed at once. A thread that is in the pool already starts its search at a place of its
+    /// own, by its `home`, so that threads do not compete for the same spare lanes.
+    pub(super) fn lease(&self, home: Option<usize>) -> Lease<'_> {
+        let threads = self.threads();
+        let mut index = home.map_or(threads - 1, |home| threads + 2 * home.min(threads - 1));
         loop {
             if let Some(lease) = self.lanes.get(index).try_lease(index) {
                 if index >= self.lanes_used.load(Relaxed) {
@@ -119,8 +120,12 @@ impl Crew {
             })
     }
 
+    fn used_lanes(&self) -> impl Iterator<Item = &Lane> {
+        (0..self.lanes_used.load(Relaxed)).map(|index| self.lanes.get(index))
+    }
+
     fn has_work_for(&self, awaited: Option<&Call>) -> bool {
-        (0..self.lanes_used.load(Relaxed)).any(|index| self.lanes.get(index).has_work_for(awaited))
+        self.used_lanes().any(|lane| lane.has_work_for(awaited))
     }
 
     /// Follows every push. `lineage` is that of the lane's root.
@@ -132,7 +137,15 @@ impl Crew {
         let published = Published::now();
         self.dormitory.wake_one(published);
         if self.sleeping_waiters.load(Relaxed) != 0 {
-            lineage.for_each(|call| call.wake_waiter(self, published));
+            self.wake_waiters(lineage, published);
+        }
+    }
+
+    #[cold]
+    fn wake_waiters<'a>(&self, lineage: impl Iterator<Item = &'a Call>, published: Published) {
+        for call in lineage.filter(|call| call.sleepers.load(Relaxed) != 0) {
+            self.used_lanes()
+                .for_each(|lane| lane.wake_for(call, published));
         }
     }
 
@@ -142,12 +155,13 @@ impl Crew {
             .sleep_unless(|| self.is_closing() || self.has_work_for(None));
     }
 
-    pub(super) fn sleep_as_waiter(&self, bed: &Bed, call: &Call) {
+    /// Sleeps until `call` is done or there is work from `helped`, which is `call` or an ancestor.
+    pub(super) fn sleep_as_waiter(&self, lease: &Lease<'_>, call: &Call, helped: &Call) {
         let _span = timeline::sleep_span();
         self.sleeping_waiters.fetch_add(1, Relaxed);
-        call.set_asleep_in(Some(self));
-        bed.sleep_unless(|| call.latch.is_open() || self.has_work_for(Some(call)));
-        call.set_asleep_in(None);
+        lease.sleep_for(helped, || {
+            call.latch.is_open() || self.has_work_for(Some(helped))
+        });
         self.sleeping_waiters.fetch_sub(1, Relaxed);
     }
 }

@@ -22,9 +22,6 @@ pub(super) struct Group<'a> {
     first_panic: Mutex<Option<Payload>>,
 }
 
-// SAFETY: `call` is the only field that is not `Sync`, and its parts are atomic or never written.
-unsafe impl Sync for Group<'_> {}
-
 impl<'a> Group<'a> {
     pub(super) fn new(context: &Context<'a>) -> Self {
         Self {
@@ -44,7 +41,7 @@ impl<'a> Group<'a> {
             let done = context.run_group(call, || self.catch(|| result = Some(body())));
             // SAFETY: this thread ran them, in this pool.
             unsafe { call.finish(done) };
-            context.wait(&self.call);
+            context.wait(&self.call, None);
             if let Some(mailbox) = unpoisoned(self.mailbox.lock()).take() {
                 // SAFETY: all jobs are done, so the deque is empty.
                 unsafe { mailbox.set_root(None) };
@@ -84,7 +81,7 @@ impl<'a> Group<'a> {
             Some(context) if context.top.get().group == group => {
                 context.top.set(Top {
                     group,
-                    jobs: context.top.get().jobs + 1,
+                    jobs: context.top.get().jobs.saturating_add(1),
                 });
                 context.push(job);
             }
@@ -95,7 +92,7 @@ impl<'a> Group<'a> {
     fn post(&self, job: Job) {
         let root = Some(job.call);
         let lease_mailbox = || {
-            let lease = self.crew.lease();
+            let lease = self.crew.lease(None);
             // SAFETY: a free lane is empty, and `Group::run` clears the root before the call ends.
             unsafe { lease.set_root(root) };
             lease

@@ -6,7 +6,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use super::Context;
-use super::call::{Job, Payload};
+use super::call::{Call, Job, Payload};
 use crate::unwind::{abort_on_unwind, discard};
 
 /// Runs `a` and `b`, side by side if a thread is free, and returns both results.
@@ -43,13 +43,28 @@ pub fn join<A: Send, B: Send>(
 }
 
 /// As [`join`], but `b` is always on offer while `a` runs.
-#[inline(never)]
+#[inline]
 pub(crate) fn fork<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
+    fork_among(None, a, b)
+}
+
+/// A fork that helps anywhere in `family` while it waits.
+#[inline(never)]
+pub(super) fn fork_among<A, B: Send>(
+    family: Option<&Call>,
+    a: impl FnOnce() -> A,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
     Context::peek(|context| match context {
         Some(context) if context.threads() == 1 => (a(), b()),
-        Some(context) if !context.is_crowded() => fork_in(context, a, b),
-        Some(context) => Context::enter(context.crew, |_| fork(a, b)),
-        None => Context::enter(crate::pool::global(), |_| fork(a, b)),
+        Some(context) if !context.is_crowded() => fork_in(context, family, a, b),
+        _ => {
+            let crew = match context {
+                Some(context) => context.crew,
+                None => crate::pool::global(),
+            };
+            Context::enter(crew, |_| fork_among(family, a, b))
+        }
     })
 }
 
@@ -76,6 +91,7 @@ impl<F: FnOnce() -> B + Send, B: Send> Second<F, B> {
 #[inline]
 fn fork_in<A, B: Send, F: FnOnce() -> B + Send>(
     context: &Context<'_>,
+    family: Option<&Call>,
     a: impl FnOnce() -> A,
     b: F,
 ) -> (A, B) {
@@ -92,7 +108,7 @@ fn fork_in<A, B: Send, F: FnOnce() -> B + Send>(
         context.push(unsafe { Job::new(&call, Second::<F, B>::run, (&raw mut second).cast()) });
         let first = catch_unwind(AssertUnwindSafe(a));
         if context.pop().is_none() {
-            context.wait(&call);
+            context.wait(&call, family);
         }
         context.top.set(outer);
         first
@@ -100,7 +116,10 @@ fn fork_in<A, B: Send, F: FnOnce() -> B + Send>(
     match (first, second.task, second.result) {
         (Ok(first), Some(task), _) => (first, task()),
         (Ok(first), None, Some(Ok(second))) => (first, second),
-        (Ok(_), None, Some(Err(payload))) => resume_unwind(payload),
+        (Ok(first), None, Some(Err(payload))) => {
+            discard(first);
+            resume_unwind(payload)
+        }
         (Err(payload), task, result) => {
             discard((task, result));
             resume_unwind(payload)

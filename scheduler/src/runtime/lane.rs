@@ -6,14 +6,14 @@ use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::ptr;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 
 use crossbeam_deque::{Steal, Stealer, Worker};
 use crossbeam_utils::CachePadded;
 
 use super::call::{Call, CallRef, Job};
-use super::sleep::Bed;
+use super::sleep::{Bed, Published};
 use crate::sync::unpoisoned;
 
 /// A worker leases one lane for life, any other thread for the length of a call.
@@ -26,6 +26,9 @@ pub(super) struct Lane {
     root: CachePadded<Mutex<Option<CallRef>>>,
     /// Where the lease's holder sleeps while it waits for a call.
     bed: CachePadded<Bed>,
+    /// The call whose work would wake that sleeper, or null. Only compared, and written by the
+    /// lease's holder. Ordered by the sleep protocol's fences.
+    asleep_for: CachePadded<AtomicPtr<Call>>,
 }
 
 // SAFETY: `deque` is the only field that is not `Sync`. It is `Send`, and is reached only through
@@ -41,6 +44,7 @@ impl Default for Lane {
             leased: CachePadded::default(),
             root: CachePadded::default(),
             bed: CachePadded::default(),
+            asleep_for: CachePadded::default(),
         }
     }
 }
@@ -82,6 +86,13 @@ impl Lane {
         if related { act() } else { None }
     }
 
+    /// Wakes the lease's holder if it sleeps until there is work from `call`.
+    pub(super) fn wake_for(&self, call: &Call, published: Published) {
+        if ptr::eq(self.asleep_for.load(Relaxed), call) {
+            self.bed.wake_one(published);
+        }
+    }
+
     fn steal(&self) -> Option<Job> {
         loop {
             match self.stealer.steal() {
@@ -115,6 +126,17 @@ impl<'a> Lease<'a> {
     #[inline]
     pub(super) fn bed(&self) -> &'a Bed {
         &self.lane.bed
+    }
+
+    /// Sleeps until there is work from `call` or a latch of this lane opens, unless `stay_up`.
+    pub(super) fn sleep_for(&self, call: &Call, stay_up: impl FnOnce() -> bool) {
+        call.sleepers.fetch_add(1, Relaxed);
+        self.lane
+            .asleep_for
+            .store(ptr::from_ref(call).cast_mut(), Relaxed);
+        self.lane.bed.sleep_unless(stay_up);
+        self.lane.asleep_for.store(ptr::null_mut(), Relaxed);
+        call.sleepers.fetch_sub(1, Relaxed);
     }
 
     /// # Safety

@@ -51,9 +51,4 @@ impl Latch {
             unsafe { bed.as_ref() }.wake_one(Published::now());
         }
     }
-
-    /// Where the waiter sleeps.
-    pub(crate) fn bed(&self) -> NonNull<Bed> {
-        self.bed
-    }
 }

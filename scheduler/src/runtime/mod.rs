@@ -4,8 +4,8 @@
 //! Three invariants hold here, and the unsafe blocks cite them by name.
 //!
 //! - **Calls outlive their jobs.** A function that pushes a job neither returns nor unwinds until it
-//!   has popped the job again or its latch has opened. A call's parent is the call of the job that
-//!   made it, so while a job is queued or running, its call and all that call's ancestors are alive.
+//!   has popped the job again or its latch has opened. A call's parent is the root of the lane
+//!   that it was made on, so while a job is queued or running, its call and all that call's ancestors are alive.
 //! - **Deques are stacks.** A function leaves nothing of its own on the deque, and thieves take the
 //!   oldest job. So a `pop` yields the job that the same function pushed last, or nothing.
 //! - **A lane has one root.** Every job on a lane descends from the lane's root call, which is alive
@@ -19,6 +19,7 @@ mod call;
 )]
 mod context;
 mod crew;
+mod family;
 #[allow(unsafe_code, reason = "jobs point into the stacks of their callers")]
 mod group;
 #[allow(unsafe_code, reason = "jobs point into the stacks of their callers")]
@@ -36,6 +37,7 @@ mod swarm;
 
 pub(crate) use context::Context;
 pub(crate) use crew::Crew;
+pub(crate) use family::Family;
 pub(crate) use join::fork;
 pub use join::join;
 pub use scope::{Scope, scope};

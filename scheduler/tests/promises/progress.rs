@@ -5,7 +5,7 @@ use std::sync::Barrier;
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use scheduler::{GraphBuilder, Pool, join, parallel_for, parallel_reduce, scope};
+use scheduler::{GraphBuilder, Pool, join, parallel_for, parallel_map, parallel_reduce, scope};
 
 use crate::support::{Counter, Event, Random, in_pools, singles, wait_until, watchdog};
 
@@ -69,10 +69,9 @@ fn any_chunks_may_block_while_a_thread_is_left() {
             let (first, step) = (random.below(100), 1 + random.below(30));
             let meeting = Barrier::new(4);
             let blocks = |index: usize| (0..4).any(|k| index == first + k * step);
-            parallel_for(
-                |chunk| _ = blocks(chunk.start).then(|| meeting.wait()),
-                singles(200),
-            );
+            let task = |index: usize| _ = blocks(index).then(|| meeting.wait());
+            parallel_for(|chunk| task(chunk.start), singles(200));
+            assert_eq!(parallel_map(task, singles(200)).len(), 200);
         }
     });
 }

@@ -1,6 +1,7 @@
 //! What the scheduler does not use: memory when warm, and CPU when idle.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
 use std::thread;
@@ -12,6 +13,11 @@ use crate::support::{alone, on_a_thief, singles};
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
 
+thread_local! {
+/// Set on a pool's threads, and not on those of the test harness.
+static IS_COUNTED: Cell<bool> = const { Cell::new(false) };
+}
+
 struct Counting;
 
 #[global_allocator]
@@ -20,7 +26,7 @@ static ALLOCATOR: Counting = Counting;
 // SAFETY: both methods pass their arguments on to `System`.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.fetch_add(1, Relaxed);
+        ALLOCATIONS.fetch_add(usize::from(IS_COUNTED.get()), Relaxed);
         LIVE_BYTES.fetch_add(layout.size() as isize, Relaxed);
         // SAFETY: the caller's promises are those that `System` needs.
         unsafe { System.alloc(layout) }
@@ -43,7 +49,13 @@ fn chain(depth: usize) -> usize {
 
 #[test]
 fn warm_calls_allocate_nothing() {
-    alone(&[("SCHEDULER_THREADS", "4")], || {
+    alone(&[], || {
+        IS_COUNTED.set(true);
+        Pool::builder()
+            .threads(4)
+            .on_thread_start(|_| IS_COUNTED.set(true))
+            .build_global()
+            .unwrap();
         let mut builder = GraphBuilder::new();
         let root = builder.add_task("root", |()| {});
         for _ in 0..500 {
@@ -67,6 +79,7 @@ fn warm_calls_allocate_nothing() {
         (0..5).for_each(|_| frame());
         let before = ALLOCATIONS.load(Relaxed);
         (0..100).for_each(|_| frame());
+        assert!(before > 0, "building the graph was not counted");
         assert_eq!(ALLOCATIONS.load(Relaxed), before);
     });
 }

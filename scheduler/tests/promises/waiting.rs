@@ -108,6 +108,27 @@ fn a_waiter_helps_the_thief_of_its_thief() {
 }
 
 #[test]
+fn a_thread_that_has_finished_its_share_helps_anywhere_in_the_loop() {
+    in_pools(&[4], |_| {
+        for roles in 0..12 {
+            let (free, nested) = (roles / 3, (roles / 3 + 1 + roles % 3) % 4);
+            let (all_busy, done) = (Barrier::new(4), Event::default());
+            let task = |index: usize| {
+                all_busy.wait();
+                if index == nested {
+                    thread::sleep(Duration::from_millis(2));
+                    loop_for_two();
+                    done.set();
+                } else if index != free {
+                    done.wait();
+                }
+            };
+            parallel_for(|chunk| task(chunk.start), singles(4));
+        }
+    });
+}
+
+#[test]
 fn ancestry_holds_from_one_pool_through_another_and_back() {
     let (a, b) = (Pool::new(2).unwrap(), Pool::new(2).unwrap());
     watchdog(|| {
@@ -122,6 +143,23 @@ fn ancestry_holds_from_one_pool_through_another_and_back() {
         };
         a.install(|| parallel_for(locked, singles(100)));
         assert_eq!(leaves.get(), 2500);
+    });
+}
+
+#[test]
+fn a_scope_waits_for_a_long_chain_of_tasks_on_a_thief() {
+    fn chain<'env>(scope: &scheduler::Scope<'env>, done: &'env Counter) {
+        if done.add(1) < 150_000 {
+            scope.spawn(move |scope| chain(scope, done));
+        }
+    }
+    in_pools(&[2], |_| {
+        let done = Counter::default();
+        scope(|scope| {
+            scope.spawn(|scope| chain(scope, &done));
+            crate::support::wait_until(|| done.get() > 0);
+        });
+        assert_eq!(done.get(), 150_001);
     });
 }
 
