@@ -29,11 +29,12 @@ fn integrate(world: &World, body: Entity) -> Option<([f32; 3], [f32; 3])> {
 }
 
 fn frame(world: &mut World) {
-    let bodies = world.entities_with::<Mass>();
+    let bodies = world.read::<(Entity, &Position3D, &Velocity)>();
+    let bodies: Vec<Entity> = bodies.into_iter().map(|(body, ..)| body).collect();
     let range = ParallelRange::new(0, bodies.len(), GRAIN);
     let temporary = parallel_map(|i| integrate(world, bodies[i]).expect("a body"), range);
 
-    // Commit. No body has changed its table, so the list's order is that of iteration.
+    // Commit. This view matches the same entities as the one above, so it has the same order.
     let mut moving = world.query::<(&mut Position3D, &mut Velocity)>();
     moving.par_chunks(GRAIN, |first, (positions, velocities)| {
         for i in 0..positions.len() {

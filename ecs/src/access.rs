@@ -2,6 +2,8 @@
 
 use std::any::{TypeId, type_name};
 
+use crate::world::Resource;
+
 /// A use of the values of one type.
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
@@ -20,6 +22,13 @@ impl Access {
         }
     }
 
+    pub(crate) fn resource<T: 'static>(exclusive: bool) -> Self {
+        Self {
+            id: TypeId::of::<Resource<T>>(),
+            ..Self::new::<T>(exclusive)
+        }
+    }
+
     #[inline]
     pub(crate) fn conflicts_with(self, other: Self) -> bool {
         (self.exclusive || other.exclusive) && self.id == other.id
@@ -30,6 +39,7 @@ impl Access {
 pub trait Accesses {
     /// Calls `visit` once for each borrow, always in the same order.
     #[inline]
+    #[doc(hidden)]
     fn each_access(_visit: &mut impl FnMut(Access)) {}
 }
 
@@ -46,11 +56,19 @@ macro_rules! tuple_accesses {
 for_each_tuple!(tuple_accesses);
 
 /// Panics if two of `A`'s accesses conflict. The message blames `subject`, which is a `kind`.
-///
-/// Every comparison is between constants, so an optimised build keeps nothing of a check that passes.
 #[inline]
 #[track_caller]
 pub(crate) fn refuse_aliasing<A: Accesses>(kind: &str, subject: &str) {
+    if let Some(name) = aliased::<A>() {
+        panic!("`{name}` is named twice, and not only for reading, in the {kind} `{subject}`");
+    }
+}
+
+/// The name of a type on which two of `A`'s accesses conflict.
+///
+/// Every comparison is between constants, so an optimised build keeps nothing of a check that passes.
+#[inline]
+pub(crate) fn aliased<A: Accesses>() -> Option<&'static str> {
     let mut aliased = None;
     let mut outer = 0;
     A::each_access(&mut |access| {
@@ -63,7 +81,5 @@ pub(crate) fn refuse_aliasing<A: Accesses>(kind: &str, subject: &str) {
         });
         outer += 1;
     });
-    if let Some(name) = aliased {
-        panic!("`{name}` is named twice, and not only for reading, in the {kind} `{subject}`");
-    }
+    aliased
 }

@@ -3,7 +3,7 @@
 use std::any::type_name;
 
 use crate::Component;
-use crate::access::{Accesses, refuse_aliasing};
+use crate::access::{Accesses, aliased};
 use crate::panics::FirstPanic;
 use crate::storage::ComponentType;
 
@@ -29,12 +29,16 @@ pub trait Bundle: Parts + Send + Sync + 'static {}
 /// Takes a bundle apart and puts it together. Each method visits every component once.
 pub trait Parts: Sized {
     /// The query that writes every component of the bundle.
+    #[doc(hidden)]
     type Exclusive: Accesses;
     /// The types of the components.
+    #[doc(hidden)]
     fn types() -> Vec<ComponentType>;
     /// Hands each component to `sink`.
+    #[doc(hidden)]
     fn scatter(self, sink: &mut impl Sink);
     /// Takes each component from `source`.
+    #[doc(hidden)]
     fn gather(source: &mut impl Source) -> Self;
 }
 
@@ -54,20 +58,21 @@ pub trait Source {
 #[inline]
 #[track_caller]
 pub(crate) fn refuse_duplicates<B: Bundle>() {
-    refuse_aliasing::<B::Exclusive>("bundle", type_name::<B>());
+    if let Some(name) = aliased::<B::Exclusive>() {
+        let bundle = type_name::<B>();
+        panic!("`{name}` is named twice in the bundle `{bundle}`: an entity has one of each type");
+    }
 }
 
 /// A bundle whose components are dropped one by one. A plain tuple aborts if two of them panic.
-pub(crate) struct Parcel<B: Bundle>(Option<B>);
+///
+/// It is filled and opened in place, because in a debug build each move takes a copy of the bundle
+/// on the stack.
+pub(crate) struct Parcel<B: Bundle>(pub(crate) Option<B>);
 
 impl<B: Bundle> Parcel<B> {
     #[inline]
-    pub(crate) fn new(bundle: B) -> Self {
-        Self(Some(bundle))
-    }
-
-    #[inline]
-    pub(crate) fn open(mut self) -> B {
+    pub(crate) fn open(&mut self) -> B {
         self.0.take().expect("a parcel is full until it is opened")
     }
 }
@@ -75,11 +80,16 @@ impl<B: Bundle> Parcel<B> {
 impl<B: Bundle> Drop for Parcel<B> {
     fn drop(&mut self) {
         if let Some(bundle) = self.0.take() {
-            let mut panic = FirstPanic::default();
-            bundle.scatter(&mut panic);
-            panic.resume();
+            discard(bundle);
         }
     }
+}
+
+/// Drops the components one by one, and then continues the first panic.
+pub(crate) fn discard(bundle: impl Bundle) {
+    let mut panic = FirstPanic::default();
+    bundle.scatter(&mut panic);
+    panic.resume();
 }
 
 impl Sink for FirstPanic {

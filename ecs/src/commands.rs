@@ -2,9 +2,8 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
-use scheduler::{ParallelRange, parallel_for};
+use scheduler::{ParallelRange, parallel_reduce};
 
 use crate::bundle::{Parcel, refuse_duplicates};
 use crate::panics::FirstPanic;
@@ -71,8 +70,11 @@ impl Commands {
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, components: B) {
         refuse_duplicates::<B>();
-        let parcel = Parcel::new(components);
-        self.defer(|world| _ = world.spawn(parcel.open()));
+        let mut parcel = Parcel(Some(components));
+        self.list.push(Command::Boxed(Box::new(move |world| {
+            world.store.spawn(parcel.open());
+            Ok(())
+        })));
     }
 
     /// Records a [`World::despawn`].
@@ -116,9 +118,10 @@ impl Commands {
     #[track_caller]
     pub fn add_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         refuse_duplicates::<B>();
-        let parcel = Parcel::new(bundle);
-        let add = move |world: &mut World| world.add_bundle(entity, parcel.open());
-        self.list.push(Command::Boxed(Box::new(add)));
+        let mut parcel = Parcel(Some(bundle));
+        self.list.push(Command::Boxed(Box::new(move |world| {
+            world.store.add(entity, parcel.open())
+        })));
     }
 
     /// Records a [`World::remove`]. The component is dropped.
@@ -150,7 +153,7 @@ impl Commands {
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
         refuse_duplicates::<B>();
         let remove = |world: &mut World, entity| {
-            drop(world.remove_bundle::<B>(entity).map(Parcel::new));
+            drop(Parcel(world.remove_bundle::<B>(entity)));
             world.contains(entity).then_some(()).ok_or(NoSuchEntity)
         };
         self.list.push(Command::Plain(remove, entity));
@@ -176,8 +179,9 @@ impl Commands {
         })));
     }
 
-    /// Runs [`scheduler::parallel_for`] with a list for each chunk, and appends the lists in the
-    /// order of their chunks. If the loop panics, nothing is appended.
+    /// Runs `task` in parallel, with a list for each chunk of `range`, and appends the lists in the
+    /// order of their chunks. The chunks depend only on the range and its grain, even if that is 0.
+    /// If the loop panics, nothing is appended.
     ///
     /// ```
     /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
@@ -190,22 +194,17 @@ impl Commands {
         task: impl Fn(Range<usize>, &mut Commands) + Sync,
         range: impl Into<ParallelRange>,
     ) {
-        let parts = Mutex::new(Vec::new());
-        let record = |chunk: Range<usize>| {
-            let (start, mut part) = (chunk.start, Commands::new());
+        let record = |chunk| {
+            let mut part = Self::new();
             task(chunk, &mut part);
-            if !part.is_empty() {
-                parts
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .push((start, part));
-            }
+            part
         };
-        parallel_for(record, range);
-        let mut parts = parts.into_inner().unwrap_or_else(PoisonError::into_inner);
-        parts.sort_unstable_by_key(|&(start, _)| start);
-        for (_, part) in &mut parts {
-            self.list.append(&mut part.list);
+        let join = |mut first: Self, mut second: Self| {
+            first.list.append(&mut second.list);
+            first
+        };
+        if let Some(mut all) = parallel_reduce(record, join, range) {
+            self.list.append(&mut all.list);
         }
     }
 

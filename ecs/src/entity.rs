@@ -6,6 +6,7 @@
 //! while that entity lives. Records are written only through `&mut Records`.
 #![allow(unsafe_code, reason = "a handle is a raw pointer to its record")]
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -104,6 +105,8 @@ pub(crate) struct Records {
     live: usize,
     free: Vec<NonNull<Record>>,
     pages: Vec<NonNull<[Record]>>,
+    /// Each page's place in `pages`, by its address.
+    page_numbers: BTreeMap<usize, usize>,
 }
 
 // SAFETY: the pages are owned plain data, written only through `&mut self`.
@@ -120,6 +123,7 @@ impl Records {
             live: 0,
             free: Vec::new(),
             pages: Vec::new(),
+            page_numbers: BTreeMap::new(),
         }
     }
 
@@ -147,6 +151,8 @@ impl Records {
                 location,
             };
             let page = NonNull::from(Box::leak(vec![blank; RECORDS_PER_PAGE].into_boxed_slice()));
+            self.page_numbers
+                .insert(page.addr().get(), self.pages.len());
             self.pages.push(page);
             // SAFETY: every index is inside the page.
             let records = (0..page.len()).map(|index| unsafe { page.cast::<Record>().add(index) });
@@ -190,6 +196,52 @@ impl Records {
         self.live -= 1;
         if stamp & RETIRED != RETIRED {
             self.free.push(entity.record);
+        }
+    }
+
+    /// Appends `entities` to `list` by page and slot: an order that depends neither on their tables
+    /// nor on the allocator. `marks` is scratch, with a bit for each record.
+    ///
+    /// # Safety
+    /// The entities must be alive in these records.
+    pub(crate) unsafe fn list_in_order(
+        &self,
+        entities: impl Iterator<Item = Entity>,
+        marks: &mut Vec<u64>,
+        list: &mut Vec<Entity>,
+    ) {
+        const BITS: usize = u64::BITS as usize;
+        marks.clear();
+        marks.resize(self.pages.len() * RECORDS_PER_PAGE / BITS, 0);
+        // Neighbours in a table often share a page, so the last one found is tried first.
+        let (mut addresses, mut page) = (0..0, 0);
+        entities.map(Entity::address).for_each(|address| {
+            if !addresses.contains(&address) {
+                let found = self.page_numbers.range(..=address).next_back();
+                let (&start, &number) = found.expect("a record is in a page");
+                (addresses, page) = (
+                    start..start + RECORDS_PER_PAGE * size_of::<Record>(),
+                    number,
+                );
+            }
+            let place = page * RECORDS_PER_PAGE + (address - addresses.start) / size_of::<Record>();
+            marks[place / BITS] |= 1 << (place % BITS);
+        });
+        for (index, mut word) in marks.iter().copied().enumerate() {
+            while word != 0 {
+                let place = index * BITS + word.trailing_zeros() as usize;
+                word &= word - 1;
+                let page = self.pages[place / RECORDS_PER_PAGE].cast::<Record>();
+                // SAFETY: the slot is inside the page, and the records are borrowed. It was marked,
+                // so its stamp is that of a live entity.
+                list.push(unsafe {
+                    let record = page.add(place % RECORDS_PER_PAGE);
+                    Entity {
+                        record,
+                        stamp: record.as_ref().stamp,
+                    }
+                });
+            }
         }
     }
 }

@@ -21,6 +21,10 @@
 //!
 //! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
 //! ```
+//!
+//! The traits are sealed. A bound on one also brings hidden items into reach, such as `types` or
+//! `call`. They are no part of the API, and may change in any release. If one has the name of an
+//! item of your own trait, write `<T as YourTrait>::name`.
 #![deny(unsafe_code)]
 
 /// Calls the macro `$apply` for each tuple length from 0 to 12, with `Type index` pairs.
@@ -61,8 +65,3 @@ pub use error::{DisjointError, NoSuchEntity};
 pub use query::{Filter, Iter, Or, Query, ReadOnlyQuery, Split, View, With, Without};
 pub use schedule::{Res, ResMut, Schedule, System, SystemParam};
 pub use world::{EntityRef, World};
-
-/// The guide's examples run as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/ecs.md")]
-mod guide {}

@@ -29,19 +29,27 @@ impl FirstPanic {
     fn keep(&mut self, payload: Box<dyn Any + Send>) {
         if self.0.is_none() {
             self.0 = Some(payload);
-        } else if let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-            // The payload's own destructor panicked, and so might this one's.
-            mem::forget(nested);
+        } else {
+            swallow(payload);
         }
     }
 
     /// Continues the first panic, unless the thread is unwinding already: that would abort.
     #[inline]
     pub(crate) fn resume(self) {
-        if let Some(payload) = self.0
-            && !thread::panicking()
-        {
-            resume_unwind(payload);
+        match self.0 {
+            Some(payload) if thread::panicking() => swallow(payload),
+            Some(payload) => resume_unwind(payload),
+            None => {}
         }
+    }
+}
+
+/// Drops a panic's payload. Never unwinds.
+#[cold]
+fn swallow(payload: Box<dyn Any + Send>) {
+    if let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        // The payload's own destructor panicked, and so might this one's.
+        mem::forget(nested);
     }
 }

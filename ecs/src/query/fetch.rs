@@ -7,10 +7,10 @@
 use std::ops::Range;
 use std::ptr::NonNull;
 
-use super::filter::Matched;
+use super::filter::{Condition, Matched};
 use crate::access::{Access, Accesses};
 use crate::storage::Table;
-use crate::{Component, Entity, Filter, Or, With, Without};
+use crate::{Component, Entity, Or, With, Without};
 
 /// What to fetch from each entity. This trait is sealed.
 ///
@@ -20,7 +20,7 @@ use crate::{Component, Entity, Filter, Or, With, Without};
 /// | `&mut T` | has a `T` | `&mut T` | `&mut [T]` |
 /// | [`Entity`] | lives | `Entity` | `&[Entity]` |
 /// | `Option<Q>` | lives | `Some` where `Q` matches | the same |
-/// | a [`Filter`] | passes it | `()` | `()` |
+/// | [`With`], [`Without`], [`Or`] | passes it | `()` | `()` |
 /// | a tuple of up to 12 queries | matches them all | their items | their chunks |
 ///
 /// ```
@@ -225,7 +225,7 @@ macro_rules! filter_query {
 
         impl<T> Query for $filter<T>
         where
-            Self: Filter,
+            Self: Condition,
         {
             type Item<'w> = ();
             type Chunk<'w> = ();

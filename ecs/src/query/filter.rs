@@ -3,22 +3,37 @@
 use std::marker::PhantomData;
 
 use super::fetch::Columns;
-use crate::Component;
 use crate::storage::Table;
+use crate::{Component, ReadOnlyQuery};
 
 /// [`With`], [`Without`], [`Or`], or a tuple of filters that must all pass. This trait is sealed.
 ///
-/// A filter is a query whose item is `()`. It borrows nothing, so it never conflicts.
+/// A filter is a query that borrows nothing, so it never conflicts. Its item is `()`, or for a
+/// tuple the items of its parts.
+///
+/// ```
+/// use ecs::{Filter, With, Without, World};
+///
+/// fn count<F: Filter>(world: &World) -> usize {
+///     world.read::<(&u8, F)>().len()
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn((1_u8,));
+/// world.spawn((2_u8, true));
+/// assert_eq!(count::<(With<bool>, Without<char>)>(&world), 1);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
     label = "not a filter",
     note = "a filter is `With<T>`, `Without<T>`, `Or<(F, G, ..)>`, or a tuple of filters"
 )]
-pub trait Filter: Condition {}
+pub trait Filter: ReadOnlyQuery + Condition {}
 
 /// The test that a filter makes.
 pub trait Condition: 'static {
     /// Whether the entities of `table` pass.
+    #[doc(hidden)]
     fn passes(table: &Table) -> bool;
 }
 
@@ -130,7 +145,7 @@ impl<F> Clone for Matched<F> {
     }
 }
 
-impl<F: Filter> Columns for Matched<F> {
+impl<F: Condition> Columns for Matched<F> {
     const EMPTY: Self = Self(PhantomData);
 
     fn resolve(table: &Table) -> Option<Self> {

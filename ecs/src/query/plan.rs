@@ -33,10 +33,15 @@ impl<C> Default for Plan<C> {
 impl<C: Columns> Plan<C> {
     /// Brings a plan that was right at `version` up to date.
     pub(super) fn update(&mut self, tables: &Tables, version: u64) {
+        let known = self.by_table.len();
         self.by_table.resize(tables.all().len(), None);
         let sorted = self.stops.len();
         let mut stops_changed = false;
         for id in tables.changes().since(version) {
+            // A table keeps its types, so one that did not match never will.
+            if id.index() < known && self.by_table[id.index()].is_none() {
+                continue;
+            }
             let table = &tables.all()[id.index()];
             self.by_table[id.index()] = C::resolve(table);
             let wanted = self.by_table[id.index()].is_some() && !table.is_empty();
@@ -196,12 +201,18 @@ mod tests {
         );
 
         for _ in 0..10 {
-            let visitor = world.spawn((0_u8, true));
-            world.despawn(visitor).unwrap();
+            for visitor in [world.spawn((0_u8, true)), world.spawn(())] {
+                world.despawn(visitor).unwrap();
+            }
         }
         LOOKS.set(0);
         plan.update(world.store.tables(), version);
         assert_eq!(LOOKS.get(), 1);
         assert_eq!(plan.matches(world.store.tables()).count(), 1);
+
+        let version = world.store.tables().changes().version();
+        world.clear();
+        let changed = world.store.tables().changes().since(version);
+        assert_eq!(changed.count(), 3, "only the tables that had rows");
     }
 }

@@ -5,13 +5,15 @@ mod system;
 
 use std::any::type_name;
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 use stage::Stage;
 pub use system::{Res, ResMut, System, SystemParam};
 
 use crate::World;
 
-type Exclusive = Box<dyn FnMut(&mut World) + Send>;
+/// The mutex is never locked. It makes a schedule `Sync`.
+type Exclusive = Box<Mutex<dyn FnMut(&mut World) + Send>>;
 
 /// Systems in an order, to run once a frame.
 ///
@@ -122,7 +124,7 @@ impl Schedule {
         self.closed.push((
             std::mem::take(&mut self.last),
             type_name::<F>(),
-            Box::new(system),
+            Box::new(Mutex::new(system)),
         ));
         self
     }
@@ -131,8 +133,13 @@ impl Schedule {
     /// entity was dead. A schedule keeps nothing of a world, so it may run on any number of them.
     ///
     /// # Panics
-    /// If a system panics, or asks for a resource that is missing. The run ends there, and the
-    /// commands recorded since the last barrier are dropped. Schedule and world stay usable.
+    /// If a resource is missing. The run ends at the last barrier before the system that needs it.
+    ///
+    /// If a system panics. The systems between the same two barriers that have not started by then
+    /// are skipped, whether they were added before it or after: which ones is a matter of timing.
+    /// The commands recorded since the last barrier are dropped, and the run ends.
+    ///
+    /// Schedule and world stay usable in both cases.
     ///
     /// ```
     /// use ecs::{Commands, Schedule, World};
@@ -148,6 +155,7 @@ impl Schedule {
         let mut skipped = 0;
         for (stage, name, exclusive) in &mut self.closed {
             skipped += stage.run(world);
+            let exclusive = exclusive.get_mut().unwrap_or_else(PoisonError::into_inner);
             scheduler::label(name, || exclusive(world));
         }
         skipped + self.last.run(world)

@@ -28,6 +28,7 @@ struct Member {
     name: &'static str,
     accesses: Vec<Access>,
     records_commands: bool,
+    require_resources: fn(&World),
     /// Shared with the graph's task. The lock is never contended.
     body: Arc<Mutex<Body>>,
 }
@@ -65,6 +66,7 @@ impl Stage {
             name,
             accesses,
             records_commands: S::RECORDS_COMMANDS,
+            require_resources: S::require_resources,
             body,
         });
     }
@@ -77,6 +79,9 @@ impl Stage {
     pub(super) fn run(&mut self, world: &mut World) -> usize {
         if self.members.is_empty() {
             return 0;
+        }
+        for member in &self.members {
+            (member.require_resources)(world);
         }
         let graph = self.graph.get_or_insert_with(|| build_graph(&self.members));
         if let Err(payload) = catch_unwind(AssertUnwindSafe(|| graph.run(world))) {

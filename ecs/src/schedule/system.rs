@@ -7,8 +7,7 @@
 use std::any::type_name;
 use std::ops::{Deref, DerefMut};
 
-use crate::access::Accesses;
-use crate::world::Resource;
+use crate::access::{Access, Accesses};
 use crate::{Commands, Component, Query, View, World};
 
 /// A function or closure with up to 12 [`SystemParam`]s and no result. This trait is sealed.
@@ -27,16 +26,24 @@ pub trait System<Params>: Call<Params> + Send + 'static {}
 /// How a system is called.
 pub trait Call<Params> {
     /// What the parameters borrow from the world.
+    #[doc(hidden)]
     type Borrows: Accesses;
     /// The number of parameters.
+    #[doc(hidden)]
     const PARAMS: usize;
     /// Whether a parameter is `&mut Commands`.
+    #[doc(hidden)]
     const RECORDS_COMMANDS: bool;
+
+    /// Panics if `world` lacks a resource that a parameter needs.
+    #[doc(hidden)]
+    fn require_resources(world: &World);
 
     /// Calls the system. `commands` has a list for each parameter.
     ///
     /// # Safety
     /// `Borrows` must not alias, and the caller must hold those accesses to `world`.
+    #[doc(hidden)]
     unsafe fn call(&mut self, world: &World, commands: &mut [Commands]);
 }
 
@@ -51,16 +58,24 @@ pub trait SystemParam: Lend {}
 /// How a parameter is made.
 pub trait Lend {
     /// The parameter, borrowed for `'w`.
+    #[doc(hidden)]
     type At<'w>;
     /// What it borrows from the world.
+    #[doc(hidden)]
     type Borrows: Accesses;
     /// Whether it is the list of commands.
+    #[doc(hidden)]
     const IS_COMMANDS: bool = false;
+
+    /// Panics if the parameter is a resource that `world` lacks.
+    #[doc(hidden)]
+    fn require_resource(_world: &World, _system: &str) {}
 
     /// Makes the parameter for the system of that name.
     ///
     /// # Safety
     /// `Borrows` must not alias, and the caller must hold those accesses to `world` for `'w`.
+    #[doc(hidden)]
     unsafe fn lend<'w>(world: &'w World, commands: &'w mut Commands, system: &str) -> Self::At<'w>;
 }
 
@@ -100,6 +115,14 @@ impl Lend for &mut Commands {
 #[derive(Debug)]
 pub struct Res<'w, T>(&'w T);
 
+impl<T> Copy for Res<'_, T> {}
+
+impl<T> Clone for Res<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
 impl<T> Deref for Res<'_, T> {
     type Target = T;
 
@@ -108,10 +131,20 @@ impl<T> Deref for Res<'_, T> {
     }
 }
 
+impl<T: Component> Accesses for Res<'_, T> {
+    fn each_access(visit: &mut impl FnMut(Access)) {
+        visit(Access::resource::<T>(false));
+    }
+}
+
 impl<T: Component> SystemParam for Res<'_, T> {}
 impl<T: Component> Lend for Res<'_, T> {
     type At<'w> = Res<'w, T>;
-    type Borrows = &'static Resource<T>;
+    type Borrows = Self;
+
+    fn require_resource(world: &World, system: &str) {
+        resource::<T>(world, system);
+    }
 
     #[inline]
     unsafe fn lend<'w>(world: &'w World, _: &'w mut Commands, system: &str) -> Res<'w, T> {
@@ -147,10 +180,20 @@ impl<T> DerefMut for ResMut<'_, T> {
     }
 }
 
+impl<T: Component> Accesses for ResMut<'_, T> {
+    fn each_access(visit: &mut impl FnMut(Access)) {
+        visit(Access::resource::<T>(true));
+    }
+}
+
 impl<T: Component> SystemParam for ResMut<'_, T> {}
 impl<T: Component> Lend for ResMut<'_, T> {
     type At<'w> = ResMut<'w, T>;
-    type Borrows = &'static mut Resource<T>;
+    type Borrows = Self;
+
+    fn require_resource(world: &World, system: &str) {
+        resource::<T>(world, system);
+    }
 
     #[inline]
     unsafe fn lend<'w>(world: &'w World, _: &'w mut Commands, system: &str) -> ResMut<'w, T> {
@@ -184,6 +227,10 @@ macro_rules! function_system {
             type Borrows = ($($param::Borrows,)*);
             const PARAMS: usize = <[usize]>::len(&[$($index),*]);
             const RECORDS_COMMANDS: bool = false $(|| $param::IS_COMMANDS)*;
+
+            fn require_resources(_world: &World) {
+                $($param::require_resource(_world, type_name::<Func>());)*
+            }
 
             unsafe fn call(&mut self, _world: &World, commands: &mut [Commands]) {
                 let mut _lists = commands.iter_mut();

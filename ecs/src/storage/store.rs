@@ -9,7 +9,7 @@ use std::mem::needs_drop;
 use std::ptr::NonNull;
 
 use super::{Table, Tables};
-use crate::bundle::{Parcel, Sink, Source};
+use crate::bundle::{Sink, Source, discard};
 use crate::entity::{Location, Locator, Records, TableId};
 use crate::panics::FirstPanic;
 use crate::{Bundle, Component, Entity, NoSuchEntity};
@@ -61,6 +61,10 @@ impl Store {
     #[inline]
     pub(crate) fn tables(&self) -> &Tables {
         &self.tables
+    }
+
+    pub(crate) fn records(&self) -> &Records {
+        &self.records
     }
 
     #[inline]
@@ -146,7 +150,7 @@ impl Store {
     #[track_caller]
     pub(crate) fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), NoSuchEntity> {
         let Some(from) = self.locator().locate(entity) else {
-            drop(Parcel::new(bundle));
+            discard(bundle);
             return Err(NoSuchEntity);
         };
         let target = self.tables.follow_addition::<B>(from.table);
@@ -232,7 +236,7 @@ impl Store {
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        self.tables.change_all(Table::shrink_to_fit);
+        self.tables.change_each(|_| true, Table::shrink_to_fit);
     }
 
     pub(crate) fn clear(&mut self) {
@@ -245,7 +249,8 @@ impl Store {
 
     fn drop_rows(&mut self) {
         let mut panic = FirstPanic::default();
-        self.tables.change_all(|table| table.clear(&mut panic));
+        self.tables
+            .change_each(|table| !table.is_empty(), |table| table.clear(&mut panic));
         panic.resume();
     }
 }

@@ -210,9 +210,16 @@ impl Tables {
             .expect("the tables differ")
     }
 
-    /// Lends every table in turn, for any change.
-    pub(super) fn change_all(&mut self, mut change: impl FnMut(&mut Table)) {
+    /// Lends each table that is `wanted` in turn, for any change.
+    pub(super) fn change_each(
+        &mut self,
+        wanted: fn(&Table) -> bool,
+        mut change: impl FnMut(&mut Table),
+    ) {
         for id in (0..self.all.len()).map(|index| TableId(index as u32)) {
+            if !wanted(&self.all[id.index()]) {
+                continue;
+            }
             let table = self.change(id);
             let rows = table.len();
             change(table);

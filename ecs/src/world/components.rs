@@ -88,10 +88,15 @@ impl World {
         entity: Entity,
         component: T,
     ) -> Result<Option<T>, NoSuchEntity> {
-        match self.get_mut(entity) {
-            Some(old) => Ok(Some(mem::replace(old, component))),
-            None => self.store.add(entity, (component,)).map(|()| None),
+        // A function of its own, so that a debug build does not stack the copies of both paths.
+        fn replace<T>(old: &mut T, new: T) -> Result<Option<T>, NoSuchEntity> {
+            Ok(Some(mem::replace(old, new)))
         }
+        if let Some(old) = self.get_mut(entity) {
+            return replace(old, component);
+        }
+        self.store.add(entity, (component,))?;
+        Ok(None)
     }
 
     /// Gives `entity` several components in one move, and drops those that they replace.

@@ -11,11 +11,20 @@ use std::marker::PhantomData;
 
 use crate::{Component, Entity, With, World};
 
-struct List<T>(Vec<Entity>, PhantomData<T>);
+struct List<T> {
+    entities: Vec<Entity>,
+    /// Scratch for putting them in order.
+    marks: Vec<u64>,
+    component: PhantomData<T>,
+}
 
 impl<T> Default for List<T> {
     fn default() -> Self {
-        Self(Vec::new(), PhantomData)
+        Self {
+            entities: Vec::new(),
+            marks: Vec::new(),
+            component: PhantomData,
+        }
     }
 }
 
@@ -23,8 +32,9 @@ impl World {
     /// The entities that have a `T`.
     ///
     /// The world keeps the list, so this costs nothing while no entity has gained or lost a `T`.
-    /// The first call after such a change copies the handles anew, into the same memory and in the
-    /// order of iteration of that moment.
+    /// The first call after such a change lists the handles anew, into the same memory.
+    ///
+    /// The order follows from the world's spawns and despawns alone, and may differ from a view's.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -35,16 +45,19 @@ impl World {
     #[must_use]
     #[doc(alias = "getEntities")]
     pub fn entities_with<T: Component>(&self) -> &[Entity] {
-        let refill = |List(list, _): &mut List<T>, _| {
-            let mut holders = self.read::<(Entity, With<T>)>();
-            list.clear();
-            list.reserve(holders.len());
-            holders
-                .chunks()
-                .for_each(|(_, (entities, ()))| list.extend_from_slice(entities));
+        let refill = |List {
+                          entities, marks, ..
+                      }: &mut List<T>,
+                      _| {
+            let holders = self.read::<(Entity, With<T>)>();
+            entities.clear();
+            entities.reserve(holders.len());
+            let holders = holders.into_iter().map(|(entity, ())| entity);
+            // SAFETY: a view yields live entities.
+            unsafe { self.store.records().list_in_order(holders, marks, entities) };
         };
         // SAFETY: the module's invariant.
-        &unsafe { self.cache.get(self.store.tables().turnover::<T>(), refill) }.0
+        &unsafe { self.cache.get(self.store.tables().turnover::<T>(), refill) }.entities
     }
 }
 

@@ -18,7 +18,8 @@ use crate::{Bundle, Entity, NoSuchEntity};
 /// Entities, their components, and resources.
 ///
 /// If a component's `Drop` panics inside one of these methods, the method still does all of its
-/// work, and then continues the first such panic. The world stays usable.
+/// work, and then continues the first such panic. The world stays usable. If the thread is already
+/// unwinding, that panic is swallowed, since a second one would abort.
 ///
 /// ```
 /// let mut world = ecs::World::new();

@@ -16,7 +16,7 @@ use crate::{Component, World};
 
 /// The home of the resource `T`. As a type, it tells that resource from the component `T`.
 #[derive(Debug)]
-pub struct Resource<T>(pub(crate) UnsafeCell<T>);
+pub(crate) struct Resource<T>(pub(crate) UnsafeCell<T>);
 
 // SAFETY: by the module's invariant, a thread that writes the value is alone with it.
 unsafe impl<T: Component> Sync for Resource<T> {}

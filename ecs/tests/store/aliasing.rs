@@ -14,14 +14,9 @@ fn assert_refused(attempt: impl Fn(&mut World, Entity)) {
     let entity = world.spawn((Twice(1),));
     for _ in 0..2 {
         let message = panic_message(|| attempt(&mut world, entity));
-        assert!(
-            message
-                .split_once(" is named twice")
-                .unwrap()
-                .0
-                .contains("Twice"),
-            "{message}"
-        );
+        let expected = format!("`{}` is named twice", std::any::type_name::<Twice>());
+        assert!(message.starts_with(&expected), "{message}");
+        assert_ne!(message.contains("bundle `"), message.contains("reading"));
     }
     let all: Vec<_> = world
         .query::<(Option<&mut Twice>, Option<&u8>)>()

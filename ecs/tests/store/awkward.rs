@@ -203,3 +203,29 @@ fn a_wide_entity_finds_every_component() {
     }
     rows!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char);
 }
+
+#[test]
+fn a_component_of_128_kib_fits_a_stack_of_2_mib() {
+    type Huge = [u8; 128 << 10];
+    static HUGE: Huge = [7; 128 << 10];
+    let steps: [fn(&mut World, &mut Commands, Entity); 7] = [
+        |world, _, _| _ = world.spawn((HUGE,)),
+        |world, _, entity| assert!(matches!(world.add(entity, HUGE), Ok(None))),
+        |world, _, entity| assert!(matches!(world.add(entity, HUGE), Ok(Some(_)))),
+        |world, _, entity| assert!(world.remove::<Huge>(entity).is_some()),
+        |_, commands, _| commands.spawn((HUGE,)),
+        |_, commands, entity| commands.add(entity, HUGE),
+        |_, commands, entity| commands.remove::<Huge>(entity),
+    ];
+    let run = move || {
+        let (mut world, mut commands) = (World::new(), Commands::new());
+        let entity = world.spawn(());
+        for step in steps {
+            step(&mut world, &mut commands, entity);
+            assert_eq!(commands.apply(&mut world), 0);
+        }
+        assert!(world.read::<&Huge>().iter().eq([&HUGE; 2]));
+    };
+    let thread = std::thread::Builder::new().stack_size(2 << 20);
+    thread.spawn(run).unwrap().join().unwrap();
+}

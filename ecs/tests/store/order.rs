@@ -20,12 +20,48 @@ fn the_order_follows_from_the_operations_alone() {
 
     let expected = [4, 3, 2, 5, 7, 6, 0];
     assert_eq!(numbers(&world), expected);
-    let listed = world.entities_with::<usize>().iter();
-    assert!(
-        listed
-            .map(|&entity| world.get::<usize>(entity).unwrap())
-            .eq(&expected)
-    );
+}
+
+#[test]
+fn a_list_keeps_its_order_whenever_it_is_read() {
+    let listed = |world: &World| -> Vec<usize> {
+        let list = world.entities_with::<usize>().iter();
+        list.map(|&entity| *world.get(entity).unwrap()).collect()
+    };
+    let mut expected = Vec::from_iter(0..1000);
+    expected[300] = 1000;
+    for read_early in [false, true] {
+        let mut world = scattered(1000);
+        let entities = Vec::from_iter(
+            world
+                .read::<(Entity, &usize)>()
+                .iter()
+                .map(|(e, &n)| (e, n)),
+        );
+        let (reused, _) = *entities.iter().find(|&&(_, n)| n == 300).unwrap();
+        world.despawn(reused).unwrap();
+        world.spawn((1000_usize,));
+        if read_early {
+            assert_eq!(listed(&world), expected);
+        }
+        world.add(entities[0].0, 'x').unwrap();
+        assert_eq!(listed(&world), expected);
+        world.shrink_to_fit();
+        assert_eq!(listed(&world), expected);
+    }
+}
+
+#[test]
+fn recorded_chunks_do_not_depend_on_the_thread_count() {
+    let starts = [1, 2, 7].map(|threads| {
+        let (mut world, mut commands) = (World::new(), Commands::new());
+        on_threads(threads, || {
+            commands.par_record(|chunk, commands| commands.spawn((chunk.start,)), 0..5000);
+        });
+        commands.apply(&mut world);
+        numbers(&world)
+    });
+    assert!(starts[0].len() > 1 && starts.iter().all(|other| *other == starts[0]));
 }
 
 #[test]

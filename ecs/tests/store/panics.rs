@@ -177,3 +177,23 @@ fn an_impossible_reserve_changes_nothing() {
     assert!(panic_message(|| world.reserve::<(u32,)>(usize::MAX)).contains("capacity overflow"));
     assert_eq!(world.read::<&u32>().get(entity), Some(&1));
 }
+
+#[test]
+fn a_payload_that_panics_while_the_thread_unwinds_is_swallowed() {
+    struct Thrower(Ledger);
+
+    impl Drop for Thrower {
+        fn drop(&mut self) {
+            std::panic::panic_any(self.0.bomb::<0>(true));
+        }
+    }
+
+    let ledger = Ledger::default();
+    let message = panic_message(|| {
+        let mut world = World::new();
+        world.spawn((Thrower(ledger.clone()),));
+        panic!("first");
+    });
+    assert_eq!(message, "first");
+    assert_eq!(*ledger.0.lock().unwrap(), [1]);
+}

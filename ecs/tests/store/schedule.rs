@@ -179,3 +179,24 @@ fn a_missing_resource_is_named_and_the_next_run_starts_clean() {
     schedule.run(&mut world);
     assert_eq!(world.len(), 1);
 }
+
+#[test]
+fn a_missing_resource_ends_the_run_at_the_barrier_before_it() {
+    let mut world = World::new();
+    world.add_resource(0_u32);
+    let mut schedule = Schedule::new();
+    schedule
+        .add_system(|mut total: ResMut<u32>| *total += 1)
+        .add_barrier()
+        .add_system(|mut total: ResMut<u32>| *total += 10)
+        .add_system(|_: Res<u32>, _: ResMut<char>| {});
+    assert!(panic_message(|| schedule.run(&mut world)).contains("`char`"));
+    assert_eq!(world.resource(), Some(&1_u32));
+}
+
+const _: () = {
+    const fn shared<T: Send + Sync>() {}
+    const fn copied<T: Copy>() {}
+    shared::<Schedule>();
+    copied::<Res<String>>();
+};
