@@ -1,0 +1,31 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        stage: [lint, tests, examples, window, benches, loom, sanitizers, platforms, install]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
+          rustup default 1.95
+      - name: Install micromamba
+        if: matrix.stage == 'sanitizers' || matrix.stage == 'platforms'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
+      - name: Run the checks
+        run: PATH="$RUNNER_TEMP/bin:$PATH" bash .ci/run ${{ matrix.stage }}
