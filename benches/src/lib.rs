@@ -1,1 +1,34 @@
 //! Workloads that are timed beside their peers.
+//!
+//! Each workload is a [`Row`], defined once. `cargo bench -p benches` gives the rows to criterion,
+//! and the `table` program runs their sides in alternation.
+#![deny(unsafe_code)]
+
+mod harness;
+pub mod nbody;
+pub mod probes;
+mod scheduling;
+pub mod stores;
+
+pub use harness::{Answer, Line, OURS, Plan, Row, Side, Spread, Timer, measure};
+pub use scheduling::with_each_short_loop;
+
+/// The rows about one part of the project.
+#[derive(Debug)]
+pub struct Section {
+    /// The heading of its table.
+    pub title: &'static str,
+    /// In the order of the table.
+    pub rows: Vec<Row>,
+}
+
+/// Every row, at `scale` times its size. Nothing large is allocated until a side runs.
+#[must_use]
+pub fn sections(scale: usize) -> [Section; 3] {
+    [
+        ("Scheduler", scheduling::rows(scale)),
+        ("Entity store", stores::rows(scale)),
+        ("N-body", nbody::rows(scale)),
+    ]
+    .map(|(title, rows)| Section { title, rows })
+}

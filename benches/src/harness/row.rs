@@ -1,0 +1,170 @@
+//! A workload, the sides that run it, and the comparisons between them.
+
+use std::{fmt, sync::Once, time::Duration};
+
+use super::{Answer, Plan, Timer};
+
+/// The name of our own sides.
+pub const OURS: &str = "ours";
+pub(crate) const RAYON: &str = "rayon";
+pub(crate) const RAYON_INSIDE: &str = "rayon inside its pool";
+
+/// Where rayon is called from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Caller {
+    Ordinary,
+    Inside,
+}
+
+impl Caller {
+    pub(crate) const BOTH: [(Self, &str); 2] =
+        [(Self::Ordinary, RAYON), (Self::Inside, RAYON_INSIDE)];
+
+    /// Runs `body` there. rayon's global pool has as many threads as ours.
+    pub(crate) fn run<R: Send>(self, body: impl FnOnce() -> R + Send) -> R {
+        static START: Once = Once::new();
+        START.call_once(|| {
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(scheduler::thread_count())
+                .build_global()
+                .expect("rayon is used only through `Caller`");
+        });
+        match self {
+            Self::Ordinary => body(),
+            Self::Inside => rayon::scope(|_| body()),
+        }
+    }
+}
+
+/// One way to do a row's work.
+pub struct Side {
+    /// Whose way it is.
+    pub name: String,
+    /// Tells apart the sides that share a name, of which the fastest counts. May be empty.
+    pub form: &'static str,
+    /// Sets up, runs the work under the timer, and tears down. A pool that spins lives in here.
+    body: Box<dyn Fn(&mut Timer) -> Answer>,
+}
+
+impl Side {
+    /// Follows `plan` from a fresh state. Returns the time of all timed runs.
+    #[must_use]
+    pub fn sample(&self, plan: Plan) -> (Duration, Answer) {
+        let mut timer = Timer::new(plan);
+        let answer = (self.body)(&mut timer);
+        (timer.elapsed(), answer)
+    }
+}
+
+impl fmt::Display for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.form {
+            "" => write!(f, "{}", self.name),
+            form => write!(f, "{} ({form})", self.name),
+        }
+    }
+}
+
+impl fmt::Debug for Side {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A workload and everybody's ways to run it.
+#[derive(Debug)]
+pub struct Row {
+    /// Short and unique, such as `scheduler/sort`.
+    pub id: String,
+    /// What the table calls it.
+    pub title: String,
+    /// How many items one run handles.
+    pub items: usize,
+    /// The size of a sample.
+    pub plan: Plan,
+    /// Ours come first.
+    pub sides: Vec<Side>,
+    /// Whether times are shown for a whole sample, instead of for one run.
+    pub(crate) shows_total: bool,
+    /// The least ratio that we aim for against each named peer.
+    pub(crate) targets: Vec<(&'static str, f64)>,
+    /// The same against the fastest of all peers.
+    pub(crate) best_peer_target: Option<f64>,
+    /// Two peers to compare with each other: the first one's time over the second one's.
+    pub(crate) between_peers: Option<(&'static str, &'static str)>,
+}
+
+impl Row {
+    pub(crate) fn new(
+        id: impl Into<String>,
+        title: impl Into<String>,
+        items: usize,
+        runs: u64,
+    ) -> Self {
+        Self {
+            id: id.into(),
+            title: title.into(),
+            items,
+            plan: Plan::warm(runs),
+            sides: Vec::new(),
+            shows_total: false,
+            targets: Vec::new(),
+            best_peer_target: None,
+            between_peers: None,
+        }
+    }
+
+    pub(crate) fn side(
+        mut self,
+        name: impl Into<String>,
+        form: &'static str,
+        body: impl Fn(&mut Timer) -> Answer + 'static,
+    ) -> Self {
+        let (name, body) = (name.into(), Box::new(body));
+        self.sides.push(Side { name, form, body });
+        self
+    }
+
+    /// Adds `body` twice: on an ordinary thread, and inside rayon's pool.
+    pub(crate) fn rayon(
+        self,
+        form: &'static str,
+        body: impl Fn(&mut Timer) -> Answer + Copy + Send + 'static,
+    ) -> Self {
+        Caller::BOTH.into_iter().fold(self, |row, (caller, name)| {
+            row.side(name, form, move |timer| caller.run(move || body(timer)))
+        })
+    }
+
+    pub(crate) fn target(mut self, peer: &'static str, ratio: f64) -> Self {
+        self.targets.push((peer, ratio));
+        self
+    }
+
+    /// Runs every side once.
+    ///
+    /// # Errors
+    ///
+    /// Names the first side whose answer is not ours.
+    pub fn check(&self) -> Result<(), String> {
+        self.round(Plan::ONCE, 0).map(drop)
+    }
+
+    /// Samples every side, starting with side `first`, and checks the answers. Returns the seconds
+    /// of each, in the order of `sides`.
+    pub(crate) fn round(&self, plan: Plan, first: usize) -> Result<Vec<f64>, String> {
+        let first = first % self.sides.len();
+        let order = self.sides[first..].iter().chain(&self.sides[..first]);
+        let mut samples: Vec<_> = order.map(|side| side.sample(plan)).collect();
+        samples.rotate_right(first);
+        for (side, (_, answer)) in self.sides.iter().zip(&samples) {
+            if !samples[0].1.agrees_with(answer) {
+                let (id, ours) = (&self.id, &self.sides[0]);
+                return Err(format!(
+                    "{id}: {side} and {ours} computed different results"
+                ));
+            }
+        }
+        Ok(samples.iter().map(|(time, _)| time.as_secs_f64()).collect())
+    }
+}

@@ -1,0 +1,129 @@
+//! The demo's passes, on its store and its kernel, with the loops on either scheduler.
+
+use std::hash::Hash;
+
+use ecs::{Next, World};
+use nbody_demo::{
+    Camera, Kernel, Position2D,
+    passes::{self, Integrate, LIGHT_GRAIN, Mass, Projection, Sources},
+};
+use rayon::prelude::*;
+use scheduler::Pool;
+
+use super::{GRAIN, bodies, settings};
+use crate::{Answer, Timer};
+
+type Position = passes::Position3D<f32>;
+type Velocity = passes::Velocity<f32>;
+type Moving<'a> = (&'a Position, &'a mut Velocity, &'a mut Next<Position>);
+
+pub(super) struct Frame {
+    world: World,
+    sources: Sources<f32>,
+    pass: Integrate<f32>,
+    projection: Projection,
+    /// Packing is a loop of our scheduler's. In here it stays on the calling thread, so that none
+    /// of our workers is awake while rayon is timed.
+    alone: Pool,
+}
+
+impl Frame {
+    pub(super) fn side(count: usize, timer: &mut Timer, run: fn(&mut Self)) -> Answer {
+        let mut frame = Self::new(count);
+        timer.time(|| run(&mut frame));
+        let results = frame.world.read::<(&Velocity, &Position2D)>().into_iter();
+        Answer::exact(results.map(|(velocity, &at)| result_bits(velocity.0.map(f64::from), at)))
+    }
+
+    fn new(count: usize) -> Self {
+        let (bodies, settings) = (bodies(count), settings());
+        let masses: Vec<Mass> = bodies.iter().map(|it| Mass(it.mass)).collect();
+        let mut world = World::new();
+        for (body, &mass) in bodies.iter().zip(&masses) {
+            let position = passes::Position3D(body.position.map(|x| x as f32));
+            let velocity = passes::Velocity(body.velocity.map(|v| v as f32));
+            world.spawn((
+                position,
+                Next(position),
+                velocity,
+                mass,
+                Position2D::default(),
+            ));
+        }
+        let mut frame = Self {
+            world,
+            sources: Sources::new(&masses, settings.g, settings.softening),
+            pass: Integrate::step(Kernel::fastest(), &settings, false),
+            projection: Camera::fitted(&bodies).projection(1.0),
+            alone: Pool::new(1).expect("one thread needs no starting"),
+        };
+        frame.pack();
+        frame
+    }
+
+    pub(super) fn step_on_rayon(&mut self) {
+        self.pack();
+        self.integrate_on_rayon();
+        self.world.flip::<Position>();
+        self.project_on_rayon();
+    }
+
+    fn pack(&mut self) {
+        let mut all = self.world.query::<(&Position, &Mass)>();
+        for (_, (positions, masses)) in all.chunks() {
+            self.alone.install(|| self.sources.pack(positions, masses));
+        }
+    }
+
+    pub(super) fn integrate(&mut self) {
+        let mut moving = self.world.query::<Moving>();
+        moving.par_chunks(GRAIN, |row, (positions, velocities, next)| {
+            let fault = self
+                .pass
+                .run(&self.sources, row, positions, velocities, next);
+            assert_eq!(fault, None);
+        });
+    }
+
+    pub(super) fn integrate_on_rayon(&mut self) {
+        for (_, (positions, velocities, next)) in self.world.query::<Moving>().chunks() {
+            let own = (velocities.par_chunks_mut(GRAIN)).zip(next.par_chunks_mut(GRAIN));
+            let chunks = positions.par_chunks(GRAIN).zip(own).enumerate();
+            chunks.for_each(|(index, (positions, (velocities, next)))| {
+                let row = index * GRAIN;
+                let fault = self
+                    .pass
+                    .run(&self.sources, row, positions, velocities, next);
+                assert_eq!(fault, None);
+            });
+        }
+    }
+
+    pub(super) fn project(&mut self) {
+        let mut all = self.world.query::<(&Position, &mut Position2D)>();
+        all.par_chunks(LIGHT_GRAIN, |_, (positions, seen)| {
+            project_chunk(&self.projection, positions, seen);
+        });
+    }
+
+    pub(super) fn project_on_rayon(&mut self) {
+        let mut all = self.world.query::<(&Position, &mut Position2D)>();
+        for (_, (positions, seen)) in all.chunks() {
+            let chunks = (positions.par_chunks(LIGHT_GRAIN)).zip(seen.par_chunks_mut(LIGHT_GRAIN));
+            chunks.for_each(|(positions, seen)| project_chunk(&self.projection, positions, seen));
+        }
+    }
+}
+
+#[inline(never)]
+fn project_chunk(projection: &Projection, positions: &[Position], seen: &mut [Position2D]) {
+    for (position, seen) in positions.iter().zip(seen) {
+        *seen = projection.apply(position.0.map(f64::from));
+    }
+}
+
+/// What is compared of a body.
+pub(super) fn result_bits(velocity: [f64; 3], at: Position2D) -> impl Hash {
+    let at = [at.x, at.y, at.depth];
+    (velocity.map(f64::to_bits), at.map(f32::to_bits))
+}

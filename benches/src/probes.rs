@@ -1,0 +1,64 @@
+//! Builds the small programs in `probes/`, which need compiler flags or clean builds of their own.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+/// A package in `probes/`, and the target directory that it is built in.
+#[derive(Debug)]
+pub struct Probe {
+    package: &'static str,
+    /// Beside the running program, and shared with no other build.
+    pub target_dir: PathBuf,
+}
+
+impl Probe {
+    /// # Panics
+    ///
+    /// If the running program cannot be found.
+    #[must_use]
+    pub fn new(package: &'static str) -> Self {
+        let program = env::current_exe().expect("the path of this program");
+        let target_dir = program.with_file_name("probes").join(package);
+        Self {
+            package,
+            target_dir,
+        }
+    }
+
+    /// Makes a stripped release build, and returns the program's path.
+    ///
+    /// # Panics
+    ///
+    /// If the build fails.
+    #[must_use]
+    pub fn build(&self, features: &str, rustflags: &str) -> PathBuf {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("probes"))
+            .args(["build", "--quiet", "--release", "--package", self.package])
+            .args(["--features", features, "--target-dir"])
+            .arg(&self.target_dir)
+            .env("RUSTFLAGS", rustflags)
+            .env("RUSTC_WRAPPER", "")
+            .env_remove("CARGO_ENCODED_RUSTFLAGS");
+        output_of(&mut cargo);
+        let program = format!("{}{}", self.package, env::consts::EXE_SUFFIX);
+        self.target_dir.join("release").join(program)
+    }
+}
+
+/// What `command` prints.
+///
+/// # Panics
+///
+/// If it cannot be started, or fails.
+pub fn output_of(command: &mut Command) -> String {
+    let output = command.output();
+    let output = output.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{command:?} failed:\n{complaint}");
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
