@@ -39,8 +39,10 @@ impl Spread {
 pub struct Line {
     /// The peer, with its fastest form.
     pub peer: String,
-    /// The side that it is compared with, or `None` for ours.
+    /// The side that it is compared with, unless that is our only form.
     pub base: Option<String>,
+    /// What is worth knowing beside the ratio. May be empty.
+    pub note: &'static str,
     /// The peer's median time, in seconds.
     pub peer_time: f64,
     /// The base's median time, in seconds.
@@ -74,7 +76,8 @@ impl Series<'_> {
     fn over(&self, base: &Self, target: Option<f64>) -> Line {
         Line {
             peer: self.label.clone(),
-            base: (base.name != OURS).then(|| base.label.clone()),
+            base: (base.label != OURS).then(|| base.label.clone()),
+            note: "",
             peer_time: self.median(),
             base_time: base.median(),
             ratio: Spread::of(self.times.iter().zip(&base.times).map(|(a, b)| a / b)),
@@ -131,9 +134,11 @@ fn compare(row: &Row, all: &[Series]) -> Vec<Line> {
         let line = best.over(ours, Some(target));
         lines.push(Line { peer, ..line });
     }
-    if let Some((peer, base)) = row.between_peers {
+    if let Some((peer, base, note)) = row.between_peers {
         let find = |name| peers.iter().find(|it| it.name == name).expect("a side");
-        lines.push(find(peer).over(find(base), None));
+        let line = find(peer).over(find(base), None);
+        let peer = format!("{peer} over {base}");
+        lines.push(Line { peer, note, ..line });
     }
     lines
 }

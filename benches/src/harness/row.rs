@@ -90,8 +90,9 @@ pub struct Row {
     pub(crate) targets: Vec<(&'static str, f64)>,
     /// The same against the fastest of all peers.
     pub(crate) best_peer_target: Option<f64>,
-    /// Two peers to compare with each other: the first one's time over the second one's.
-    pub(crate) between_peers: Option<(&'static str, &'static str)>,
+    /// Two peers to compare with each other: the first one's time over the second one's. Then a
+    /// note for the table.
+    pub(crate) between_peers: Option<(&'static str, &'static str, &'static str)>,
 }
 
 impl Row {

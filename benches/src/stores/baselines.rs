@@ -54,6 +54,7 @@ impl<M: Maps> ByType<M> {
 
 /// V3: the store has a map for each component type, keyed by the entity's address.
 pub(super) struct V3<M: Maps> {
+    #[expect(clippy::vec_box, reason = "each entity is a heap object of its own")]
     entities: Vec<Box<u8>>,
     maps: ByType<M>,
 }

@@ -19,7 +19,7 @@ pub(super) fn row(scale: usize) -> Row {
     let mut row = Row::new("ecs/classic", title, 4 * count, 10_000);
     row.plan.warm_up = 100;
     row.shows_total = true;
-    row.between_peers = Some(("V3", "V4"));
+    row.between_peers = Some(("V3", "V4", "published: 4.1x"));
 
     let by_world = |world: &Ours, id| {
         let (p, v) = (world.get(id)?, world.get(id)?);

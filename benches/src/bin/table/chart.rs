@@ -85,11 +85,7 @@ impl Chart {
 
     fn bar(&mut self, line: &Line) {
         self.next_line(1.0);
-        self.text(
-            PLOT_LEFT - 8.0,
-            r#"text-anchor="end""#,
-            &markdown::peer(line),
-        );
+        self.text(PLOT_LEFT - 8.0, r#"text-anchor="end""#, &line.peer);
         let (y, ratio) = (self.y, line.ratio);
         let tick = |ratio| {
             format!(

@@ -29,14 +29,6 @@ pub(crate) fn row(cells: &[&str]) -> String {
     format!("| {} |\n", cells.join(" | "))
 }
 
-/// Who a line compares with whom.
-pub(crate) fn peer(line: &Line) -> String {
-    match &line.base {
-        None => line.peer.clone(),
-        Some(base) => format!("{} over {base}", line.peer),
-    }
-}
-
 pub(crate) fn comparison_header(title: &str) -> String {
     let columns = [
         "workload",
@@ -64,12 +56,12 @@ pub(crate) fn comparisons(mut title: &str, lines: &[Line]) -> String {
         let target = line.target.map(|target| format!("{target}x, {verdict}"));
         row(&[
             std::mem::take(&mut title),
-            &peer(line),
+            &line.peer,
             &time(line.peer_time),
             &base_time,
             &format!("**{}x**", figure(line.ratio.median)),
             &format!("{}–{}", figure(line.ratio.low), figure(line.ratio.high)),
-            &target.unwrap_or_default(),
+            target.as_deref().unwrap_or(line.note),
         ])
     };
     lines.iter().map(describe).collect()
