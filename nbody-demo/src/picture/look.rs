@@ -11,15 +11,15 @@ pub(super) type Light = [f32; 3];
 
 /// The colours from rest to [`TOP_SPEED`], evenly spaced. As with stars, blue is hot.
 const RAMP: [Light; 6] = [
-    [1.00, 0.42, 0.08],
-    [1.00, 0.24, 0.08],
-    [0.80, 0.16, 0.42],
-    [0.24, 0.22, 1.00],
-    [0.08, 0.42, 1.00],
-    [0.25, 0.80, 1.00],
+    [1.00, 0.36, 0.06],
+    [1.00, 0.18, 0.07],
+    [0.70, 0.12, 0.55],
+    [0.16, 0.18, 1.00],
+    [0.05, 0.36, 1.00],
+    [0.12, 0.65, 1.00],
 ];
 /// The speed at which the colour stops changing, in typical speeds.
-pub(super) const TOP_SPEED: f32 = 1.8;
+pub(super) const TOP_SPEED: f32 = 2.1;
 /// The light of empty space.
 const BACKGROUND: Light = [0.0002, 0.0003, 0.0012];
 
@@ -38,8 +38,10 @@ pub(super) fn colour(speed: f32) -> Light {
 pub(super) fn expose(light: Light) -> u32 {
     // Adding 2^23 leaves a small number, rounded, in the low bits. Unlike `as`, that vectorises.
     const ROUNDER: f32 = 8_388_608.0;
+    // Strong light of one colour spills into the others, as on film.
+    let spill = 0.008 * (light[0] + light[1] + light[2]).powi(2);
     let level = |channel: usize| {
-        let light = light[channel] + BACKGROUND[channel];
+        let light = light[channel] + spill + BACKGROUND[channel];
         (255.0 * (light / (1.0 + light)).sqrt() + ROUNDER).to_bits() & 0xff
     };
     level(0) << 16 | level(1) << 8 | level(2)
@@ -87,9 +89,9 @@ impl Look {
             size,
             core,
             halo: (unit * 0.5 * crowd.powf(-0.38)).max(2.0),
-            haze: 2.5 * crowd / (crowd + 100.0),
-            brightness: 24.0 * crowd.powf(-0.29) * dimming,
-            trail_brightness: 1.3 * crowd.powf(-0.3) * dimming,
+            haze: 0.9 * crowd / (crowd + 100.0),
+            brightness: 28.0 * crowd.powf(-0.22) * dimming,
+            trail_brightness: 1.3 * crowd.powf(-0.27) * dimming,
             trail_radius: (core * 0.45).max(1.0),
             trail_length: unit * 1.5 * crowd.powf(-0.45),
         }
@@ -111,7 +113,7 @@ impl Look {
 
     /// `None` if no part of the body is in the picture.
     pub(super) fn glow(&self, sprite: &Sprite) -> Option<Glow> {
-        let nearness = sprite.at.depth.recip().max(0.5).min(2.0);
+        let nearness = sprite.at.depth.recip().clamp(0.5, 2.0);
         let scale = nearness * (0.5 + 0.5 * sprite.mass.sqrt().sqrt()).min(5.0);
         // A small body gets fainter rather than finer than a pixel.
         let core = (self.core * scale).max(self.core.min(1.0));

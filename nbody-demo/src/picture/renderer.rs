@@ -1,7 +1,7 @@
 //! From sprites to pixels.
 
 use nbody_demo::Sprite;
-use scheduler::parallel_for_mut;
+use scheduler::{PerThread, label, parallel_for_mut};
 
 use super::{
     Picture, Size,
@@ -19,6 +19,8 @@ pub(crate) struct Renderer {
     haze: Haze,
     glows: Vec<Glow>,
     bins: Bins,
+    /// Where a thread adds up the light of one band.
+    scratch: PerThread<Vec<f32>>,
     picture: Picture,
 }
 
@@ -35,6 +37,7 @@ impl Renderer {
             haze: Haze::new(size),
             glows: Vec::new(),
             bins: Bins::default(),
+            scratch: PerThread::new(),
             picture: Picture {
                 size,
                 pixels: vec![0; size.area()],
@@ -69,15 +72,18 @@ impl Renderer {
 
         let trails = self.trails.paint(&self.look);
         let draw_band = |start: usize, pixels: &mut [u32]| {
-            let mut light = trails[3 * start..][..3 * pixels.len()].to_vec();
-            let mut band = Band::new(&mut light, width, start / width);
-            for index in self.bins.of(start / width) {
-                band.add_glow(&self.glows[index]);
-            }
-            band.add_haze(&self.haze);
-            band.expose(pixels);
+            self.scratch.with(Vec::new, |light| {
+                trails[3 * start..][..3 * pixels.len()].clone_into(light);
+                let mut band = Band::new(light, width, start / width);
+                for index in self.bins.of(start / width) {
+                    band.add_glow(&self.glows[index]);
+                }
+                band.add_haze(&self.haze);
+                band.expose(pixels);
+            });
         };
-        parallel_for_mut(draw_band, &mut self.picture.pixels, width * ROWS);
+        let pixels = &mut self.picture.pixels;
+        label("Draw", || parallel_for_mut(draw_band, pixels, width * ROWS));
         &self.picture
     }
 }

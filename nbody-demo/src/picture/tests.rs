@@ -27,7 +27,7 @@ fn spiral(bodies: u16, angle: f32) -> Vec<Sprite> {
 }
 
 fn draw(sprites: &[Sprite]) -> Picture {
-    Renderer::new(SIZE, 100).draw(sprites).clone()
+    Renderer::new(SIZE, 10).draw(sprites).clone()
 }
 
 fn pixel_at(picture: &Picture, x: f32, y: f32) -> [u8; 3] {

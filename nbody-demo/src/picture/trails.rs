@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use nbody_demo::Sprite;
-use scheduler::parallel_for_mut;
+use scheduler::{label, parallel_for_mut};
 
 use super::{
     Size,
@@ -123,7 +123,9 @@ impl Trails {
                 band.add_line(stroke.from, stroke.to, radius, light);
             }
         };
-        parallel_for_mut(paint_band, &mut self.light, 3 * width * ROWS);
+        label("Trails", || {
+            parallel_for_mut(paint_band, &mut self.light, 3 * width * ROWS)
+        });
         self.strokes.clear();
         self.painted = self.now;
         &self.light

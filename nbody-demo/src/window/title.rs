@@ -16,7 +16,7 @@ pub(super) struct Meter {
     before: Progress,
     frames: u32,
     frame_rate: f64,
-    step_time: Duration,
+    step_time: Option<Duration>,
 }
 
 impl Meter {
@@ -26,7 +26,7 @@ impl Meter {
             before: Progress::default(),
             frames: 0,
             frame_rate: 0.0,
-            step_time: Duration::ZERO,
+            step_time: None,
         }
     }
 
@@ -42,17 +42,17 @@ impl Meter {
         }
         self.frames += 1;
         let elapsed = now - self.since;
-        if elapsed < PERIOD {
-            return false;
-        }
-        self.frame_rate = f64::from(self.frames) / elapsed.as_secs_f64();
-        if progress.steps > self.before.steps {
+        let ended = elapsed >= PERIOD;
+        if progress.steps > self.before.steps && (ended || self.step_time.is_none()) {
             let stepping = progress.stepping.saturating_sub(self.before.stepping);
-            self.step_time = stepping.div_f64((progress.steps - self.before.steps) as f64);
+            self.step_time = Some(stepping.div_f64((progress.steps - self.before.steps) as f64));
         }
-        self.before = progress;
-        self.restart(now);
-        true
+        if ended {
+            self.frame_rate = f64::from(self.frames) / elapsed.as_secs_f64();
+            self.before = progress;
+            self.restart(now);
+        }
+        ended
     }
 
     pub(super) fn title(&self, step: u64, speed: u32, paused: bool, threads: usize) -> String {
@@ -61,9 +61,10 @@ impl Meter {
             rate @ ..10.0 => format!("{rate:.1} fps"),
             rate => format!("{rate:.0} fps"),
         };
-        let (time, plural) = (self.step_time, if threads == 1 { "" } else { "s" });
+        let time = (self.step_time).map_or("? ms".into(), |it| format!("{it:.1?}"));
+        let plural = if threads == 1 { "" } else { "s" };
         format!(
-            "{NAME} | {rate} | {time:.1?}/step | {threads} thread{plural} | speed {speed} | step {step}"
+            "{NAME} | {rate} | {time}/step | {threads} thread{plural} | speed {speed} | step {step}"
         )
     }
 }
