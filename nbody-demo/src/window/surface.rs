@@ -96,6 +96,14 @@ impl Surface {
     }
 }
 
+/// On X11 the request to destroy a window waits in a buffer, so the window would stay on the screen
+/// through a slow last step. Hiding it takes effect at once.
+impl Drop for Surface {
+    fn drop(&mut self) {
+        self.window().set_visible(false);
+    }
+}
+
 fn picture_size(window: PhysicalSize<u32>) -> Size {
     let side = |pixels: u32| u16::try_from(pixels.max(1)).unwrap_or(u16::MAX);
     Size {
