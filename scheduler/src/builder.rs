@@ -2,12 +2,13 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::num::NonZero;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Barrier};
 use std::time::Duration;
 use std::{env, fmt, thread};
 
 use crate::pool::{GLOBAL, Pool};
 use crate::runtime::{Context, Crew};
+use crate::unwind::on_panic;
 
 /// The most threads that a pool can have.
 pub const MAX_THREADS: usize = 1024;
@@ -154,18 +155,22 @@ impl PoolBuilder {
             builder = builder.stack_size(bytes);
         }
         let (crew, on_start) = (Arc::clone(&pool.crew), self.on_start.clone());
-        let (ready, started) = mpsc::sync_channel(1);
+        let ready = Arc::new(Barrier::new(2));
+        let started = Arc::clone(&ready);
         pool.workers.push(builder.spawn(move || {
             Context::enter(&crew, |context| {
-                if let Some(hook) = on_start {
-                    hook(index);
-                }
-                context.work(move || ready.send(()).unwrap_or_default());
+                let report = || _ = ready.wait();
+                on_panic(|| on_start.into_iter().for_each(|hook| hook(index)), report);
+                context.work(report);
             });
         })?);
-        started
-            .recv()
-            .map_err(|_| io::Error::other(format!("the start hook of worker {index} panicked")))
+        started.wait();
+        if pool.thread_count() <= index {
+            return Err(io::Error::other(format!(
+                "the start hook of worker {index} panicked"
+            )));
+        }
+        Ok(())
     }
 }
 

@@ -6,10 +6,34 @@ mod chrome;
 mod recorder;
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 
 pub use chrome::Timeline;
-use recorder::Span;
+
 pub use recorder::{AlreadyRecording, Recorder};
+
+/// Set by the first recorder. Behind a pointer, so that a program that never records links none of it.
+static OPEN: OnceLock<fn(Kind) -> Option<Span>> = OnceLock::new();
+
+/// An event on this thread's track, which ends when this is dropped.
+pub(crate) struct Span {
+    recording: u32,
+    index: usize,
+    close: fn(&Span),
+}
+
+impl Span {
+    #[cold]
+    fn open(kind: Kind) -> Option<Self> {
+        OPEN.get()?(kind)
+    }
+}
+
+impl Drop for Span {
+    fn drop(&mut self) {
+        (self.close)(self);
+    }
+}
 
 /// A name in the table of one recording.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use std::time::Instant;
 use std::{fmt, mem, thread};
 
 use super::chrome::{Event, Thread, Timeline};
-use super::{Kind, Label};
+use super::{Kind, Label, OPEN, Span};
 use crate::sync::unpoisoned;
 
 const MAX_NAMES: usize = 4096;
@@ -88,12 +88,10 @@ impl Recording {
 }
 
 /// This thread's track, if the recording has room for one more event.
-fn admit(cached: &mut Option<Arc<Track>>) -> Option<Arc<Track>> {
-    if let Some(track) = cached
-        .as_ref()
-        .filter(|track| track.recording.number == ON.load(Relaxed))
-    {
-        return track.recording.has_room().then(|| Arc::clone(track));
+fn admit(cached: &mut Option<Arc<Track>>) -> Option<&Arc<Track>> {
+    cached.take_if(|track| track.recording.number != ON.load(Relaxed));
+    if let Some(track) = cached {
+        return track.recording.has_room().then_some(track);
     }
     // Held to the end, so that no track joins a recording that has ended.
     let active = unpoisoned(ACTIVE.read());
@@ -111,46 +109,40 @@ fn admit(cached: &mut Option<Arc<Track>>) -> Option<Arc<Track>> {
         thread,
     });
     unpoisoned(recording.tracks.lock()).push(Arc::clone(&track));
-    Some(Arc::clone(cached.insert(track)))
+    Some(cached.insert(track))
 }
 
-/// An event that ends when this is dropped.
-pub(crate) struct Span {
-    track: Arc<Track>,
-    index: usize,
-}
-
-impl Span {
-    #[cold]
-    pub(super) fn open(kind: Kind) -> Option<Self> {
-        let track = TRACK
-            .try_with(|cached| admit(&mut cached.borrow_mut()))
-            .ok()??;
+fn open(kind: Kind) -> Option<Span> {
+    let add_event = |cached: &RefCell<Option<Arc<Track>>>| {
+        let mut cached = cached.borrow_mut();
+        let Track { recording, thread } = &**admit(&mut cached)?;
         let label = Label::current();
-        let name = (label.recording == track.recording.number).then_some(label.name);
-        let mut thread = unpoisoned(track.thread.lock());
-        let index = thread.events.len();
-        thread.events.push(Event {
+        let name = (label.recording == recording.number).then_some(label.name);
+        let events = &mut unpoisoned(thread.lock()).events;
+        events.push(Event {
             kind,
             name,
-            start: track.recording.nanos(),
+            start: recording.nanos(),
             end: u64::MAX,
         });
-        drop(thread);
-        Some(Self { track, index })
-    }
+        Some(Span {
+            recording: recording.number,
+            index: events.len() - 1,
+            close,
+        })
+    };
+    TRACK.try_with(add_event).ok()?
 }
 
-impl Drop for Span {
-    #[cold]
-    fn drop(&mut self) {
-        if let Some(event) = unpoisoned(self.track.thread.lock())
-            .events
-            .get_mut(self.index)
+fn close(span: &Span) {
+    let _ = TRACK.try_with(|cached| {
+        if let Some(Track { recording, thread }) = cached.borrow().as_deref()
+            && recording.number == span.recording
+            && let Some(event) = unpoisoned(thread.lock()).events.get_mut(span.index)
         {
-            event.end = self.track.recording.nanos();
+            event.end = recording.nanos();
         }
-    }
+    });
 }
 
 /// Records which thread runs what, with steals and sleeps, in all pools of the process.
@@ -197,6 +189,7 @@ impl Recorder {
             names: RwLock::default(),
             tracks: Mutex::default(),
         }));
+        OPEN.get_or_init(|| open);
         ON.store(recording.number, Relaxed);
         Ok(Self(Arc::clone(recording)))
     }

@@ -114,6 +114,8 @@ fn wait_until_the_others_rest() {
         let others = tasks.filter(|task| Some(&*task.file_name()) != own.file_name());
         let status: String = others
             .filter_map(|task| fs::read_to_string(task.path().join("status")).ok())
+            // The pool's and the test's threads, and not those of a sanitizer or an emulator.
+            .filter(|status| status.contains("\tscheduler-") || status.contains("\tresources::"))
             .collect();
         status
             .lines()
