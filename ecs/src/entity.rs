@@ -17,7 +17,7 @@ const GENERATION_BITS: u32 = 24;
 /// The last generation. No handle gets it: a record that reaches it is never used again.
 const RETIRED: u64 = (1 << GENERATION_BITS) - 1;
 const WORLD_NUMBERS: u64 = 1 << (u64::BITS - GENERATION_BITS);
-const RECORDS_PER_PAGE: usize = 256;
+const RECORDS_PER_PAGE: usize = 1024;
 
 /// A handle to an entity: the address of its record, and a stamp that tells when that went stale.
 ///
@@ -95,7 +95,8 @@ pub(crate) struct Location {
 
 #[derive(Clone, Copy)]
 struct Record {
-    stamp: u64,
+    /// The low half of the stamp, which has all of the generation. The rest is the world's number.
+    stamp: u32,
     location: Location,
 }
 
@@ -147,7 +148,7 @@ impl Records {
                 row: 0,
             };
             let blank = Record {
-                stamp: self.world << GENERATION_BITS,
+                stamp: (self.world << GENERATION_BITS) as u32,
                 location,
             };
             let page = NonNull::from(Box::leak(vec![blank; RECORDS_PER_PAGE].into_boxed_slice()));
@@ -174,7 +175,7 @@ impl Records {
         self.live += 1;
         Entity {
             record: pointer,
-            stamp: record.stamp,
+            stamp: self.world << GENERATION_BITS | u64::from(record.stamp),
         }
     }
 
@@ -192,7 +193,7 @@ impl Records {
     pub(crate) unsafe fn release(&mut self, mut entity: Entity) {
         let stamp = entity.stamp + 1;
         // SAFETY: the record is ours, and we are borrowed exclusively.
-        unsafe { entity.record.as_mut() }.stamp = stamp;
+        unsafe { entity.record.as_mut() }.stamp = stamp as u32;
         self.live -= 1;
         if stamp & RETIRED != RETIRED {
             self.free.push(entity.record);
@@ -238,7 +239,7 @@ impl Records {
                     let record = page.add(place % RECORDS_PER_PAGE);
                     Entity {
                         record,
-                        stamp: record.as_ref().stamp,
+                        stamp: self.world << GENERATION_BITS | u64::from(record.as_ref().stamp),
                     }
                 });
             }
@@ -276,7 +277,7 @@ impl Locator<'_> {
         }
         // SAFETY: the handle carries our world's number, and the records are borrowed.
         let record = unsafe { entity.record.as_ref() };
-        (record.stamp == entity.stamp).then_some(record.location)
+        (record.stamp == entity.stamp as u32).then_some(record.location)
     }
 }
 
@@ -298,7 +299,7 @@ mod tests {
         };
         // SAFETY: the record is ours, and with this stamp `last` is its live entity.
         unsafe {
-            last.record.as_mut().stamp = last.stamp;
+            last.record.as_mut().stamp = last.stamp as u32;
             records.release(last);
         }
         for _ in 0..2 * RECORDS_PER_PAGE {

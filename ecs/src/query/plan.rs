@@ -117,6 +117,17 @@ impl<C: Columns> Matches<'_, C> {
     /// first place. [`Self::number_rows`] must have been called.
     #[inline]
     pub(super) fn runs_in(mut self, places: Range<usize>, mut visit: impl FnMut(usize, Run<C>)) {
+        if let [only] = self.stops
+            && let Some(columns) = self.by_table[only.table.index()]
+        {
+            return visit(
+                places.start,
+                Run {
+                    columns,
+                    rows: places,
+                },
+            );
+        }
         // Relaxed: see `number_rows`.
         let first = |stop: &Stop| stop.first.load(Ordering::Relaxed);
         let later = self.stops[1..].partition_point(|stop| first(stop) <= places.start);

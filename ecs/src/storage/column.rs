@@ -44,6 +44,11 @@ impl ComponentType {
         Layout::from_size_align(self.layout.size().checked_mul(rows)?, self.layout.align()).ok()
     }
 
+    pub(super) fn needs_drop(&self) -> bool {
+        self.drop.is_some()
+    }
+
+    #[inline]
     pub(super) fn size(&self) -> usize {
         self.layout.size()
     }

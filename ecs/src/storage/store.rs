@@ -137,10 +137,11 @@ impl Store {
         let mut panic = FirstPanic::default();
         // SAFETY: the entity is alive.
         unsafe { self.records.release(entity) };
-        self.tables
-            .for_despawn(at.table)
-            .drop_row(at.row as usize, &mut panic);
-        self.relink(at);
+        let table = self.tables.for_despawn(at.table);
+        if let Some(moved) = table.drop_row(at.row as usize, &mut panic) {
+            // SAFETY: every row lists a live entity.
+            unsafe { self.records.relocate(moved, at) };
+        }
         panic.resume();
         Ok(())
     }
@@ -203,25 +204,15 @@ impl Store {
             table: target,
             row: new.len() as u32,
         };
-        // SAFETY: `new` has a spare row; the rest is the caller's promise.
+        // SAFETY: `new` has a spare row, and every row lists a live entity; the rest is the caller's promise.
         unsafe {
-            old.move_row(from.row as usize, new);
+            if let Some(moved) = old.move_row(from.row as usize, new) {
+                self.records.relocate(moved, from);
+            }
             self.records.relocate(entity, to);
         }
-        self.relink(from);
-        to
-    }
 
-    /// Updates the record of the entity that filled the hole `at`, if one did.
-    #[inline]
-    fn relink(&mut self, at: Location) {
-        if let Some(&moved) = self.tables.all()[at.table.index()]
-            .entities()
-            .get(at.row as usize)
-        {
-            // SAFETY: every row lists a live entity.
-            unsafe { self.records.relocate(moved, at) };
-        }
+        to
     }
 
     #[track_caller]

@@ -23,6 +23,8 @@ pub struct Table {
     columns: Box<[Column]>,
     entities: Vec<Entity>,
     capacity: usize,
+    /// Whether any column has a destructor.
+    needs_drop: bool,
 }
 
 // SAFETY: the table owns its values, and components are `Send`.
@@ -34,6 +36,7 @@ impl Table {
     pub(super) fn new(columns: Box<[Column]>) -> Self {
         Self {
             directory: Directory::new(&columns),
+            needs_drop: columns.iter().any(|column| column.component.needs_drop()),
             columns,
             entities: Vec::new(),
             capacity: 0,
@@ -136,12 +139,12 @@ impl Table {
     }
 
     /// Moves `row` to the end of `target`, and fills the hole with the last row. Values that
-    /// `target` has no column for are forgotten.
+    /// `target` has no column for are forgotten. Returns the entity that filled the hole.
     ///
     /// # Safety
     /// `target` must have a spare row. The caller must fill the columns that only `target` has.
     #[inline]
-    pub(super) unsafe fn move_row(&mut self, row: usize, target: &mut Self) {
+    pub(super) unsafe fn move_row(&mut self, row: usize, target: &mut Self) -> Option<Entity> {
         let entity = self.entities[row];
         for column in &self.columns {
             if let Some(data) = target.directory.find(column.component.id) {
@@ -151,30 +154,31 @@ impl Table {
         }
         // SAFETY: the caller's promise.
         unsafe { target.push(entity) };
-        self.forget_row(row);
+        self.forget_row(row)
     }
 
-    /// Drops the values of `row`, and fills the hole with the last row.
+    /// Drops the values of `row`, and fills the hole with the last row, whose entity it returns.
     #[inline]
-    pub(super) fn drop_row(&mut self, row: usize, panic: &mut FirstPanic) {
+    pub(super) fn drop_row(&mut self, row: usize, panic: &mut FirstPanic) -> Option<Entity> {
         assert!(row < self.len());
-        for column in &mut self.columns {
-            // SAFETY: the row holds values, and nothing unwinds before it is forgotten.
-            unsafe { column.drop_rows(row..row + 1, panic) };
-        }
-        self.forget_row(row);
-    }
-
-    #[inline]
-    fn forget_row(&mut self, row: usize) {
-        self.entities.swap_remove(row);
-        let last = self.len();
-        if row != last {
-            for column in &self.columns {
-                // SAFETY: both rows were in the table, and they differ.
-                unsafe { column.copy(last, column.data(), row) };
+        if self.needs_drop {
+            for column in &mut self.columns {
+                // SAFETY: the row holds values, and nothing unwinds before it is forgotten.
+                unsafe { column.drop_rows(row..row + 1, panic) };
             }
         }
+        self.forget_row(row)
+    }
+
+    #[inline]
+    fn forget_row(&mut self, row: usize) -> Option<Entity> {
+        let moved = self.entities.pop()?;
+        *self.entities.get_mut(row)? = moved;
+        for column in &self.columns {
+            // SAFETY: both rows were in the table, and `row` was not the last.
+            unsafe { column.copy(self.len(), column.data(), row) };
+        }
+        Some(moved)
     }
 
     /// Drops every row.

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::mem;
 
 use super::changes::Changes;
 use super::column::{Column, ComponentType, Kind};
@@ -40,8 +41,12 @@ pub(crate) struct Tables {
     types: Vec<ComponentType>,
     /// By kind: a count that rises whenever an entity gains or loses such a component.
     turnover: Vec<u64>,
+    /// The table of the latest spawns and despawns, and their number, which `turnover` still lacks.
+    streak: (TableId, u64),
     /// A table changes when it is created, gains its first row, loses its last, or moves a column.
     changes: Changes,
+    /// The bundle that was spawned last, and its table. Spawns come in runs.
+    last_spawned: (TypeId, TableId),
 }
 
 impl Tables {
@@ -54,7 +59,9 @@ impl Tables {
             kinds: TypeMap::default(),
             types: Vec::new(),
             turnover: Vec::new(),
+            streak: (TableId::BARE, 0),
             changes: Changes::default(),
+            last_spawned: (TypeId::of::<()>(), TableId::BARE),
         };
         tables.table_of(Vec::new());
         tables
@@ -73,16 +80,23 @@ impl Tables {
     /// A count that rises whenever an entity gains or loses a `T`, from 0.
     #[inline]
     pub(crate) fn turnover<T: Component>(&self) -> u64 {
-        self.kinds
+        let counted = self
+            .kinds
             .get(&TypeId::of::<T>())
-            .map_or(0, |kind| self.turnover[kind.0])
+            .map_or(0, |kind| self.turnover[kind.0]);
+        let (table, streak) = self.streak;
+        counted + self.all[table.index()].column::<T>().map_or(0, |_| streak)
     }
 
     /// The table that has exactly the types of `B`.
     #[inline]
     #[track_caller]
     pub(super) fn table_of_bundle<B: Bundle>(&mut self) -> TableId {
-        self.addition::<B>(TableId::BARE, |route, _| route.target)
+        if self.last_spawned.0 != TypeId::of::<B>() {
+            let table = self.addition::<B>(TableId::BARE, |route, _| route.target);
+            self.last_spawned = (TypeId::of::<B>(), table);
+        }
+        self.last_spawned.1
     }
 
     /// Where an entity of `from` goes when it gains `B`. Counts the turnover.
@@ -237,9 +251,14 @@ impl Tables {
 
     #[inline]
     fn count_turnover(&mut self, id: TableId) -> &mut Table {
-        let table = &mut self.all[id.index()];
-        table.kinds().for_each(|kind| self.turnover[kind.0] += 1);
-        table
+        if self.streak.0 != id {
+            let (table, streak) = mem::replace(&mut self.streak, (id, 0));
+            self.all[table.index()]
+                .kinds()
+                .for_each(|kind| self.turnover[kind.0] += streak);
+        }
+        self.streak.1 += 1;
+        &mut self.all[id.index()]
     }
 
     #[inline]

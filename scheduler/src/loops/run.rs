@@ -13,7 +13,7 @@ use crate::{MAX_THREADS, thread_count, timeline, unwind};
 
 /// With grain 0: enough chunks to even out a cost that sits in one clump, and few enough that
 /// claiming them costs a thread under a microsecond.
-const CHUNKS_PER_THREAD: usize = 128;
+const CHUNKS_PER_THREAD: usize = 64;
 
 /// Calls `task` once for each chunk of `range`, on this thread and any that are free.
 ///
