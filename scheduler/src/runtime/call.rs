@@ -74,7 +74,8 @@ impl CallRef {
     ///
     /// # Safety
     ///
-    /// The current thread must have run these jobs, and must still be in the call's pool.
+    /// The current thread must have run these jobs, or counted them and not pushed them, and must
+    /// still be in the call's pool.
     #[inline]
     pub(super) unsafe fn finish(self, jobs: usize) {
         // SAFETY: the unreported jobs keep the call alive, and the pool holds the waiter's bed.
@@ -95,7 +96,7 @@ unsafe impl Send for Job {}
 impl Job {
     /// # Safety
     ///
-    /// `call` must count this job and outlive it. Until then `run(data)` must be sound to call once,
+    /// `call` must count this job by the time it is pushed, and outlive it. Until then `run(data)` must be sound to call once,
     /// on any thread, and must not unwind.
     #[inline]
     pub(super) unsafe fn new(call: &Call, run: unsafe fn(*mut ()), data: *mut ()) -> Self {

@@ -21,8 +21,6 @@ const RESERVE: usize = 3;
 /// How many jobs from elsewhere in a loop a waiter piles on its stack. Beyond that, it helps only
 /// below the fork that it waits for, where every job is smaller than the last.
 const MAX_DETOURS: u32 = 16;
-/// Finished jobs are reported together, but often enough that a latch's count cannot overflow.
-const MAX_UNREPORTED: usize = 1 << 16;
 
 thread_local! {
     static CURRENT: Cell<*const Context<'static>> = const { Cell::new(ptr::null()) };
@@ -48,6 +46,9 @@ pub(super) struct Top {
     pub(super) group: Option<CallRef>,
     /// Pushed and not popped. Thieves may have taken some.
     pub(super) jobs: usize,
+    /// What this thread holds of the group's latch count, beyond its unfinished jobs. A push spends
+    /// one and a finished job returns one, so most jobs never touch the shared count.
+    pub(super) credit: usize,
 }
 
 impl Context<'_> {
@@ -161,34 +162,30 @@ impl Context<'_> {
     }
 
     /// Runs `first`, then those jobs of `group` that it left on the deque, and those that they
-    /// leave. Returns the number of these jobs that are still to be reported.
+    /// leave. Returns the credit that is left, which the caller must report to the group.
     pub(super) fn run_group(&self, group: CallRef, first: impl FnOnce()) -> usize {
         let outer = self.top.replace(Top {
             group: Some(group),
-            jobs: 0,
+            ..Top::default()
         });
         first();
-        let mut done = 0;
-        while let Some(jobs) = self.top.get().jobs.checked_sub(1)
+        while self.top.get().jobs > 0
             && let Some(job) = self.pop()
         {
-            self.top.set(Top {
-                group: Some(group),
-                jobs,
+            self.top.update(|top| Top {
+                jobs: top.jobs - 1,
+                ..top
             });
             job.run();
-            done += 1;
-            if done == MAX_UNREPORTED {
-                // SAFETY: this thread ran them. It is the group's waiter, or has yet to report the job that
-                // it stole, so the group stays alive.
-                unsafe { group.finish(std::mem::take(&mut done)) };
-            }
+            self.top.update(|top| Top {
+                credit: top.credit + 1,
+                ..top
+            });
         }
-        self.top.set(outer);
-        done
+        self.top.replace(outer).credit
     }
 
-    /// Runs a stolen job and what it spawns here. Returns the number of jobs to report to its call.
+    /// Runs a stolen job and what it spawns here. Returns the count to report to its call.
     fn run_stolen(&self, job: Job) -> usize {
         if self.queued() != 0 {
             // These jobs do not descend from the stolen one, so they cannot share a lane with it.

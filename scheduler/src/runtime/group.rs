@@ -13,6 +13,9 @@ use super::{Context, Crew};
 use crate::sync::unpoisoned;
 use crate::unwind::{abort_on_unwind, discard};
 
+/// How many jobs a thread counts on the latch at once, ahead of pushing them.
+const CREDIT: usize = 64;
+
 pub(super) struct Group<'a> {
     call: Call,
     crew: &'a Crew,
@@ -38,9 +41,9 @@ impl<'a> Group<'a> {
         let mut result = None;
         abort_on_unwind(|| {
             let call = CallRef::new(&self.call);
-            let done = context.run_group(call, || self.catch(|| result = Some(body())));
-            // SAFETY: this thread ran them, in this pool.
-            unsafe { call.finish(done) };
+            let credit = context.run_group(call, || self.catch(|| result = Some(body())));
+            // SAFETY: this thread holds that much of the count, and is in the pool.
+            unsafe { call.finish(credit) };
             context.wait(&self.call, None);
             if let Some(mailbox) = unpoisoned(self.mailbox.lock()).take() {
                 // SAFETY: all jobs are done, so the deque is empty.
@@ -73,15 +76,20 @@ impl<'a> Group<'a> {
     /// The group's body or one of its jobs must be running throughout this call. Until the group
     /// ends, `run(data)` must be sound to call once, on any thread, and must not unwind.
     pub(super) unsafe fn add(&self, run: unsafe fn(*mut ()), data: *mut ()) {
-        self.call.latch.count_up();
-        // SAFETY: the job is counted, so `Group::run` waits for it. The caller vouches for the rest.
+        // SAFETY: the job is counted before it is pushed, so `Group::run` waits for it. The caller
+        // vouches for the rest.
         let job = unsafe { Job::new(&self.call, run, data) };
-        let group = Some(job.call);
         Context::peek(|context| match context {
-            Some(context) if context.top.get().group == group => {
+            Some(context) if context.top.get().group == Some(job.call) => {
+                let mut top = context.top.get();
+                if top.credit == 0 {
+                    self.call.latch.count_up(CREDIT);
+                    top.credit = CREDIT;
+                }
                 context.top.set(Top {
-                    group,
-                    jobs: context.top.get().jobs.saturating_add(1),
+                    jobs: top.jobs.saturating_add(1),
+                    credit: top.credit - 1,
+                    ..top
                 });
                 context.push(job);
             }
@@ -90,6 +98,7 @@ impl<'a> Group<'a> {
     }
 
     fn post(&self, job: Job) {
+        self.call.latch.count_up(1);
         let root = Some(job.call);
         let lease_mailbox = || {
             let lease = self.crew.lease(None);

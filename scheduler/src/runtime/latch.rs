@@ -24,11 +24,11 @@ impl Latch {
         }
     }
 
-    /// Counts one more job. Only the waiter, or work that it still waits for, may do so.
+    /// Counts more jobs. Only the waiter, or work that it still waits for, may do so.
     #[inline]
-    pub(crate) fn count_up(&self) {
+    pub(crate) fn count_up(&self, jobs: usize) {
         // Reaches the waiter through the `count_down` of the work that is calling.
-        self.pending.fetch_add(1, Relaxed);
+        self.pending.fetch_add(jobs, Relaxed);
     }
 
     #[inline]
