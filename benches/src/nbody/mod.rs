@@ -31,13 +31,23 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
         let count = size * scale;
         let title = format!("a step of {size} bodies");
         let row = Row::new(format!("nbody/step-{size}"), title, count * count, runs);
-        with_particular(with_ours(row, count), count)
+        let row = with_particular(with_ours(row, count), count);
+        // What a processor without the widest vectors would run.
+        let narrower = Kernel::supported().filter(|it| it.name() != Kernel::fastest().name());
+        narrower.fold(row, |row, kernel| {
+            let name = format!("our `{}` kernel", kernel.name());
+            row.side(name, "", move |timer| {
+                nearly(simulate(count, kernel, timer))
+            })
+        })
     };
     let beside_rayon = |size, runs, target| {
         let count = size * scale;
         let title = format!("the same frame and kernel, {size} bodies");
         Row::new(format!("nbody/frame-{size}"), title, count * count, runs)
-            .side(OURS, "", move |timer| exactly(simulate(count, timer)))
+            .side(OURS, "", move |timer| {
+                exactly(simulate(count, Kernel::fastest(), timer))
+            })
             .rayon("", move |timer| {
                 Frame::side(count, timer, Frame::step_on_rayon)
             })
@@ -84,9 +94,13 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
 /// Adds the demo's step, as a side that answers with its velocities.
 fn with_ours(row: Row, count: usize) -> Row {
     row.side(OURS, "", move |timer| {
-        let bodies = simulate(count, timer).bodies().expect("finite bodies");
-        Answer::Near(bodies.iter().flat_map(|it| it.velocity).collect())
+        nearly(simulate(count, Kernel::fastest(), timer))
     })
+}
+
+fn nearly(mut simulation: Simulation) -> Answer {
+    let bodies = simulation.bodies().expect("finite bodies");
+    Answer::Near(bodies.iter().flat_map(|it| it.velocity).collect())
 }
 
 #[cfg(feature = "peers")]
@@ -97,8 +111,8 @@ fn with_particular(row: Row, _: usize) -> Row {
     row
 }
 
-fn simulate(count: usize, timer: &mut Timer) -> Simulation {
-    let simulation = Simulation::new(&bodies(count), &settings(), GRAIN, Kernel::fastest());
+fn simulate(count: usize, kernel: Kernel, timer: &mut Timer) -> Simulation {
+    let simulation = Simulation::new(&bodies(count), &settings(), GRAIN, kernel);
     let mut simulation = simulation.expect("the default scene is valid");
     timer.time(|| simulation.step().expect("finite bodies"));
     simulation
