@@ -32,3 +32,10 @@ pub fn sections(scale: usize) -> [Section; 3] {
     ]
     .map(|(title, rows)| Section { title, rows })
 }
+
+/// The manual's examples run from here, since a published package does not contain its pages.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/ecs.md")]
+#[doc = include_str!("../../docs/migrating.md")]
+mod manual {}

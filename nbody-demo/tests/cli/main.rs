@@ -1,12 +1,14 @@
 //! Runs the program as a user would.
 
 mod answers;
+mod files;
 mod flags;
 mod outputs;
+mod pictures;
 mod truth;
 
 use std::{
-    fs,
+    env, fs,
     process::{Child, Command, Stdio},
     thread,
     time::{Duration, Instant},
@@ -16,6 +18,17 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The demo, under the emulator that `TEST_RUNNER` names, if any.
+fn program() -> Command {
+    let demo = env!("CARGO_BIN_EXE_nbody-demo");
+    let Some(runner) = env::var_os("TEST_RUNNER") else {
+        return Command::new(demo);
+    };
+    let mut command = Command::new(runner);
+    command.arg(demo);
+    command
+}
 
 /// An empty folder to run the program in.
 struct Folder(TempDir);
@@ -44,7 +57,7 @@ impl Folder {
     }
 
     fn command(&self, flags: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_nbody-demo"));
+        let mut command = program();
         command.arg("--headless").args(flags.split_whitespace());
         command.current_dir(&self.0).stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -4,7 +4,7 @@ use super::{RUN, Row, accepted, assert_noted, assert_refused, rows, state_file};
 use crate::files::read;
 
 /// Written by release 1.0.0. Never change it: every later release must open it.
-const FORMAT_1: &str = include_str!("../../../tests/files/state-format-1.csv");
+const FORMAT_1: &str = include_str!("../../../tests/cli/state-format-1.csv");
 const ROWS: [Row; 3] = [
     [1.989e30, -0.0, 0.1, 1e-300, 0.25, -4.0, 0.0],
     [0.0, 1.496e11, -7.0, 8.0, -9.0, 29780.5, 1.0 / 3.0],

@@ -1,12 +1,12 @@
 //! `--image` and `--record`, as a user meets them. `.ci/window-smoke` tests the window.
 
-use std::{collections::HashSet, fs, io::Cursor, process::Command};
+use std::{collections::HashSet, fs, io::Cursor};
 
 /// Runs the demo with no display. Returns the file that `flag` writes, and standard error.
 fn run(arguments: &str, flag: &str) -> (Vec<u8>, String) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("picture");
-    let output = Command::new(env!("CARGO_BIN_EXE_nbody-demo"))
+    let output = crate::program()
         .args(arguments.split(' '))
         .arg(flag)
         .arg(&path)

@@ -11,7 +11,7 @@ const FORMAT_1: &str = include_str!("state-format-1.csv");
 /// The program, set to read `input` in `folder` and to take no step.
 fn demo(folder: &Path, input: &str) -> Command {
     fs::write(folder.join("input"), input).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_nbody-demo"));
+    let mut command = crate::program();
     let flags = "--headless --steps 0 --precision f64 --input input";
     command.current_dir(folder).args(flags.split(' '));
     command
