@@ -159,6 +159,10 @@ where
 
 fn not_negative(text: &str) -> Result<f64, &'static str> {
     let number: Option<f64> = text.parse().ok();
+    let mut digits = text.chars().take_while(|c| !"eE".contains(*c));
+    if number == Some(0.0) && digits.any(|c| matches!(c, '1'..='9')) {
+        return Err("expected 0 or more, but this is too small to tell from 0");
+    }
     let number = number.filter(|&it| it.is_finite() && it >= 0.0);
     number
         .map(f64::abs)

@@ -16,7 +16,7 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
     if flags.g.is_none() && settings.g == 1.0 && heaviest > SI_MASS {
         warn(format_args!(
             "a mass of {heaviest:.3e} looks like kilograms, but G is 1; for SI units pass \
-             --g 6.674e-11, and a --dt in seconds"
+             --g 6.674e-11, and a --dt in seconds; if the masses are GM already, pass --g 1"
         ));
     }
     if settings.precision == Precision::F64 {

@@ -52,3 +52,12 @@ pub(super) fn quote(text: &str) -> String {
     let rest = if chars.next().is_some() { "..." } else { "" };
     format!("{shown:?}{rest}")
 }
+
+/// Ends a note about the first of `count` lines that were left out.
+pub(super) fn and_the_rest(count: usize) -> String {
+    match count {
+        0 | 1 => String::new(),
+        2 => ", and so was 1 more".to_owned(),
+        _ => format!(", and so were {} more", count - 1),
+    }
+}

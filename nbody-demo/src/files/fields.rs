@@ -42,7 +42,7 @@ impl Splitter {
             return split_at_spaces(text);
         };
         if !text.contains('"') {
-            return tidy_all(text.split(char::from(byte)));
+            return tidy_all(text.split(char::from(byte)), |_| false);
         }
         let reader = self.readers[separator as usize]
             .get_or_insert_with(|| csv_core::ReaderBuilder::new().delimiter(byte).build());
@@ -59,7 +59,8 @@ impl Splitter {
         let unquoted = unquoted.expect("only ASCII quotes and separators were taken out");
         let mut start = 0;
         let ends = self.ends[..count].iter();
-        tidy_all(ends.map(|&end| &unquoted[std::mem::replace(&mut start, end)..end]))
+        let fields = ends.map(|&end| &unquoted[std::mem::replace(&mut start, end)..end]);
+        tidy_all(fields, |field| text.split('"').any(|it| it == field))
     }
 
     /// The separator with which `text` is a row of bodies, that is, mostly numbers.
@@ -97,12 +98,16 @@ pub(super) fn is_failed_cell(text: &str) -> bool {
     cells.iter().any(|cell| text.starts_with(cell))
 }
 
-/// The tidied `fields`, up to a comment that follows a number.
-fn tidy_all<'a>(fields: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+/// The tidied `fields`, up to a comment that follows a number outside quotes.
+fn tidy_all<'a>(
+    fields: impl Iterator<Item = &'a str>,
+    is_quoted: impl Fn(&str) -> bool,
+) -> Vec<&'a str> {
     let mut tidied = Vec::with_capacity(8);
     for field in fields.map(tidy) {
         if let Some((value, _)) = field.split_once('#')
             && is_number(value.trim_end())
+            && !is_quoted(field)
         {
             tidied.push(value.trim_end());
             break;

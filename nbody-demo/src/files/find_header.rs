@@ -1,11 +1,14 @@
 //! Which of the lines above a table is its header.
 
 use super::{
+    ReadError,
     columns::Role,
+    error::quote,
     fields::{Separator, Splitter},
     first_row::FirstRow,
     header::Header,
     lines::Line,
+    number::is_number,
     source::Source,
 };
 
@@ -77,8 +80,12 @@ fn header_in_comments(first: &FirstRow, source: &mut Source<'_>) -> Option<Heade
     // A plain list, perhaps after a label; or names among other words, as in `1:x 2:y 3:m`.
     let on_one_line = above.iter().rev().find_map(|Line { number, text }| {
         let list = text.split_once(':').map_or(&**text, |(_, list)| list);
-        header_in(*number, list.trim_start_matches('#').to_owned())
-            .or_else(|| header_in(*number, quantities_in(text).collect::<Vec<_>>().join(" ")))
+        header_in(*number, list.trim_start_matches('#').to_owned()).or_else(|| {
+            let names: Vec<&str> = quantities_in(text).collect();
+            let mut header = header_in(*number, names.join(" "))?;
+            header.is_from_sentence = true;
+            Some(header)
+        })
     });
     on_one_line.or_else(|| {
         let one_each = above.iter().filter_map(|it| quantities_in(&it.text).next());
@@ -89,9 +96,43 @@ fn header_in_comments(first: &FirstRow, source: &mut Source<'_>) -> Option<Heade
     })
 }
 
+/// Refuses a `header` that was picked out of a sentence, unless it puts the mass first as is usual.
+/// A sentence need not mention the columns in their order.
+pub(super) fn check_is_list(header: &Header, source: &Source<'_>) -> Result<(), ReadError> {
+    let Some(comment) = source.comments.iter().find(|it| it.number == header.line) else {
+        return Ok(());
+    };
+    let names: Vec<&str> = quantities_in(&comment.text).collect();
+    let from_first_name = words(&comment.text).skip_while(|it| !is_quantity(it));
+    let others: Vec<&str> = from_first_name.filter(|it| !is_quantity(it)).collect();
+    let is_numbered = others.iter().filter(|it| is_number(it)).count() + 1 >= names.len();
+    let starts_with_mass = names.first().and_then(|it| role_of(it)) == Some(Role::Mass);
+    if !header.is_from_sentence || others.is_empty() || is_numbered || starts_with_mass {
+        return Ok(());
+    }
+    let problem = format!(
+        "the comment {} may give the order of the columns, or only mention them; add a header, \
+         or name them, perhaps with --columns {}",
+        quote(comment.text.trim()),
+        names.join(",")
+    );
+    Err(ReadError::at(header.line, problem))
+}
+
 /// The words of `text` that name a mass, a position or a velocity.
 fn quantities_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| {
-        Role::named(&word.to_lowercase()).is_some_and(|(role, _)| role.slot().is_some())
-    })
+    words(text).filter(|word| is_quantity(word))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| !word.is_empty())
+}
+
+fn role_of(word: &str) -> Option<Role> {
+    Role::named(&word.to_lowercase()).map(|(role, _)| role)
+}
+
+fn is_quantity(word: &str) -> bool {
+    role_of(word).and_then(Role::slot).is_some()
 }

@@ -29,6 +29,11 @@ pub(super) fn layout(
 ) -> Result<Layout, ReadError> {
     let lines = source.peek(count.map_or(SAMPLE, |count| count.bodies.clamp(1, SAMPLE)))?;
     let number = first.line.number;
+    let text = first.line.text.trim().trim_end_matches(',');
+    if text.starts_with(['[', '(', '{']) && text.ends_with([']', ')', '}']) {
+        let problem = format!("{} is in brackets; remove them from every row", quote(text));
+        return Err(ReadError::at(number, problem));
+    }
     let mut sample: Vec<Vec<String>> = Vec::new();
     for line in &lines {
         let fields = source.splitter.split(&line.text, first.separator);

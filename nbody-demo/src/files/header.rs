@@ -68,6 +68,8 @@ fn unbracket(text: &str) -> &str {
 pub(super) struct Header {
     pub(super) line: usize,
     pub(super) separator: Separator,
+    /// Whether the names were picked out from among other words.
+    pub(super) is_from_sentence: bool,
     headings: Vec<Heading>,
 }
 
@@ -90,6 +92,7 @@ impl Header {
         Self {
             line: line.number,
             separator,
+            is_from_sentence: false,
             headings: cells.iter().map(|cell| Heading::new(cell)).collect(),
         }
     }

@@ -32,7 +32,7 @@ use nbody_demo::{Body, MAX_BODIES};
 pub(crate) use self::{
     columns::Columns,
     error::ReadError,
-    output::OutputFile,
+    output::{OutputFile, Place},
     state::{SavedRun, write_state},
 };
 use self::{preamble::Preamble, rows::Rows, source::Source};

@@ -72,6 +72,28 @@ impl OutputFile {
     }
 }
 
+/// What two paths have in common if writing to one would spoil the other.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Stdout,
+    File(PathBuf),
+}
+
+impl Place {
+    /// `None` for a device such as `/dev/null`, which can be shared, and for a bad path.
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        match Target::of(path).ok()? {
+            Target::Stdout => Some(Self::Stdout),
+            Target::File(path, Some(_)) => fs::canonicalize(path).ok().map(Self::File),
+            Target::File(path, None) => {
+                let folder = fs::canonicalize(path.parent()?).ok()?;
+                Some(Self::File(folder.join(path.file_name()?)))
+            }
+            Target::Stream | Target::Stderr => None,
+        }
+    }
+}
+
 impl Target {
     fn of(path: &Path) -> io::Result<Self> {
         if path == Path::new("-") {

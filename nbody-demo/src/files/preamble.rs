@@ -4,9 +4,9 @@ use super::{
     Columns, ReadError,
     columns::Layout,
     count::Count,
-    error::quote,
+    error::{and_the_rest, quote},
     fields::{Splitter, filled_width},
-    find_header::take_header,
+    find_header::{check_is_list, take_header},
     first_row::FirstRow,
     guess,
     header::Header,
@@ -50,6 +50,7 @@ impl Preamble {
                 Layout::new(header.separator, columns.clone(), "--columns".to_owned())
             }
             (Some(header), _, None) => {
+                check_is_list(&header, source)?;
                 let row = first.as_ref().map_or("", |first| &first.line.text);
                 header.layout(&source.splitter.split(row, header.separator), notes)?
             }
@@ -60,10 +61,7 @@ impl Preamble {
             (None, None, _) => return Err(no_table(titles.first(), count, source)),
         };
         if let Some(title) = titles.first() {
-            let more = match titles.len() - 1 {
-                0 => String::new(),
-                more => format!(", and so were {more} more"),
-            };
+            let more = and_the_rest(titles.len());
             let (line, text) = (title.number, quote(&title.text));
             notes.push(format!("line {line}, {text}, was skipped as a title{more}"));
         }

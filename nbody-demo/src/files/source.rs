@@ -4,6 +4,7 @@ use std::{collections::VecDeque, io::Read};
 
 use super::{
     BodyFile, ReadError,
+    error::and_the_rest,
     fields::Splitter,
     lines::{Line, Lines},
     state::StateLines,
@@ -17,8 +18,8 @@ pub(super) struct Source<'a> {
     lines: Lines<'a>,
     /// Lines that were read ahead.
     pending: VecDeque<Line>,
-    /// The first comment that would pass for a row.
-    commented_row: Option<usize>,
+    /// The line of the first comment that would pass for a row, and how many such there are.
+    commented_rows: Option<(usize, usize)>,
     /// The latest comments, without their comment signs.
     pub(super) comments: VecDeque<Line>,
     pub(super) state: StateLines,
@@ -30,7 +31,7 @@ impl<'a> Source<'a> {
         Ok(Self {
             lines: Lines::new(input)?,
             pending: VecDeque::new(),
-            commented_row: None,
+            commented_rows: None,
             comments: VecDeque::new(),
             state: StateLines::default(),
             splitter: Splitter::default(),
@@ -71,8 +72,8 @@ impl<'a> Source<'a> {
 
     fn set_aside(&mut self, number: usize, text: &str) -> Result<(), ReadError> {
         self.state.offer(number, text)?;
-        if self.commented_row.is_none() && self.splitter.row_separator(text).is_some() {
-            self.commented_row = Some(number);
+        if self.splitter.row_separator(text).is_some() {
+            self.commented_rows.get_or_insert((number, 0)).1 += 1;
         }
         if self.comments.len() == KEPT_COMMENTS {
             self.comments.pop_front();
@@ -98,8 +99,10 @@ impl<'a> Source<'a> {
             let note = format!("line {line} is not UTF-8, and was read as Windows-1252");
             file.notes.push(note);
         }
-        if let Some(line) = self.commented_row {
-            let note = format!("line {line} looks like a row, but is a comment and was left out");
+        if let Some((line, count)) = self.commented_rows {
+            let more = and_the_rest(count);
+            let note =
+                format!("line {line} looks like a row, but is a comment and was left out{more}");
             file.notes.push(note);
         }
         self.state.finish(file, self.lines.unended)

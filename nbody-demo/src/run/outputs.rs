@@ -1,9 +1,8 @@
 //! The files that a run leaves behind.
 
 use std::{
-    fs,
     io::{self, Write},
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use nbody_demo::Body;
@@ -12,8 +11,8 @@ use scheduler::Timeline;
 use super::Run;
 use crate::{
     cli::Flags,
-    console::Failure,
-    files::{self, OutputFile},
+    console::{self, Failure},
+    files::{self, OutputFile, Place},
     picture,
 };
 
@@ -25,13 +24,6 @@ pub(crate) struct Outputs {
     recording: Option<OutputFile>,
     trace: Option<OutputFile>,
     takes_stdout: bool,
-}
-
-/// Where a flag reads or writes.
-#[derive(Debug, PartialEq)]
-enum Place {
-    Stdout,
-    File(PathBuf),
 }
 
 impl Outputs {
@@ -62,6 +54,9 @@ impl Outputs {
                 )));
             }
         }
+
+        warn_of_extension("--image", flags.image.as_deref(), "png");
+        warn_of_extension("--record", flags.record.as_deref(), "gif");
 
         let check = |path: &Option<PathBuf>| {
             let file = path.as_ref().map(OutputFile::check);
@@ -124,21 +119,13 @@ fn replace<T>(
     Some(error.to_string())
 }
 
-impl Place {
-    /// `None` for a device such as `/dev/null`, which any number of flags may share.
-    fn of(path: &Path) -> Option<Self> {
-        if ["-", "/dev/stdout", "/dev/fd/1"]
-            .map(Path::new)
-            .contains(&path)
-        {
-            return Some(Self::Stdout);
-        }
-        if path.exists() {
-            let file = fs::canonicalize(path).ok().filter(|it| it.is_file());
-            return file.map(Self::File);
-        }
-        let path = path::absolute(path).ok()?;
-        let folder = fs::canonicalize(path.parent()?).ok()?;
-        Some(Self::File(folder.join(path.file_name()?)))
+fn warn_of_extension(flag: &str, path: Option<&Path>, format: &str) {
+    if let Some(extension) = path.and_then(Path::extension)
+        && !extension.eq_ignore_ascii_case(format)
+    {
+        console::warn(format_args!(
+            "{flag} writes a .{format} file, although its name ends in .{}",
+            extension.display()
+        ));
     }
 }

@@ -8,7 +8,7 @@ fn bad_values_are_refused_with_what_is_expected() {
         ("--threads", &["0", "-2", "1000000"], "from 1 to"),
         ("--grain", &["-20"], "a whole number"),
         ("--dt", &["0", "-1e-3", "-.5", "nan", "1e999"], "above 0"),
-        ("--g", &["-1", "inf", "-inf"], "0 or more"),
+        ("--g", &["-1", "inf", "-inf", "1e-400"], "0 or more"),
         ("--softening", &["-0.1", "NaN"], "0 or more"),
         ("--scene", &["ring"], "figure-eight"),
         ("--integrator", &["rk4"], "leapfrog, euler"),
@@ -54,4 +54,24 @@ fn a_file_that_cannot_be_read_is_named() {
         .run("--input in.csv")
         .assert(1, &["in.csv", "line 3"]);
     folder.run("--input -").assert(1, &["standard input"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn two_outputs_cannot_meet_through_a_link() {
+    let folder = Folder::new();
+    for (link, target) in [("to-new", "new"), ("to-stdout", "/dev/stdout")] {
+        std::os::unix::fs::symlink(target, folder.0.path().join(link)).unwrap();
+    }
+    for flags in ["--output new --trace to-new", "--output to-stdout --json"] {
+        let outcome = folder.run(&format!("--bodies 2 --steps 0 {flags}"));
+        outcome.assert(2, &["both use"]);
+    }
+}
+
+#[test]
+fn a_picture_under_another_formats_name_gets_a_warning() {
+    let run = |flags| Folder::new().run(&format!("--bodies 2 --steps 0 {flags}"));
+    run("--image a.jpg --record a.mp4").assert(0, &["ends in .jpg", "ends in .mp4"]);
+    assert_eq!(run("--image a.PNG --record a").stderr, "");
 }

@@ -45,7 +45,7 @@ fn a_parabolic_orbit_is_no_drift() {
 fn si_masses_get_a_hint_only_while_g_is_left_alone() {
     let folder = Folder::with_input(SUN_AND_EARTH);
     let hinted = folder.run("--input in.csv --steps 0");
-    hinted.assert(0, &["--g 6.674e-11"]);
+    hinted.assert(0, &["--g 6.674e-11", "GM already"]);
     let chosen = folder.run("--input in.csv --steps 0 --g 1");
     assert!(!chosen.stderr.contains("warning"), "{chosen:?}");
 }

@@ -278,3 +278,17 @@ fn a_row_behind_a_comment_sign_is_mentioned() {
     assert_eq!(file.bodies.len(), 1);
     assert_noted(&file, "line 3");
 }
+
+#[test]
+fn every_row_behind_a_comment_sign_is_counted() {
+    let file = accepted("name,m,x,y\n#1,1,0,0\n#2,1,1,0\n#3,1,2,0\nd,1,3,0\n");
+    assert_noted(&file, "left out, and so were 2 more");
+}
+
+#[test]
+fn a_quoted_name_keeps_its_comment_sign() {
+    let file = accepted("m,x,y,name\n1,0,0,\"67 #b\"\n");
+    assert_eq!(file.names.unwrap(), ["67 #b"]);
+    let file = accepted("name,m,x,y\n\"a\",1,0,2 # a note\n");
+    assert_eq!(file.bodies[0].position, [0.0, 2.0, 0.0]);
+}

@@ -157,3 +157,30 @@ fn the_limits_themselves_are_allowed() {
     let file = read_at_most(3, &mut text.as_bytes(), None).unwrap();
     assert_eq!(file.bodies.len(), 3);
 }
+
+#[test]
+fn a_sentence_that_mentions_the_columns_is_no_header() {
+    let rows = "1 0 0 0 0 0 0\n2 1 0 0 0 1 0\n";
+    for sentence in [
+        "positions x y z and velocities vx vy vz, mass first",
+        "The x y z positions, vx vy vz velocities and mass of 2 bodies",
+        "each has x y z vx vy vz, mass comes first",
+    ] {
+        let text = format!("# {sentence}\n{rows}");
+        assert_refused(&text, &["line 1", "--columns x,y,z,vx,vy,vz,mass"]);
+        let file = super::accepted_as("m,x,y,z,vx,vy,vz", &text);
+        assert_eq!(file.bodies[1].mass, 2.0);
+    }
+    let usual = format!("# mass, then position x y z and velocity vx vy vz\n{rows}");
+    assert_eq!(super::accepted(usual).bodies[1].mass, 2.0);
+}
+
+#[test]
+fn brackets_around_rows_are_not_taken_for_names() {
+    for text in [
+        "[[1,0,0,0,0,0,0],\n[1,1,0,0,0,1,0]]\n",
+        "[[1. 0. 0. 0. 0. 0. 0.]\n [1. 1. 0. 0. 0. 1. 0.]]\n",
+    ] {
+        assert_refused(text, &["line 1", "in brackets"]);
+    }
+}
