@@ -1,4 +1,5 @@
-//! A game frame on a schedule: birds chase berries, breed when they eat, and starve when they do not.
+//! A game frame on a schedule: birds chase berries, breed when they eat, and starve when they do
+//! not.
 //!
 //! The output is the same on any number of threads: try `SCHEDULER_THREADS=1`.
 

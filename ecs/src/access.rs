@@ -66,7 +66,8 @@ pub(crate) fn refuse_aliasing<A: Accesses>(kind: &str, subject: &str) {
 
 /// The name of a type on which two of `A`'s accesses conflict.
 ///
-/// Every comparison is between constants, so an optimised build keeps nothing of a check that passes.
+/// Every comparison is between constants, so an optimised build keeps nothing of a check that
+/// passes.
 #[inline]
 pub(crate) fn aliased<A: Accesses>() -> Option<&'static str> {
     let mut aliased = None;

@@ -142,7 +142,11 @@ impl Records {
     }
 
     pub(crate) fn reserve(&mut self, additional: usize) {
-        while self.free.len() < additional {
+        let known = self.pages.len();
+        for _ in 0..additional
+            .saturating_sub(self.free.len())
+            .div_ceil(RECORDS_PER_PAGE)
+        {
             let location = Location {
                 table: TableId::BARE,
                 row: 0,
@@ -155,10 +159,15 @@ impl Records {
             self.page_numbers
                 .insert(page.addr().get(), self.pages.len());
             self.pages.push(page);
-            // SAFETY: every index is inside the page.
-            let records = (0..page.len()).map(|index| unsafe { page.cast::<Record>().add(index) });
-            self.free.extend(records.rev());
         }
+        let records = self.pages[known..].iter().flat_map(|page| {
+            // SAFETY: every index is inside the page.
+            (0..page.len()).map(|index| unsafe { page.cast::<Record>().add(index) })
+        });
+        // Under the others, so that reserving does not change which record a spawn gets.
+        let older = self.free.len();
+        self.free.extend(records.rev());
+        self.free.rotate_left(older);
     }
 
     #[inline]

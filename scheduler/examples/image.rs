@@ -1,7 +1,7 @@
 //! An image by rows of uneven cost: the Mandelbrot set, written to `mandelbrot.pgm`.
 //!
-//! A row through the middle of the set costs many times what one at its edge does. Threads that run out
-//! of rows take some from the others, so the loop needs no tuning for that.
+//! A row through the middle of the set costs many times what one at its edge does. Threads that run
+//! out of rows take some from the others, so the loop needs no tuning for that.
 
 use std::{fs, io, time::Instant};
 

@@ -1,5 +1,5 @@
-//! Loom models of the shipped board, latch and sleep code. `.ci/loom` runs them, and checks that they
-//! fail when an ordering is weakened.
+//! Loom models of the shipped board, latch and sleep code. `.ci/loom` runs them, and checks that
+//! they fail when an ordering is weakened.
 
 #![allow(unsafe_code, reason = "the latch is driven as the runtime drives it")]
 
@@ -108,8 +108,8 @@ impl Queue {
     }
 }
 
-/// Each worker blocks for good in its first job, so every job needs a wake-up of its own. Loom reports
-/// a lost one as a deadlock.
+/// Each worker blocks for good in its first job, so every job needs a wake-up of its own. Loom
+/// reports a lost one as a deadlock.
 #[test]
 fn sleep_loses_no_wake_up() {
     for workers in [1, 2] {

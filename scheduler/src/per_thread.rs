@@ -37,8 +37,8 @@ impl<T> PerThread<T> {
     /// Lends `body` this thread's value, which `init` makes on first use.
     ///
     /// Never waits for a value: if that one is lent out, as in a nested call, `body` gets another.
-    /// Threads from outside the pool take over each other's values. If `body` panics, the value stays
-    /// as it was left.
+    /// Threads from outside the pool take over each other's values. If `body` panics, the value
+    /// stays as it was left.
     pub fn with<R>(&self, init: impl FnOnce() -> T, body: impl FnOnce(&mut T) -> R) -> R {
         let mut index = Context::peek(|context| context.map_or(0, |context| context.home));
         let mut value = loop {

@@ -19,8 +19,8 @@ pub(crate) fn global() -> &'static Crew {
 
 /// A set of worker threads. Dropping it joins them.
 ///
-/// Most programs need none: outside [`Pool::install`], the functions of this crate use a global pool
-/// that starts on first use. It has a thread per core, or as many as the environment variable
+/// Most programs need none: outside [`Pool::install`], the functions of this crate use a global
+/// pool that starts on first use. It has a thread per core, or as many as the environment variable
 /// `SCHEDULER_THREADS` says, unless [`PoolBuilder::build_global`] came first.
 ///
 /// ```

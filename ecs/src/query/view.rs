@@ -1,8 +1,8 @@
 //! Views, and every way to get one.
 //!
-//! Invariant: a `View<'w, Q>` holds the accesses of `Q`, to all rows, for `'w`; they do not conflict
-//! with each other; and the world keeps its shape for `'w`, so the plan stays current. All of that
-//! rests on borrows alone: a view has no destructor, and forgetting one is harmless.
+//! Invariant: a `View<'w, Q>` holds the accesses of `Q`, to all rows, for `'w`; they do not
+//! conflict with each other; and the world keeps its shape for `'w`, so the plan stays current. All
+//! of that rests on borrows alone: a view has no destructor, and forgetting one is harmless.
 #![allow(
     unsafe_code,
     reason = "a view turns the accesses that it holds into references"

@@ -204,7 +204,8 @@ impl Store {
             table: target,
             row: new.len() as u32,
         };
-        // SAFETY: `new` has a spare row, and every row lists a live entity; the rest is the caller's promise.
+        // SAFETY: `new` has a spare row, and every row lists a live entity; the rest is the
+        // caller's promise.
         unsafe {
             if let Some(moved) = old.move_row(from.row as usize, new) {
                 self.records.relocate(moved, from);

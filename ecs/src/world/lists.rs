@@ -34,7 +34,8 @@ impl World {
     /// The world keeps the list, so this costs nothing while no entity has gained or lost a `T`.
     /// The first call after such a change lists the handles anew, into the same memory.
     ///
-    /// The order follows from the world's spawns and despawns alone, and may differ from a view's.
+    /// The order is that of the entities' records, and may differ from a view's. Two entities keep
+    /// their order for as long as they live, and reading the list changes nothing.
     ///
     /// ```
     /// let mut world = ecs::World::new();

@@ -111,3 +111,12 @@ fn a_reduce_keeps_its_order_and_its_bits() {
         assert_eq!(results, [results[0]; 3]);
     }
 }
+
+#[test]
+fn reserving_does_not_change_the_order_of_a_list() {
+    let mut world = World::new();
+    let mut spawned = vec![world.spawn((0_u8,))];
+    world.reserve::<(u8,)>(5000);
+    spawned.extend(world.spawn_batch((0..5000).map(|_| (0_u8,))));
+    assert_eq!(world.entities_with::<u8>(), spawned);
+}

@@ -1,4 +1,5 @@
-//! Destructors and iterators that panic or lie leave a usable world, and each value is dropped once.
+//! Destructors and iterators that panic or lie leave a usable world, and each value is dropped
+//! once.
 
 use std::sync::{Arc, Mutex};
 

@@ -88,7 +88,8 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
         }
     }
 
-    /// Every stuck task has a stuck dependency, so following those comes round to one of them again.
+    /// Every stuck task has a stuck dependency, so following those comes round to one of them
+    /// again.
     fn find_cycle(&self, waiting_for: &[usize]) -> Option<CycleError> {
         let is_stuck = |index: &usize| waiting_for[*index] > 0;
         let mut index = (0..self.nodes.len()).find(is_stuck)?;

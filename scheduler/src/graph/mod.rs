@@ -76,7 +76,8 @@ impl Progress {
         }
     }
 
-    /// Releases the dependents of a task that is done, and takes the task that has been ready longest.
+    /// Releases the dependents of a task that is done, and takes the task that has been ready
+    /// longest.
     fn advance(&mut self, dependents: &[usize]) -> Option<usize> {
         for &index in dependents {
             self.waiting_for[index] -= 1;

@@ -1,9 +1,9 @@
 //! The unstarted chunks of one loop, shared out among its threads.
 //!
 //! Each thread has a seat, which is one atomic word holding a span of chunk numbers. It claims them
-//! from the front, one by one. When it runs out, it moves the back half of another seat's span to its
-//! own. A chunk changes hands only by an atomic update of the word that holds it, so it is claimed
-//! exactly once; and it can be taken until the moment it starts.
+//! from the front, one by one. When it runs out, it moves the back half of another seat's span to
+//! its own. A chunk changes hands only by an atomic update of the word that holds it, so it is
+//! claimed exactly once; and it can be taken until the moment it starts.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -34,8 +34,9 @@ const MOVED: u64 = 1 << 32;
 
 pub(crate) struct Board<'a> {
     seats: &'a [Seat],
-    /// Moves under way in the low half, finished ones in the high half. During a move, chunks are in
-    /// no seat, so finding every seat empty proves nothing unless this stood still at none under way.
+    /// Moves under way in the low half, finished ones in the high half. During a move, chunks are
+    /// in no seat, so finding every seat empty proves nothing unless this stood still at none under
+    /// way.
     moves: AtomicU64,
     /// Set once every chunk is claimed. Only saves latecomers the search.
     exhausted: AtomicBool,
@@ -66,8 +67,8 @@ impl<'a> Board<'a> {
         self.exhausted.load(Relaxed)
     }
 
-    /// The chunks that the thread in `seat` is to run, each claimed as it is asked for. Ends only when
-    /// no chunk is left anywhere. A seat is taken once.
+    /// The chunks that the thread in `seat` is to run, each claimed as it is asked for. Ends only
+    /// when no chunk is left anywhere. A seat is taken once.
     #[inline]
     pub(crate) fn claims(&self, seat: usize) -> impl Iterator<Item = usize> {
         let word = &self.seats[seat].0;

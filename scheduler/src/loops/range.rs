@@ -17,8 +17,8 @@ pub struct ParallelRange {
     pub begin: usize,
     /// One past the last index. The loop is empty unless this is above `begin`.
     pub end: usize,
-    /// Chunks start at `begin + k * grain`, and only the last may be short, on any number of threads.
-    /// With 0, the scheduler chooses.
+    /// Chunks start at `begin + k * grain`, and only the last may be short, on any number of
+    /// threads. With 0, the scheduler chooses.
     pub grain: usize,
 }
 

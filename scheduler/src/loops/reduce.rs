@@ -42,7 +42,11 @@ pub fn parallel_reduce<R: Send>(
         chunks,
         stop: Stop::default(),
     };
-    Family::with(chunks.count, |family| tree.reduce(family, 0..chunks.count))
+    let mut total = None;
+    Family::with(chunks.count, |family| {
+        tree.reduce(family, 0..chunks.count, &mut total)
+    });
+    total
 }
 
 struct Tree<T, C> {
@@ -53,22 +57,38 @@ struct Tree<T, C> {
 }
 
 impl<R: Send, T: Fn(Range<usize>) -> R + Sync, C: Fn(R, R) -> R + Sync> Tree<T, C> {
-    /// `None` if there are no chunks, or if a panic is on its way to the caller.
-    fn reduce(&self, family: Family<'_>, numbers: Range<usize>) -> Option<R> {
+    /// Leaves `total` empty if there are no chunks, or if a panic is on its way to the caller.
+    ///
+    /// Results travel by reference, and are moved only in functions that have returned before the
+    /// recursion goes on. So each level of the tree holds one `R` on the stack, however large that
+    /// is.
+    fn reduce(&self, family: Family<'_>, numbers: Range<usize>, total: &mut Option<R>) {
         if numbers.is_empty() || self.stop.is_set() {
-            return None;
+            return;
         }
         if numbers.len() == 1 {
-            return Some(
-                self.stop
-                    .on_panic(|| (self.task)(self.chunks.get(numbers.start))),
-            );
+            return self.run_chunk(numbers.start, total);
         }
         let middle = numbers.start + numbers.len() / 2;
-        let (left, right) = family.fork(
-            move || self.reduce(family, numbers.start..middle),
-            move || self.reduce(family, middle..numbers.end),
+        let mut right = None;
+        family.fork(
+            || self.reduce(family, numbers.start..middle, total),
+            || self.reduce(family, middle..numbers.end, &mut right),
         );
-        self.stop.on_panic(|| Some((self.combine)(left?, right?)))
+        self.combine_into(total, &mut right);
+    }
+
+    #[inline(never)]
+    fn run_chunk(&self, number: usize, total: &mut Option<R>) {
+        self.stop
+            .on_panic(|| *total = Some((self.task)(self.chunks.get(number))));
+    }
+
+    #[inline(never)]
+    fn combine_into(&self, left: &mut Option<R>, right: &mut Option<R>) {
+        if let (Some(first), Some(second)) = (left.take(), right.take()) {
+            self.stop
+                .on_panic(|| *left = Some((self.combine)(first, second)));
+        }
     }
 }

@@ -174,7 +174,8 @@ impl Loop<'_> {
         );
     }
 
-    /// Takes the first of `seats` and offers the others, half by half, so that threads wake as a tree.
+    /// Takes the first of `seats` and offers the others, half by half, so that threads wake as a
+    /// tree.
     fn offer(self, board: &Board<'_>, seats: Range<usize>, first: usize) {
         if board.is_exhausted() || self.stop.is_set() {
             return;

@@ -1,7 +1,7 @@
 //! Loops that write to a slice.
 //!
-//! Invariant: the chunks of a loop are disjoint, lie inside its range and run at most once each. So a
-//! chunk has its part of the slice to itself.
+//! Invariant: the chunks of a loop are disjoint, lie inside its range and run at most once each. So
+//! a chunk has its part of the slice to itself.
 
 use std::ops::Range;
 use std::{mem, ptr, slice};

@@ -18,7 +18,8 @@ pub(super) struct Call {
     pub(super) latch: Latch,
     /// The root of the lane that this call was made on.
     parent: Option<CallRef>,
-    /// Threads that sleep until there is work from this call. Ordered by the sleep protocol's fences.
+    /// Threads that sleep until there is work from this call. Ordered by the sleep protocol's
+    /// fences.
     pub(super) sleepers: AtomicUsize,
     pub(super) label: Label,
 }
@@ -96,8 +97,8 @@ unsafe impl Send for Job {}
 impl Job {
     /// # Safety
     ///
-    /// `call` must count this job by the time it is pushed, and outlive it. Until then `run(data)` must be sound to call once,
-    /// on any thread, and must not unwind.
+    /// `call` must count this job by the time it is pushed, and outlive it. Until then `run(data)`
+    /// must be sound to call once, on any thread, and must not unwind.
     #[inline]
     pub(super) unsafe fn new(call: &Call, run: unsafe fn(*mut ()), data: *mut ()) -> Self {
         Self {

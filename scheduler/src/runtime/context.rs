@@ -13,14 +13,14 @@ use super::latch::Latch;
 use crate::pool;
 use crate::unwind::{abort_on_unwind, on_panic};
 
-/// A deque allocates when it grows past 64 jobs and again when it shrinks. Short of that, the thread
-/// goes on in a further lane, which the pool keeps.
+/// A deque allocates when it grows past 64 jobs and again when it shrinks. Short of that, the
+/// thread goes on in a further lane, which the pool keeps.
 const CROWDED: usize = 60;
 /// The jobs that a deque holds for thieves before `join` stops adding to them.
 const RESERVE: usize = 3;
 /// How many jobs from elsewhere in a loop a waiter piles on its stack. Beyond that, it helps only
 /// below the fork that it waits for, where every job is smaller than the last.
-const MAX_DETOURS: u32 = 16;
+const MAX_DETOURS: u32 = 8;
 
 thread_local! {
     static CURRENT: Cell<*const Context<'static>> = const { Cell::new(ptr::null()) };
@@ -32,6 +32,7 @@ pub(crate) struct Context<'a> {
     lease: Lease<'a>,
     /// The thread's first lane in this pool: a small number that no other thread has right now.
     pub(crate) home: usize,
+    /// The waits on this thread's stack that help beyond their own fork.
     detours: Cell<u32>,
     /// The root of the lane: the call of the innermost stolen job or loop on this thread.
     root: Cell<Option<CallRef>>,
@@ -100,7 +101,9 @@ impl Context<'_> {
             crew,
             home: home.unwrap_or(lease.index),
             lease,
-            detours: Cell::new(0),
+            detours: Cell::new(Self::peek(|outer| {
+                outer.map_or(0, |outer| outer.detours.get())
+            })),
             root: Cell::new(None),
             top: Cell::default(),
         };
@@ -203,7 +206,8 @@ impl Context<'_> {
         done
     }
 
-    /// Runs `body` with a new call as the root, so that all the jobs that it pushes descend from that.
+    /// Runs `body` with a new call as the root, so that all the jobs that it pushes descend from
+    /// that.
     pub(super) fn under_new_root<R>(&self, body: impl FnOnce(&Call) -> R) -> R {
         if self.queued() != 0 {
             return Self::enter(self.crew, |context| context.under_new_root(body));
@@ -252,7 +256,8 @@ impl Context<'_> {
         self.detours.set(detours);
     }
 
-    /// A worker's life: calls `ready` once it counts as one, then takes any job until the pool closes.
+    /// A worker's life: calls `ready` once it counts as one, then takes any job until the pool
+    /// closes.
     pub(crate) fn work(&self, ready: impl FnOnce()) {
         self.crew.enlist();
         let mut idle = self.crew.count_idle();

@@ -92,9 +92,9 @@ impl Crew {
         Spin::new(self.spin_time)
     }
 
-    /// A free lane beyond those of the workers. Lanes are reused, so a pool has only as many as were
-    /// ever needed at once. A thread that is in the pool already starts its search at a place of its
-    /// own, by its `home`, so that threads do not compete for the same spare lanes.
+    /// A free lane beyond those of the workers. Lanes are reused. A thread that is in the pool
+    /// already starts its search at a place of its own, by its `home`, so that threads do not
+    /// compete for the same spare lanes.
     pub(super) fn lease(&self, home: Option<usize>) -> Lease<'_> {
         let threads = self.threads();
         let mut index = home.map_or(threads - 1, |home| threads + 2 * home.min(threads - 1));

@@ -3,13 +3,14 @@
 //!
 //! Three invariants hold here, and the unsafe blocks cite them by name.
 //!
-//! - **Calls outlive their jobs.** A function that pushes a job neither returns nor unwinds until it
-//!   has popped the job again or its latch has opened. A call's parent is the root of the lane
-//!   that it was made on, so while a job is queued or running, its call and all that call's ancestors are alive.
+//! - **Calls outlive their jobs.** A function that pushes a job neither returns nor unwinds until
+//!   it has popped the job again or its latch has opened. A call's parent is the root of the lane
+//!   that it was made on, so while a job is queued or running, its call and all that call's
+//!   ancestors are alive.
 //! - **Deques are stacks.** A function leaves nothing of its own on the deque, and thieves take the
 //!   oldest job. So a `pop` yields the job that the same function pushed last, or nothing.
-//! - **A lane has one root.** Every job on a lane descends from the lane's root call, which is alive
-//!   for as long as it is the root, and which changes only under a lock.
+//! - **A lane has one root.** Every job on a lane descends from the lane's root call, which is
+//!   alive for as long as it is the root, and which changes only under a lock.
 
 #[allow(unsafe_code, reason = "jobs point into the stacks of their callers")]
 mod call;

@@ -27,8 +27,8 @@ pub(crate) fn swarm(work: &(dyn Fn(&Swarm<'_>) + Sync)) {
 }
 
 impl Swarm<'_> {
-    /// Asks for up to `wanted` more threads. At most two requests stand on a deque: the threads that
-    /// answer ask in their turn, so help spreads as a tree.
+    /// Asks for up to `wanted` more threads. At most two requests stand on a deque: the threads
+    /// that answer ask in their turn, so help spreads as a tree.
     pub(crate) fn recruit(&self, wanted: usize) {
         let missing = Context::with(|context| {
             let standing = context.top.get().jobs.min(context.queued());

@@ -1,8 +1,8 @@
 //! Merging by bitwise copies.
 //!
 //! Invariant: a merge only reads its source, which owns the elements until the merge has returned.
-//! Each element is copied after the last time it is compared, so what a comparator changes inside an
-//! element is never lost. Whatever the comparator answers, each element is copied exactly once.
+//! Each element is copied after the last time it is compared, so what a comparator changes inside
+//! an element is never lost. Whatever the comparator answers, each element is copied exactly once.
 
 use std::cmp::Ordering;
 use std::mem::MaybeUninit;

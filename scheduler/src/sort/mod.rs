@@ -40,8 +40,8 @@ pub fn parallel_sort_by_key<T: Send, K: Ord>(items: &mut [T], key: impl Fn(&T) -
 ///
 /// # Panics
 ///
-/// Passes on a panic of `compare`, and may panic if it is no total order. In both cases `items` keeps
-/// each of its elements exactly once, in some order.
+/// Passes on a panic of `compare`, and may panic if it is no total order. In both cases `items`
+/// keeps each of its elements exactly once, in some order.
 ///
 /// ```
 /// let mut depths = [0.5_f32, 2.0, 1.0];

@@ -1,6 +1,7 @@
 //! A record of which thread ran what.
 //!
-//! The scheduler calls the hooks in this file. While nothing records, each is one load and a branch.
+//! The scheduler calls the hooks in this file. While nothing records, each is one load and a
+//! branch.
 
 mod chrome;
 mod recorder;
@@ -12,7 +13,8 @@ pub use chrome::Timeline;
 
 pub use recorder::{AlreadyRecording, Recorder};
 
-/// Set by the first recorder. Behind a pointer, so that a program that never records links none of it.
+/// Set by the first recorder. Behind a pointer, so that a program that never records links none of
+/// it.
 static OPEN: OnceLock<fn(Kind) -> Option<Span>> = OnceLock::new();
 
 /// An event on this thread's track, which ends when this is dropped.

@@ -1,5 +1,5 @@
-//! Work that can run does run: it is never hidden, and nobody sleeps through it. Each test here ends
-//! only if that holds.
+//! Work that can run does run: it is never hidden, and nobody sleeps through it. Each test here
+//! ends only if that holds.
 
 use std::sync::Barrier;
 use std::time::{Duration, Instant};

@@ -164,6 +164,21 @@ fn a_scope_waits_for_a_long_chain_of_tasks_on_a_thief() {
 }
 
 #[test]
+fn a_reduction_of_large_results_fits_an_ordinary_stack() {
+    in_pools(&[2, 8], |_| {
+        let task = |chunk: std::ops::Range<usize>| {
+            thread::sleep(Duration::from_micros(chunk.start as u64 % 7 * 30));
+            [1_u64; 1024]
+        };
+        let add = |a: [u64; 1024], b: [u64; 1024]| std::array::from_fn(|bin| a[bin] + b[bin]);
+        assert_eq!(
+            scheduler::parallel_reduce(task, add, singles(512)),
+            Some([512; 1024])
+        );
+    });
+}
+
+#[test]
 fn stack_depth_does_not_follow_the_queue() {
     fn chain<'env>(scope: &scheduler::Scope<'env>, left: usize, done: &'env Counter) {
         parallel_for(|_| _ = done.add(1), singles(2));
