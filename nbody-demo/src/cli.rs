@@ -2,7 +2,7 @@
 
 use std::{ops::RangeInclusive, path::PathBuf, str::FromStr};
 
-use clap::Parser;
+use clap::{Args, Parser};
 use nbody_demo::{Integrator, MAX_BODIES, Precision, Scene, Settings};
 use scheduler::MAX_THREADS;
 
@@ -15,127 +15,113 @@ pub(crate) const HEADLESS_STEPS: u64 = 1000;
 #[derive(Debug, Parser)]
 #[command(version, args_override_self = true, after_help = crate::window::KEYS)]
 pub(crate) struct Flags {
+    #[command(flatten, next_help_heading = "Bodies")]
+    pub(crate) source: SourceFlags,
+    #[command(flatten, next_help_heading = "Physics")]
+    pub(crate) physics: PhysicsFlags,
+    #[command(flatten, next_help_heading = "Running")]
+    pub(crate) running: RunFlags,
+    #[command(flatten, next_help_heading = "Results")]
+    pub(crate) results: ResultFlags,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct SourceFlags {
     /// How many bodies to generate [default: 2000]
-    #[arg(
-        help_heading = "Bodies",
-        long,
-        value_name = "N",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
     #[arg(value_parser = |text: &str| whole(text, 1..=MAX_BODIES))]
     pub(crate) bodies: Option<usize>,
 
     /// cube, plummer, disc, collision, figure-eight or solar
-    #[arg(
-        help_heading = "Bodies",
-        long,
-        value_name = "NAME",
-        default_value = "cube"
-    )]
+    #[arg(long, value_name = "NAME", default_value = "cube")]
     pub(crate) scene: Scene,
 
     /// The seed of the scene's random numbers
-    #[arg(
-        help_heading = "Bodies",
-        long,
-        value_name = "S",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
     #[arg(default_value = "1", value_parser = |text: &str| whole(text, 0..=u64::MAX))]
     pub(crate) seed: u64,
 
     /// Read the bodies from a table, or resume from an --output file; - is standard input
-    #[arg(help_heading = "Bodies", long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     #[arg(conflicts_with_all = ["bodies", "scene", "seed"])]
     pub(crate) input: Option<PathBuf>,
 
     /// The table's columns, such as m,x,y,z,vx,vy,vz; _ skips one
-    #[arg(help_heading = "Bodies", long, value_name = "LIST", requires = "input")]
+    #[arg(long, value_name = "LIST", requires = "input")]
     #[arg(conflicts_with_all = ["bodies", "scene", "seed"])]
     pub(crate) columns: Option<Columns>,
+}
 
+#[derive(Debug, Args)]
+pub(crate) struct PhysicsFlags {
     /// The gravitational constant; 6.674e-11 in SI units [default: 1]
-    #[arg(help_heading = "Physics", long, value_parser = not_negative, allow_hyphen_values = true)]
+    #[arg(long, value_parser = not_negative, allow_hyphen_values = true)]
     pub(crate) g: Option<f64>,
 
     /// The time that one step covers [default: 0.001]
-    #[arg(help_heading = "Physics", long, value_parser = positive, allow_hyphen_values = true)]
+    #[arg(long, value_parser = positive, allow_hyphen_values = true)]
     dt: Option<f64>,
 
     /// force = G m d / (d^2 + EPS^2)^1.5 [default: per scene; 0 for a file]
-    #[arg(
-        help_heading = "Physics",
-        long,
-        value_name = "EPS",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "EPS", allow_hyphen_values = true)]
     #[arg(value_parser = not_negative)]
     softening: Option<f64>,
 
     /// leapfrog (kick, drift, kick) or euler (kick, drift) [default: leapfrog]
-    #[arg(help_heading = "Physics", long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME")]
     integrator: Option<Integrator>,
 
     /// f32 or f64 [default: f32 for a scene, f64 for a file]
-    #[arg(help_heading = "Physics", long, value_name = "TYPE")]
+    #[arg(long, value_name = "TYPE")]
     precision: Option<Precision>,
+}
 
+#[derive(Debug, Args)]
+pub(crate) struct RunFlags {
     /// Open no window
-    #[arg(help_heading = "Running", long)]
+    #[arg(long)]
     pub(crate) headless: bool,
 
     /// Stop after N steps; 0 only reads, reports and writes [default: 1000 without a window]
-    #[arg(
-        help_heading = "Running",
-        long,
-        value_name = "N",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
     #[arg(value_parser = |text: &str| whole(text, 0..=u64::MAX))]
     pub(crate) steps: Option<u64>,
 
     /// How many threads to use [default: every core]
-    #[arg(
-        help_heading = "Running",
-        long,
-        value_name = "N",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
     #[arg(value_parser = |text: &str| whole(text, 1..=MAX_THREADS))]
     pub(crate) threads: Option<usize>,
 
     /// Bodies in one chunk of the force loop; 0 lets the scheduler choose
-    #[arg(
-        help_heading = "Running",
-        long,
-        value_name = "N",
-        allow_hyphen_values = true
-    )]
+    #[arg(long, value_name = "N", allow_hyphen_values = true)]
     #[arg(default_value = "20", value_parser = |text: &str| whole(text, 0..=usize::MAX))]
     pub(crate) grain: usize,
+}
 
+#[derive(Debug, Args)]
+pub(crate) struct ResultFlags {
     /// Write the final state as CSV, which --input resumes; - is standard output
-    #[arg(help_heading = "Results", long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
 
     /// Write a picture of the last frame
-    #[arg(help_heading = "Results", long, value_name = "FILE.png")]
+    #[arg(long, value_name = "FILE.png")]
     pub(crate) image: Option<PathBuf>,
 
     /// Write an animation of the run
-    #[arg(help_heading = "Results", long, value_name = "FILE.gif")]
+    #[arg(long, value_name = "FILE.gif")]
     pub(crate) record: Option<PathBuf>,
 
     /// Write the scheduler's timeline, for Perfetto
-    #[arg(help_heading = "Results", long, value_name = "FILE.json")]
+    #[arg(long, value_name = "FILE.json")]
     pub(crate) trace: Option<PathBuf>,
 
     /// Print the summary as one JSON object
-    #[arg(help_heading = "Results", long)]
+    #[arg(long)]
     pub(crate) json: bool,
 }
 
-impl Flags {
+impl PhysicsFlags {
     /// `base`, with what the flags override.
     pub(crate) fn settings_over(&self, base: Settings) -> Settings {
         Settings {

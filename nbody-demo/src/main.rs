@@ -3,6 +3,7 @@
 
 mod cli;
 mod console;
+mod energy;
 mod files;
 mod picture;
 mod run;
@@ -21,7 +22,7 @@ use crate::{
     cli::Flags,
     console::Failure,
     run::{Outputs, Run, Start, interrupt},
-    summary::{Summary, measure_energy},
+    summary::Summary,
 };
 
 /// The most events that `--trace` keeps, over all threads.
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
 fn start_pool_and_simulate(flags: &Flags) -> Result<(), Failure> {
     let outputs = Outputs::check(flags)?;
     let pool = flags
+        .running
         .threads
         .map_or_else(|| Pool::builder().build(), Pool::new);
     let pool = pool.map_err(|error| {
@@ -55,11 +57,11 @@ fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<(), Failure
     let settings = run.start().settings;
     interrupt::listen();
     warnings::before_run(run.start(), run.simulation().scales(), flags);
-    let optional = flags.steps == Some(0);
-    let energy_start = measure_energy(&run.bodies()?, &settings, optional);
+    let optional = flags.running.steps == Some(0);
+    let energy_start = energy::measure(&run.bodies()?, &settings, optional);
 
     let recorder = || Recorder::start(TRACE_EVENTS);
-    let recorder = flags.trace.is_some().then(recorder);
+    let recorder = flags.results.trace.is_some().then(recorder);
     let recorder = recorder.transpose().map_err(Failure::run)?;
     finish(&mut run, flags, pool).map_err(|error| run.explain(error))?;
     let bodies = run.bodies()?;
@@ -74,7 +76,7 @@ fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<(), Failure
 
     let energy_end = match run.simulation().steps_done() {
         0 => energy_start,
-        _ => measure_energy(&bodies, &settings, false),
+        _ => energy::measure(&bodies, &settings, false),
     };
     let summary = Summary::of(&run, energy_start, energy_end);
     let reported = report(&summary, flags, outputs);
@@ -83,7 +85,7 @@ fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<(), Failure
 
 /// Steps to the end: in a window, if one is wanted and can be had.
 fn finish(run: &mut Run, flags: &Flags, pool: &Pool) -> Result<(), NotFinite> {
-    if !flags.headless && !run.is_finished() {
+    if !flags.running.headless && !run.is_finished() {
         match window::show(run, pool) {
             Ok(stepped) => return stepped,
             Err(why) => console::note(format_args!("no window ({why}); running headless")),
@@ -96,7 +98,7 @@ fn report(summary: &Summary, flags: &Flags, outputs: &Outputs) -> Result<(), Fai
     if let Some(drift) = summary.drift() {
         warnings::after_run(drift);
     }
-    let printed = if flags.json {
+    let printed = if flags.results.json {
         console::print(summary.to_json())
     } else if outputs.takes_stdout() {
         console::tell(summary);

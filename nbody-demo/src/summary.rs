@@ -2,40 +2,13 @@
 
 use std::fmt;
 
-use nbody_demo::{Body, Energy, Kernel, Settings};
+use nbody_demo::{Energy, Kernel, Settings};
 use serde_json::json;
 
 use crate::{
-    console,
+    energy,
     run::{Run, interrupt},
-    warnings,
 };
-
-/// With more bodies that have mass, summing the energy takes long enough to be noticed.
-const QUICK_ENERGY_BODIES: usize = 100_000;
-
-/// The energy, unless it takes long and is either `optional` or interrupted.
-pub(crate) fn measure_energy(
-    bodies: &[Body],
-    settings: &Settings,
-    optional: bool,
-) -> Option<Energy> {
-    let count = bodies.iter().filter(|it| it.mass > 0.0).count();
-    let slow = count > QUICK_ENERGY_BODIES;
-    if slow && (optional || interrupt::is_requested()) {
-        console::note(format_args!(
-            "the energy is left out: summing it over all pairs of {count} bodies takes as long as \
-             a step"
-        ));
-        return None;
-    }
-    if slow {
-        console::note(format_args!(
-            "summing the energy over all pairs of {count} bodies; Ctrl-C stops"
-        ));
-    }
-    Energy::of(bodies, settings, || slow && interrupt::is_requested())
-}
 
 #[derive(Debug)]
 pub(crate) struct Summary {
@@ -64,7 +37,7 @@ impl Summary {
     }
 
     pub(crate) fn drift(&self) -> Option<f64> {
-        Some(warnings::drift(self.energy_start?, self.energy_end?))
+        Some(energy::drift(self.energy_start?, self.energy_end?))
     }
 
     fn interactions_per_second(&self) -> f64 {

@@ -1,6 +1,6 @@
 //! Says when a run's numbers should not be believed.
 
-use nbody_demo::{Energy, Precision, Scales, blurred_in_f32};
+use nbody_demo::{Precision, Scales, blurred_in_f32};
 
 use crate::{cli::Flags, console::warn, run::Start};
 
@@ -13,7 +13,7 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
         bodies, settings, ..
     } = start;
     let heaviest = bodies.iter().fold(0.0, |most, it| it.mass.max(most));
-    if flags.g.is_none() && settings.g == 1.0 && heaviest > SI_MASS {
+    if flags.physics.g.is_none() && settings.g == 1.0 && heaviest > SI_MASS {
         warn(format_args!(
             "a mass of {heaviest:.3e} looks like kilograms, but G is 1; for SI units pass \
              --g 6.674e-11, and a --dt in seconds; if the masses are GM already, pass --g 1"
@@ -29,7 +29,7 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
             "a step moves a typical body by {stride:.1e}, and f32 rounds its position to \
              {resolution:.1e}; use --precision f64 or a larger --dt"
         ));
-    } else if flags.input.is_some()
+    } else if flags.source.input.is_some()
         && let Some((a, b)) = blurred_in_f32(bodies, settings)
     {
         warn(format_args!(
@@ -39,14 +39,6 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
             start.name(b)
         ));
     }
-}
-
-/// The change of energy, as a share of the energy at the start. Where that is almost zero, because
-/// its two parts cancel, a thousandth of their size stands in for it.
-pub(crate) fn drift(start: Energy, end: Energy) -> f64 {
-    let change = (end.total() - start.total()).abs();
-    let size = (1e-3 * (start.kinetic - start.potential)).max(start.total().abs());
-    if change == 0.0 { 0.0 } else { change / size }
 }
 
 pub(crate) fn after_run(drift: f64) {

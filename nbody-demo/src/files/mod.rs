@@ -6,6 +6,7 @@
 
 mod columns;
 mod count;
+mod dates;
 mod error;
 mod fields;
 mod find_header;

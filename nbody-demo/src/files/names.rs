@@ -4,7 +4,7 @@
 //! after an apostrophe. The rule is part of the state file's format: changing it changes the names
 //! that old files give.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 /// The longest name, in bytes. With every byte a quote to be doubled, its row still fits a line.
 pub(super) const MAX_NAME: usize = 4096;
@@ -26,6 +26,14 @@ pub(super) fn to_cell(name: &str) -> Cow<'_, str> {
 pub(super) fn from_cell(cell: &str) -> &str {
     let guarded = cell.strip_prefix('\'').filter(|name| needs_guard(name));
     guarded.unwrap_or(cell)
+}
+
+/// The place of the first name that an earlier body has too.
+pub(super) fn first_repeat(names: &[String]) -> Option<usize> {
+    let mut seen = HashSet::new();
+    names
+        .iter()
+        .position(|it| !it.is_empty() && !seen.insert(it))
 }
 
 fn needs_guard(name: &str) -> bool {

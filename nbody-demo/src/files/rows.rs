@@ -1,12 +1,11 @@
 //! Rows to bodies.
 
-use std::collections::{HashMap, HashSet};
-
 use nbody_demo::Body;
 
 use super::{
     BodyFile, ReadError,
     columns::{Layout, Role},
+    dates::Dates,
     error::quote,
     fields::{Separator, Splitter, filled_width, fits},
     lines::Line,
@@ -21,10 +20,7 @@ pub(super) struct Rows<'a> {
     file: BodyFile,
     /// One for each row, if there is a column of names.
     names: Vec<String>,
-    first_date: Option<String>,
-    rows_by_date: HashMap<String, usize>,
-    /// One for each row, if there is a column of dates.
-    on_first_date: Vec<bool>,
+    dates: Dates,
     marks: DecimalMarks,
     /// The latest row, if it is labelled as a sum of the others.
     totals: Option<ReadError>,
@@ -36,9 +32,7 @@ impl<'a> Rows<'a> {
             layout,
             file: BodyFile::default(),
             names: Vec::new(),
-            first_date: None,
-            rows_by_date: HashMap::new(),
-            on_first_date: Vec::new(),
+            dates: Dates::default(),
             marks: DecimalMarks::default(),
             totals: None,
         }
@@ -93,11 +87,7 @@ impl<'a> Rows<'a> {
                     ));
                 }
                 Role::Name => self.names.push(names::from_cell(field).to_owned()),
-                Role::Date => {
-                    let first = self.first_date.get_or_insert_with(|| field.to_owned());
-                    self.on_first_date.push(first == field);
-                    *self.rows_by_date.entry(field.to_owned()).or_default() += 1;
-                }
+                Role::Date => self.dates.see(field),
                 _ => {}
             }
         }
@@ -139,11 +129,11 @@ impl<'a> Rows<'a> {
                 "no bodies: no row follows {origin}"
             )));
         }
-        self.keep_first_date()?;
+        self.dates.keep_first(&mut self.file, &mut self.names)?;
         if !is_state_file {
             self.marks.check(self.layout.separator)?;
             self.totals.map_or(Ok(()), Err)?;
-            if let Some(index) = first_repeat(&self.names) {
+            if let Some(index) = names::first_repeat(&self.names) {
                 self.file.notes.push(format!(
                     "line {} repeats the name {}, and was read as another body; if the rows \
                      are for several dates, head that column `date`, or call it so in --columns",
@@ -155,44 +145,6 @@ impl<'a> Rows<'a> {
         let has_names = self.names.iter().any(|name| !name.is_empty());
         self.file.names = has_names.then_some(self.names);
         Ok(self.file)
-    }
-
-    /// Of a table that lists its bodies once for each date, keeps the date that comes first.
-    fn keep_first_date(&mut self) -> Result<(), ReadError> {
-        let Some(other) = self.on_first_date.iter().position(|&it| !it) else {
-            return Ok(());
-        };
-        let (line, rows) = (self.file.lines[other], self.len());
-        let date = quote(self.first_date.as_deref().unwrap_or_default());
-        let all_names: HashSet<&String> = self.names.iter().filter(|it| !it.is_empty()).collect();
-        if all_names.len() == rows {
-            let note =
-                format!("the date on line {line} is not {date}, but all rows start together");
-            self.file.notes.push(note);
-            return Ok(());
-        }
-        let distinct = all_names.len();
-        let kept = self.on_first_date.iter().filter(|&&it| it).count();
-        retain(&mut self.names, &self.on_first_date);
-        let is_whole = match distinct {
-            0 => kept > 1 && self.rows_by_date.values().all(|&it| it == kept),
-            _ => kept == distinct && first_repeat(&self.names).is_none(),
-        };
-        if !is_whole {
-            let problem = format!(
-                "the date changes, and the first date, {date}, does not list each body once; \
-                 keep the rows of one date, or skip that column with _ in --columns to use all rows"
-            );
-            return Err(ReadError::at(line, problem));
-        }
-        retain(&mut self.file.bodies, &self.on_first_date);
-        retain(&mut self.file.lines, &self.on_first_date);
-        self.file.notes.push(format!(
-            "the table has several dates: the {kept} bodies at {date} were read, \
-             and the {} other rows left out",
-            rows - kept
-        ));
-        Ok(())
     }
 }
 
@@ -230,16 +182,4 @@ fn value(role: Role, field: &str, scale: f64) -> Result<f64, String> {
 fn splits_into_numbers(text: &str) -> bool {
     let pieces = text.split(|c: char| c.is_whitespace() || ",;|\"".contains(c));
     pieces.filter(|piece| number::is_number(piece)).count() >= 3
-}
-
-fn first_repeat(names: &[String]) -> Option<usize> {
-    let mut seen = HashSet::new();
-    names
-        .iter()
-        .position(|it| !it.is_empty() && !seen.insert(it))
-}
-
-fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
-    let mut keep = keep.iter();
-    items.retain(|_| keep.next() == Some(&true));
 }

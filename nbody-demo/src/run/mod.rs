@@ -37,19 +37,22 @@ impl Run {
         let simulation = Simulation::new(
             &start.bodies,
             &start.settings,
-            flags.grain,
+            flags.running.grain,
             Kernel::fastest(),
         )
         .map_err(|error| Failure::Run(error.describe(|body| start.name(body))))?;
-        let step_limit = flags.steps.or(flags.headless.then_some(HEADLESS_STEPS));
+        let step_limit = flags
+            .running
+            .steps
+            .or(flags.running.headless.then_some(HEADLESS_STEPS));
         let film = || Film::new(Size::STANDARD, &simulation);
         let recording = || Recording::new(&simulation, step_limit);
         Ok(Self {
-            film: flags.image.is_some().then(film),
-            recording: flags.record.is_some().then(recording),
+            film: flags.results.image.is_some().then(film),
+            recording: flags.results.record.is_some().then(recording),
             start,
             #[cfg(feature = "window")]
-            grain: flags.grain,
+            grain: flags.running.grain,
             simulation,
             step_limit,
             stepping: Duration::ZERO,

@@ -29,14 +29,14 @@ pub(crate) struct Outputs {
 impl Outputs {
     pub(crate) fn check(flags: &Flags) -> Result<Self, Failure> {
         let written = |path: &Option<PathBuf>| Place::of(path.as_deref()?);
-        let read = written(&flags.input).filter(|it| *it != Place::Stdout);
+        let read = written(&flags.source.input).filter(|it| *it != Place::Stdout);
         let places = [
             ("--input", read),
-            ("--output", written(&flags.output)),
-            ("--image", written(&flags.image)),
-            ("--record", written(&flags.record)),
-            ("--trace", written(&flags.trace)),
-            ("--json", flags.json.then_some(Place::Stdout)),
+            ("--output", written(&flags.results.output)),
+            ("--image", written(&flags.results.image)),
+            ("--record", written(&flags.results.record)),
+            ("--trace", written(&flags.results.trace)),
+            ("--json", flags.results.json.then_some(Place::Stdout)),
         ];
         // The state may replace the input: that is how a run is resumed in place.
         for (index, (flag, place)) in places.iter().enumerate().skip(2) {
@@ -55,19 +55,20 @@ impl Outputs {
             }
         }
 
-        warn_of_extension("--image", flags.image.as_deref(), "png");
-        warn_of_extension("--record", flags.record.as_deref(), "gif");
+        warn_of_extension("--image", flags.results.image.as_deref(), "png");
+        warn_of_extension("--record", flags.results.record.as_deref(), "gif");
 
         let check = |path: &Option<PathBuf>| {
             let file = path.as_ref().map(OutputFile::check);
             file.transpose().map_err(Failure::run)
         };
         Ok(Self {
-            state: check(&flags.output)?,
-            image: check(&flags.image)?,
-            recording: check(&flags.record)?,
-            trace: check(&flags.trace)?,
-            takes_stdout: !flags.json && places.iter().any(|it| it.1 == Some(Place::Stdout)),
+            state: check(&flags.results.output)?,
+            image: check(&flags.results.image)?,
+            recording: check(&flags.results.record)?,
+            trace: check(&flags.results.trace)?,
+            takes_stdout: !flags.results.json
+                && places.iter().any(|it| it.1 == Some(Place::Stdout)),
         })
     }
 

@@ -5,7 +5,7 @@ use std::{fs::File, io, path::Path};
 use nbody_demo::{Body, Settings};
 
 use crate::{
-    cli::{DEFAULT_BODIES, Flags},
+    cli::{DEFAULT_BODIES, Flags, SourceFlags},
     console::{self, Failure},
     files::{self, BodyFile, SavedRun},
 };
@@ -23,12 +23,14 @@ pub(crate) struct Start {
 
 impl Start {
     pub(crate) fn load(flags: &Flags) -> Result<Self, Failure> {
-        let (file, base) = match &flags.input {
-            Some(path) => (read(path, flags)?, Settings::default()),
-            None => (generate(flags), flags.scene.settings()),
+        let (file, base) = match &flags.source.input {
+            Some(path) => (read(path, &flags.source)?, Settings::default()),
+            None => (generate(&flags.source), flags.source.scene.settings()),
         };
         file.notes.iter().for_each(console::note);
-        let settings = flags.settings_over(file.saved.map_or(base, |it| it.settings));
+        let settings = flags
+            .physics
+            .settings_over(file.saved.map_or(base, |it| it.settings));
         if settings.g < 0.0 || settings.dt <= 0.0 {
             return Err(Failure::run(format_args!(
                 "the state file sets g to {:?} and dt to {:?}, but g must be 0 or more and dt \
@@ -76,7 +78,7 @@ impl Start {
     }
 }
 
-fn generate(flags: &Flags) -> BodyFile {
+fn generate(flags: &SourceFlags) -> BodyFile {
     let scene = flags.scene;
     let bodies = scene.bodies(flags.bodies.unwrap_or(DEFAULT_BODIES), flags.seed);
     let count = bodies.len();
@@ -91,7 +93,7 @@ fn generate(flags: &Flags) -> BodyFile {
     }
 }
 
-fn read(path: &Path, flags: &Flags) -> Result<BodyFile, Failure> {
+fn read(path: &Path, flags: &SourceFlags) -> Result<BodyFile, Failure> {
     let columns = flags.columns.as_ref();
     let (name, file) = if path == Path::new("-") {
         ("standard input".into(), files::read(io::stdin(), columns))

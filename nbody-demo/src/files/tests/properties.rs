@@ -2,26 +2,26 @@
 
 use std::io::{self, Read};
 
-use fastrand::Rng;
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Rng, seq::SliceRandom};
 
 use super::{RUN, Row, accepted, assert_refused, rows, state_file};
 use crate::files::read;
 
 fn for_each_seed(cases: u64, test: impl Fn(&mut Rng)) {
-    (0..cases).for_each(|seed| test(&mut Rng::with_seed(seed)));
+    (0..cases).for_each(|seed| test(&mut Rng::seed_from_u64(seed)));
 }
 
 fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
+    choices[rng.random_range(0..choices.len())]
 }
 
 fn random_rows(rng: &mut Rng) -> Vec<Row> {
-    let count = rng.usize(1..8);
+    let count = rng.random_range(1..8);
     let mut number = |slot| {
-        let value = match rng.u8(..3) {
-            0 => f64::from_bits(rng.u64(..)),
-            1 => f64::from(rng.i8(..)),
-            _ => rng.f64() - 0.5,
+        let value = match rng.random_range(0..3) {
+            0 => f64::from_bits(rng.random()),
+            1 => f64::from(rng.random::<i8>()),
+            _ => rng.random::<f64>() - 0.5,
         };
         let value = if value.is_finite() { value } else { -0.0 };
         if slot == 0 { value.abs() } else { value }
@@ -41,7 +41,7 @@ fn saved_somehow(rows: &[Row], rng: &mut Rng) -> (String, Vec<usize>) {
     let point = pick(rng, &[".", if separator == ";" { "," } else { "." }]);
     let quote = pick(rng, &["", "\""]);
     let mut order: Vec<usize> = (0..9).collect();
-    rng.shuffle(&mut order);
+    order.shuffle(rng);
     let join = |cells: Vec<String>| {
         let cells = order
             .iter()
@@ -54,7 +54,7 @@ fn saved_somehow(rows: &[Row], rng: &mut Rng) -> (String, Vec<usize>) {
     lines.push(join(header.map(String::from).collect()));
     let mut numbers = Vec::new();
     for (index, row) in rows.iter().enumerate() {
-        if rng.bool() {
+        if rng.random() {
             lines.push(pick(rng, &[" ", "# note", ";;;", ",,,", "-----"]).to_owned());
         }
         let spell = |value: &f64| {
@@ -76,7 +76,7 @@ struct Trickle<'a>(&'a [u8], Rng);
 
 impl Read for Trickle<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = buffer.len().min(self.1.usize(1..6));
+        let length = buffer.len().min(self.1.random_range(1..6));
         self.0.read(&mut buffer[..length])
     }
 }
@@ -87,7 +87,7 @@ fn the_way_of_saving_changes_nothing() {
         let expected = random_rows(rng);
         let (text, lines) = saved_somehow(&expected, rng);
         let marked = format!("\u{feff}{text}");
-        let bytes = match rng.u8(..3) {
+        let bytes = match rng.random_range(0..3) {
             0 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             1 => marked.into_bytes(),
             _ => text.clone().into_bytes(),
@@ -102,8 +102,8 @@ fn the_way_of_saving_changes_nothing() {
 fn a_spoilt_row_is_blamed() {
     for_each_seed(200, |rng| {
         let mut rows = random_rows(rng);
-        let index = rng.usize(..rows.len());
-        rows[index][rng.usize(..7)] = 12345.0;
+        let index = rng.random_range(0..rows.len());
+        rows[index][rng.random_range(0..7)] = 12345.0;
         let (text, lines) = saved_somehow(&rows, rng);
         let spoilt = text.replace("2345", "23?45");
         if text.matches("2345").count() == 1 {
@@ -121,7 +121,9 @@ fn a_state_file_gives_back_every_bit_and_name() {
         let expected = random_rows(rng);
         // Names come from the reader, so pass the random ones through it first.
         let name = |_| {
-            let text: String = (0..rng.usize(..6)).map(|_| pick(rng, &pieces)).collect();
+            let text: String = (0..rng.random_range(0..6))
+                .map(|_| pick(rng, &pieces))
+                .collect();
             let table = format!("m,x,y,name\n1,2,3,\"{}\"\n", text.replace('"', "\"\""));
             let names = read(table.as_bytes(), None).ok().and_then(|it| it.names);
             names.map_or_else(String::new, |mut names| names.remove(0))
@@ -141,7 +143,7 @@ fn a_state_file_gives_back_every_bit_and_name() {
 fn a_mangled_file_gives_an_error_or_sound_bodies() {
     for_each_seed(500, |rng| {
         let original = random_rows(rng);
-        let text = match rng.u8(..3) {
+        let text = match rng.random_range(0..3) {
             0 => state_file(&original, None),
             1 => saved_somehow(&original, rng).0,
             _ => format!("{original:?}")
@@ -149,9 +151,9 @@ fn a_mangled_file_gives_an_error_or_sound_bodies() {
                 .replace(['[', ']', ','], ""),
         };
         let mut bytes = text.into_bytes();
-        for _ in 0..rng.usize(1..8) {
-            let start = rng.usize(..=bytes.len());
-            let end = bytes.len().min(start + rng.usize(..12));
+        for _ in 0..rng.random_range(1..8) {
+            let start = rng.random_range(0..=bytes.len());
+            let end = bytes.len().min(start + rng.random_range(0..12));
             let byte = pick(rng, b"\n\r\t \",;|#(-.0e\0\xc3\xff");
             bytes.splice(start..end, [byte]);
         }
