@@ -58,7 +58,7 @@ impl Preamble {
                 Layout::new(first.separator, columns.clone(), "--columns".to_owned())
             }
             (None, Some(first), None) => guess::layout(source, first, count, notes)?,
-            (None, None, _) => return Err(no_table(titles.first(), count, source)),
+            (None, None, _) => return Err(no_table(&titles, count, source)),
         };
         if let Some(title) = titles.first() {
             let more = and_the_rest(titles.len());
@@ -75,7 +75,7 @@ fn find_first_row(
     columns: Option<&Columns>,
 ) -> Result<(Vec<Line>, Option<FirstRow>), ReadError> {
     let mut titles = Vec::new();
-    while titles.len() < MAX_TITLES {
+    while titles.len() <= MAX_TITLES {
         let Some(line) = source.next()? else { break };
         let named = columns.and_then(|it| FirstRow::with_columns(it, &line, &mut source.splitter));
         let Some(row) = named.or_else(|| FirstRow::new(&line, &mut source.splitter)) else {
@@ -129,15 +129,23 @@ fn take_count(titles: &mut Vec<Line>, splitter: &mut Splitter) -> Option<Count> 
     Some(count)
 }
 
-fn no_table(title: Option<&Line>, count: Option<Count>, source: &Source<'_>) -> ReadError {
+fn no_table(titles: &[Line], count: Option<Count>, source: &Source<'_>) -> ReadError {
     const EXPECTED: &str = "expected a row such as `m x y z vx vy vz` for each body";
-    match (title, count) {
+    match (titles.first(), count) {
         _ if source.state.is_state_file() => {
             ReadError::new("the state file is cut short, before its first body; use a whole copy")
         }
         (None, Some(count)) => ReadError::at(
             count.line,
             format!("no bodies follow this count; {EXPECTED}"),
+        ),
+        (Some(line), _) if titles.len() > MAX_TITLES => ReadError::at(
+            line.number,
+            format!(
+                "found {} and no bodies after {MAX_TITLES} lines of text, which is the limit; \
+                 {EXPECTED}",
+                quote(&line.text)
+            ),
         ),
         (Some(line), _) => ReadError::at(
             line.number,

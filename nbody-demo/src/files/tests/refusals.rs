@@ -184,3 +184,10 @@ fn brackets_around_rows_are_not_taken_for_names() {
         assert_refused(text, &["line 1", "in brackets"]);
     }
 }
+
+#[test]
+fn the_limit_on_titles_is_exact_and_named() {
+    let below = |titles| "a title\n".repeat(titles) + "1 0 0 0 0 0 0\n";
+    assert_eq!(super::accepted(below(1000)).lines, [1001]);
+    assert_refused(below(1001), &["1000 lines of text", "limit"]);
+}
