@@ -73,6 +73,10 @@ pub trait ReadOnlyQuery: Query + ReadsOnly {}
 pub trait ReadsOnly {}
 
 /// The addresses that a query needs in one table.
+#[allow(
+    unreachable_pub,
+    reason = "it bounds a public type, which Rust before 1.95 overlooks"
+)]
 pub trait Columns: Copy + Send + Sync + 'static {
     /// Columns without rows.
     const EMPTY: Self;

@@ -94,12 +94,6 @@ impl Camera {
         }
     }
 
-    /// Where a point appears.
-    #[must_use]
-    pub fn project(&self, position: [f64; 3]) -> Position2D {
-        self.projection(1.0).apply(position)
-    }
-
     /// The camera's map, for positions in multiples of `length_unit`.
     #[must_use]
     pub fn projection(&self, length_unit: f64) -> Projection {

@@ -5,7 +5,9 @@ use crate::{Body, Camera, Position2D, Scene, Simulation};
 
 /// How far from the middle of the picture the outermost body appears.
 fn reach(camera: &Camera, bodies: &[Body]) -> f64 {
-    let seen = bodies.iter().map(|it| camera.project(it.position));
+    let seen = bodies
+        .iter()
+        .map(|it| camera.projection(1.0).apply(it.position));
     let reaches = seen.map(|it| f64::from(it.x.hypot(it.y)));
     reaches.max_by(f64::total_cmp).unwrap()
 }
@@ -45,13 +47,17 @@ fn zoom_magnifies_until_the_camera_passes_a_body() {
     let bodies = Scene::FigureEight.bodies(0, 0);
     let mut camera = Camera::fitted(&bodies);
     let near_target = [1e-3, 0.0, 0.0];
-    let before = camera.project(near_target).x;
+    let before = camera.projection(1.0).apply(near_target).x;
     camera.zoom(100.0);
-    assert_near((camera.project(near_target).x / before).into(), 100.0, 2.0);
-    let behind = camera.project([0.0, 0.0, 1.0]);
+    assert_near(
+        (camera.projection(1.0).apply(near_target).x / before).into(),
+        100.0,
+        2.0,
+    );
+    let behind = camera.projection(1.0).apply([0.0, 0.0, 1.0]);
     assert!(behind.depth < 0.0 && behind.x.is_nan());
     camera.orbit(PI, 0.0);
-    assert!(camera.project(near_target).x < 0.0);
+    assert!(camera.projection(1.0).apply(near_target).x < 0.0);
 }
 
 #[test]
@@ -72,7 +78,10 @@ fn sprites_show_the_committed_positions_through_the_current_camera() {
         let after_orbit = seen(&simulation);
         let end = advance(simulation, 0);
         for (camera, actual) in [(first, after_step), (second, after_orbit)] {
-            let expected: Vec<_> = end.iter().map(|it| camera.project(it.position)).collect();
+            let expected: Vec<_> = end
+                .iter()
+                .map(|it| camera.projection(1.0).apply(it.position))
+                .collect();
             assert_eq!(actual, expected);
         }
     }
