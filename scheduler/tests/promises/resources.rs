@@ -96,8 +96,10 @@ fn short_lived_callers_leak_nothing() {
             LIVE_BYTES.load(Relaxed)
         };
         let warm = live_after(200);
-        // The deques' epochs free a dead thread's record a little late.
-        let grown = live_after(3000) - warm;
+        live_after(3000);
+        // The deques' epochs free a dead thread's record late, and later still if a worker loses
+        // its core during a steal. A leak never shrinks, so the lowest reading counts.
+        let grown = (0..50).map(|_| live_after(20) - warm).min().unwrap();
         assert!(grown < 30_000, "{grown} bytes more");
     });
 }
