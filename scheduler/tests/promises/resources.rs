@@ -96,11 +96,10 @@ fn short_lived_callers_leak_nothing() {
             LIVE_BYTES.load(Relaxed)
         };
         let warm = live_after(200);
-        live_after(3000);
-        // The deques' epochs free a dead thread's record late, and later still if a worker loses
-        // its core during a steal. A leak never shrinks, so the lowest reading counts.
-        let grown = (0..50).map(|_| live_after(20) - warm).min().unwrap();
-        assert!(grown < 30_000, "{grown} bytes more");
+        // crossbeam frees dead threads' records, of 2 kB each, in batches of 64 for each worker. So
+        // the heap rises and falls by some 300 kB. A lane or a record per caller would be 10 MB.
+        let grown = live_after(5000) - warm;
+        assert!(grown < 600_000, "{grown} bytes more");
     });
 }
 
