@@ -48,8 +48,10 @@ impl FirstPanic {
 /// Drops a panic's payload. Never unwinds.
 #[cold]
 fn swallow(payload: Box<dyn Any + Send>) {
-    if let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-        // The payload's own destructor panicked, and so might this one's.
-        mem::forget(nested);
+    if let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload)))
+        && let Err(further) = catch_unwind(AssertUnwindSafe(|| drop(nested)))
+    {
+        // Two payloads' destructors have panicked in a row, which could go on for ever.
+        mem::forget(further);
     }
 }

@@ -26,7 +26,10 @@ pub(crate) fn abort_on_unwind<R>(body: impl FnOnce() -> R) -> R {
 
 /// Drops what lost to an earlier panic, even if its destructor panics too.
 pub(crate) fn discard<T>(value: T) {
-    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(value))) {
-        std::mem::forget(payload);
+    if let Err(payload) = catch_unwind(AssertUnwindSafe(|| drop(value)))
+        && let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload)))
+    {
+        // This could go on for ever.
+        std::mem::forget(nested);
     }
 }
