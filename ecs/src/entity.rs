@@ -100,6 +100,14 @@ struct Record {
     location: Location,
 }
 
+impl Record {
+    /// The stamp of this record's entity, given the number of the world that it is in.
+    #[inline]
+    fn whole_stamp(&self, world: u64) -> u64 {
+        world << GENERATION_BITS | u64::from(self.stamp)
+    }
+}
+
 /// All records of one world.
 pub(crate) struct Records {
     world: u64,
@@ -184,7 +192,7 @@ impl Records {
         self.live += 1;
         Entity {
             record: pointer,
-            stamp: self.world << GENERATION_BITS | u64::from(record.stamp),
+            stamp: record.whole_stamp(self.world),
         }
     }
 
@@ -248,7 +256,7 @@ impl Records {
                     let record = page.add(place % RECORDS_PER_PAGE);
                     Entity {
                         record,
-                        stamp: self.world << GENERATION_BITS | u64::from(record.as_ref().stamp),
+                        stamp: record.as_ref().whole_stamp(self.world),
                     }
                 });
             }

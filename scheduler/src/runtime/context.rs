@@ -91,25 +91,26 @@ impl Context<'_> {
         if !HAS_ENTERED.replace(true) {
             prepare_to_steal();
         }
-        let home = Self::peek(|outer| {
-            outer
-                .filter(|outer| ptr::eq(outer.crew, crew))
-                .map(|outer| outer.home)
+        let (home, detours, root) = Self::peek(|outer| match outer {
+            Some(outer) => (
+                ptr::eq(outer.crew, crew).then_some(outer.home),
+                outer.detours.get(),
+                outer.root.get(),
+            ),
+            None => (None, 0, None),
         });
         let lease = crew.lease(home);
         let context = Context {
             crew,
             home: home.unwrap_or(lease.index),
             lease,
-            detours: Cell::new(Self::peek(|outer| {
-                outer.map_or(0, |outer| outer.detours.get())
-            })),
+            detours: Cell::new(detours),
             root: Cell::new(None),
             top: Cell::default(),
         };
         // SAFETY: a free lane is empty. The outer root's job runs further up this stack, and
         // `enter` clears the root before it returns there.
-        unsafe { context.set_root(Self::peek(|outer| outer?.root.get())) };
+        unsafe { context.set_root(root) };
         context
     }
 
