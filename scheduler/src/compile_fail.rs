@@ -80,3 +80,90 @@
 //! let kept = std::sync::Mutex::new(Vec::new());
 //! scheduler::parallel_for_mut(|_, chunk| kept.lock().unwrap().push(chunk), &mut [1, 2], 1);
 //! ```
+//!
+//! # A race through an iterator
+//!
+//! ```
+//! use scheduler::prelude::*;
+//! let sum = std::sync::Mutex::new(0);
+//! (0..9).into_par_iter().for_each(|n| *sum.lock().unwrap() += n);
+//! ```
+//! ```compile_fail,E0594
+//! use scheduler::prelude::*;
+//! let mut sum = 0;
+//! (0..9).into_par_iter().for_each(|n| sum += n);
+//! ```
+//!
+//! ```
+//! use scheduler::prelude::*;
+//! let (mut a, b) = ([1, 2], [1, 2]);
+//! a.par_iter_mut().zip(&b).for_each(|(a, b)| *a += b);
+//! ```
+//! ```compile_fail,E0502
+//! use scheduler::prelude::*;
+//! let mut a = [1, 2];
+//! a.par_iter_mut().zip(&a).for_each(|(a, b)| *a += b);
+//! ```
+//!
+//! ```
+//! use scheduler::prelude::*;
+//! use std::{cell::Cell, sync::Arc};
+//! [Cell::new(1)].par_iter_mut().count();
+//! vec![Arc::new(1)].into_par_iter().count();
+//! [1].par_iter().clone().map(Arc::new).count();
+//! ```
+//! ```compile_fail,E0599
+//! use scheduler::prelude::*;
+//! [std::cell::Cell::new(1)].par_iter().count();
+//! ```
+//! ```compile_fail,E0599
+//! use scheduler::prelude::*;
+//! vec![std::rc::Rc::new(1)].into_par_iter().count();
+//! ```
+//! ```compile_fail,E0599
+//! use scheduler::prelude::*;
+//! [1].par_iter_mut().clone().count();
+//! ```
+//! ```compile_fail,E0277
+//! use scheduler::prelude::*;
+//! [1].par_iter().map(std::rc::Rc::new).count();
+//! ```
+//!
+//! # An index that is not known
+//!
+//! ```
+//! use scheduler::prelude::*;
+//! (0..9).into_par_iter().enumerate().filter(|_| true).count();
+//! (0..9).into_par_iter().zip((0..9).into_par_iter()).count();
+//! ```
+//! ```compile_fail,E0277
+//! use scheduler::prelude::*;
+//! (0..9).into_par_iter().filter(|_| true).enumerate().count();
+//! ```
+//! ```compile_fail,E0277
+//! use scheduler::prelude::*;
+//! (0..9).into_par_iter().filter(|_| true).step_by(2);
+//! ```
+//! ```compile_fail,E0277
+//! use scheduler::prelude::*;
+//! (0..9).into_par_iter().filter(|_| true).with_min_len(2);
+//! ```
+//! ```compile_fail,E0277
+//! use scheduler::prelude::*;
+//! (0..9).into_par_iter().zip((0..9).par_bridge()).count();
+//! ```
+//!
+//! # A claim made outside the crate
+//!
+//! ```
+//! use scheduler::prelude::*;
+//! let _ = [1].par_iter_mut().par_shape();
+//! ```
+//! ```compile_fail,E0277
+//! use scheduler::prelude::*;
+//! let _ = [1].par_iter_mut().par_items((0..1).into());
+//! ```
+//! ```compile_fail,E0603
+//! use scheduler::prelude::*;
+//! use scheduler::parallel_iter::drive::Claim;
+//! ```

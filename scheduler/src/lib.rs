@@ -19,10 +19,11 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | iterate, as with rayon | [`prelude`], [`parallel_iter`] |
 //! | loop | [`parallel_for`], [`try_parallel_for`], [`parallel_for_mut`] |
 //! | collect results | [`parallel_map`], [`parallel_reduce`], [`PerThread`] |
 //! | sort | [`parallel_sort`], [`parallel_sort_by`], [`parallel_sort_by_key`] |
-//! | run unlike tasks | [`join`], [`scope`], [`Graph`] |
+//! | run unlike tasks | [`join()`], [`scope()`], [`Graph`] |
 //! | choose the threads | [`Pool`], [`PoolBuilder`], [`thread_count`] |
 //! | see what ran where | [`Recorder`], [`label`] |
 //!
@@ -39,29 +40,33 @@
 
 #![deny(unsafe_code)]
 
-mod builder;
 #[cfg(doctest)]
 mod compile_fail;
 mod graph;
+mod join;
 mod loops;
-#[cfg(all(test, loom))]
-mod models;
+pub mod parallel_iter;
 mod per_thread;
 mod pool;
+pub mod prelude;
 mod runtime;
-mod shelf;
+#[cfg(all(test, shuttle))]
+mod schedules;
+#[allow(unsafe_code, reason = "boxed tasks borrow from the caller")]
+mod scope;
+mod segmented_vec;
 mod sort;
 mod sync;
 mod timeline;
 mod unwind;
 
-pub use builder::{MAX_THREADS, PoolBuilder};
 pub use graph::{CycleError, Graph, GraphBuilder, TaskId};
+pub use join::join;
 pub use loops::{
     ParallelRange, parallel_for, parallel_for_mut, parallel_map, parallel_reduce, try_parallel_for,
 };
 pub use per_thread::PerThread;
-pub use pool::{Pool, thread_count};
-pub use runtime::{Scope, join, scope};
+pub use pool::{MAX_THREADS, Pool, PoolBuilder, thread_count};
+pub use scope::{Scope, scope};
 pub use sort::{parallel_sort, parallel_sort_by, parallel_sort_by_key};
 pub use timeline::{AlreadyRecording, Recorder, Timeline, label};

@@ -6,7 +6,7 @@ use std::{fmt, vec};
 use crossbeam_utils::CachePadded;
 
 use crate::runtime::Context;
-use crate::shelf::Shelf;
+use crate::segmented_vec::SegmentedVec;
 use crate::sync::unpoisoned;
 
 /// A value for each thread that asks, kept from one chunk and one loop to the next.
@@ -22,7 +22,7 @@ use crate::sync::unpoisoned;
 /// assert_eq!(found.into_iter().flatten().count(), 100);
 /// ```
 pub struct PerThread<T> {
-    values: Shelf<CachePadded<Mutex<Option<T>>>>,
+    values: SegmentedVec<CachePadded<Mutex<Option<T>>>>,
 }
 
 impl<T> PerThread<T> {
@@ -30,7 +30,7 @@ impl<T> PerThread<T> {
     #[must_use]
     pub const fn new() -> Self {
         Self {
-            values: Shelf::new(),
+            values: SegmentedVec::new(),
         }
     }
 
@@ -40,7 +40,7 @@ impl<T> PerThread<T> {
     /// Threads from outside the pool take over each other's values. If `body` panics, the value
     /// stays as it was left.
     pub fn with<R>(&self, init: impl FnOnce() -> T, body: impl FnOnce(&mut T) -> R) -> R {
-        let mut index = Context::peek(|context| context.map_or(0, |context| context.home));
+        let mut index = Context::current(|context| context.map_or(0, |context| context.home));
         let mut value = loop {
             match self.values.get(index).try_lock() {
                 Ok(value) => break value,

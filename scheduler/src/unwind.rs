@@ -1,6 +1,50 @@
 //! What to do when a panic passes by.
+//!
+//! **Trusted.** Unsafe code relies on these guards to run, and on `catch` not to unwind.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Mutex;
+
+use crate::sync::unpoisoned;
+
+/// What a panic carries.
+pub(crate) type Payload = Box<dyn Any + Send>;
+
+/// The first panic among the tasks of a call, kept for the caller.
+#[derive(Default)]
+pub(crate) struct FirstPanic(Mutex<Option<Payload>>);
+
+impl FirstPanic {
+    /// Runs `task`, and never unwinds.
+    #[inline]
+    pub(crate) fn catch(&self, task: impl FnOnce()) {
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(task)) {
+            self.keep(payload);
+        }
+    }
+
+    #[cold]
+    fn keep(&self, payload: Payload) {
+        let mut first = unpoisoned(self.0.lock());
+        if first.is_none() {
+            *first = Some(payload);
+        } else {
+            drop(first);
+            discard(payload);
+        }
+    }
+
+    /// Passes the panic on if there was one, and else returns `result`.
+    #[inline]
+    pub(crate) fn resume_or<R>(self, result: R) -> R {
+        if let Some(payload) = unpoisoned(self.0.into_inner()) {
+            discard(result);
+            resume_unwind(payload);
+        }
+        result
+    }
+}
 
 /// Runs `body`, and `cleanup` too if it panics.
 #[inline]

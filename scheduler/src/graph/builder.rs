@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Graph, Node, Progress};
+use super::{Graph, Node};
+use crate::runtime::Dag;
 
 /// Names a task to the [`GraphBuilder`] that it was added to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +20,8 @@ pub struct TaskId {
 pub struct GraphBuilder<'a, C: ?Sized = ()> {
     number: u64,
     nodes: Vec<Node<'a, C>>,
+    /// For each task, those that it waits for.
+    dependencies: Vec<Vec<usize>>,
 }
 
 impl<'a, C: ?Sized> GraphBuilder<'a, C> {
@@ -30,6 +33,7 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
         Self {
             number: BUILDERS.fetch_add(1, Relaxed),
             nodes: Vec::new(),
+            dependencies: Vec::new(),
         }
     }
 
@@ -42,9 +46,8 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
         self.nodes.push(Node {
             name: name.into(),
             task: Mutex::new(Box::new(task)),
-            dependencies: Vec::new(),
-            dependents: Vec::new(),
         });
+        self.dependencies.push(Vec::new());
         TaskId {
             builder: self.number,
             index: self.nodes.len() - 1,
@@ -62,8 +65,7 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
             task.builder == self.number && runs_after.builder == self.number,
             "a dependency names a task of another graph"
         );
-        self.nodes[task.index].dependencies.push(runs_after.index);
-        self.nodes[runs_after.index].dependents.push(task.index);
+        self.dependencies[task.index].push(runs_after.index);
     }
 
     /// Finishes the graph, in time linear in its tasks and dependencies.
@@ -72,26 +74,19 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
     ///
     /// If some tasks wait for each other.
     pub fn build(self) -> Result<Graph<'a, C>, CycleError> {
-        // A dry run. Tasks that are still waiting after it are in a cycle, or behind one.
-        let mut progress = Progress::new(self.nodes.len());
-        progress.restart(&self.nodes);
-        let mut dependents: &[usize] = &[];
-        while let Some(index) = progress.advance(dependents) {
-            dependents = &self.nodes[index].dependents;
-        }
-        match self.find_cycle(&progress.waiting_for) {
-            Some(cycle) => Err(cycle),
-            None => Ok(Graph {
+        match Dag::new(&self.dependencies) {
+            Ok(dag) => Ok(Graph {
                 nodes: self.nodes,
-                progress: Mutex::new(progress),
+                dag,
             }),
+            Err(stuck) => Err(self.find_cycle(&stuck).expect("some tasks are stuck")),
         }
     }
 
     /// Every stuck task has a stuck dependency, so following those comes round to one of them
     /// again.
-    fn find_cycle(&self, waiting_for: &[usize]) -> Option<CycleError> {
-        let is_stuck = |index: &usize| waiting_for[*index] > 0;
+    fn find_cycle(&self, stuck: &[bool]) -> Option<CycleError> {
+        let is_stuck = |index: &usize| stuck[*index];
         let mut index = (0..self.nodes.len()).find(is_stuck)?;
         let mut path = Vec::new();
         let mut place_in_path = vec![None; self.nodes.len()];
@@ -103,11 +98,7 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
             }
             place_in_path[index] = Some(path.len());
             path.push(self.nodes[index].name.clone());
-            index = self.nodes[index]
-                .dependencies
-                .iter()
-                .copied()
-                .find(is_stuck)?;
+            index = self.dependencies[index].iter().copied().find(is_stuck)?;
         }
     }
 }

@@ -1,11 +1,16 @@
 //! A reduction over a fixed tree.
+//!
+//! **Trusted.** `parallel_map` relies on each chunk running at most once, and on all having run if
+//! there is a result.
 
 use std::ops::Range;
 
 use super::ParallelRange;
 use super::range::Chunks;
-use super::run::Stop;
-use crate::runtime::Family;
+use super::stop::Stop;
+use crate::join::fork_in_loop;
+use crate::pool::with_context;
+use crate::runtime::LoopRoot;
 use crate::timeline;
 
 /// Calls `task` for each chunk of `range` and combines the results. `None` for an empty range.
@@ -43,8 +48,10 @@ pub fn parallel_reduce<R: Send>(
         stop: Stop::default(),
     };
     let mut total = None;
-    Family::with(chunks.count, |family| {
-        tree.reduce(family, 0..chunks.count, &mut total)
+    with_context(|context| {
+        context.with_loop_root(chunks.count, |root| {
+            tree.reduce(root, 0..chunks.count, &mut total)
+        })
     });
     total
 }
@@ -62,7 +69,7 @@ impl<R: Send, T: Fn(Range<usize>) -> R + Sync, C: Fn(R, R) -> R + Sync> Tree<T, 
     /// Results travel by reference, and are moved only in functions that have returned before the
     /// recursion goes on. So each level of the tree holds one `R` on the stack, however large that
     /// is.
-    fn reduce(&self, family: Family<'_>, numbers: Range<usize>, total: &mut Option<R>) {
+    fn reduce(&self, root: LoopRoot<'_>, numbers: Range<usize>, total: &mut Option<R>) {
         if numbers.is_empty() || self.stop.is_set() {
             return;
         }
@@ -71,9 +78,10 @@ impl<R: Send, T: Fn(Range<usize>) -> R + Sync, C: Fn(R, R) -> R + Sync> Tree<T, 
         }
         let middle = numbers.start + numbers.len() / 2;
         let mut right = None;
-        family.fork(
-            || self.reduce(family, numbers.start..middle, total),
-            || self.reduce(family, middle..numbers.end, &mut right),
+        fork_in_loop(
+            root,
+            || self.reduce(root, numbers.start..middle, total),
+            || self.reduce(root, middle..numbers.end, &mut right),
         );
         self.combine_into(total, &mut right);
     }
@@ -81,7 +89,7 @@ impl<R: Send, T: Fn(Range<usize>) -> R + Sync, C: Fn(R, R) -> R + Sync> Tree<T, 
     #[inline(never)]
     fn run_chunk(&self, number: usize, total: &mut Option<R>) {
         self.stop
-            .on_panic(|| *total = Some((self.task)(self.chunks.get(number))));
+            .on_panic(|| *total = Some((self.task)(self.chunks.get(number..number + 1))));
     }
 
     #[inline(never)]

@@ -1,19 +1,18 @@
 //! From a range to the user's closure.
+//!
+//! **Trusted.** `slice` relies on each chunk being passed on at most once.
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::ParallelRange;
-use super::board::{Board, MAX_CHUNKS, Seat};
-use crate::runtime::Family;
+use super::range::Chunks;
+use super::stop::Stop;
+use super::{ParallelRange, grain};
+use crate::join::fork_in_loop;
+use crate::pool::{is_alone, with_context};
+use crate::runtime::{Claims, LoopRoot, MAX_UNITS};
 use crate::sync::unpoisoned;
-use crate::{MAX_THREADS, thread_count, timeline, unwind};
-
-/// With grain 0: enough chunks to even out a cost that sits in one clump, and few enough that
-/// claiming them costs a thread under a microsecond.
-const CHUNKS_PER_THREAD: usize = 64;
+use crate::timeline;
 
 /// Calls `task` once for each chunk of `range`, on this thread and any that are free.
 ///
@@ -40,7 +39,18 @@ const CHUNKS_PER_THREAD: usize = 64;
 /// ```
 #[inline]
 pub fn parallel_for(task: impl Fn(Range<usize>) + Sync, range: impl Into<ParallelRange>) {
-    for_each_chunk(task, range.into(), &Stop::default());
+    parallel_for_runs(|| (), move |(), chunk| task(chunk), range.into());
+}
+
+/// As [`parallel_for`], with a state from `init` for each *run*: the neighbouring chunks that one
+/// thread goes through, front to back, without a steal in between.
+#[inline]
+pub(crate) fn parallel_for_runs<S>(
+    init: impl Fn() -> S + Sync,
+    task: impl Fn(&mut S, Range<usize>) + Sync,
+    range: ParallelRange,
+) {
+    for_each_chunk(init, task, range, &Stop::default());
 }
 
 /// As [`parallel_for`], but an `Err` stops the loop.
@@ -63,7 +73,7 @@ pub fn try_parallel_for<E: Send>(
 ) -> Result<(), E> {
     let stop = Stop::default();
     let lowest = Mutex::new(None);
-    let run = |chunk: Range<usize>| {
+    let run = |(): &mut (), chunk: Range<usize>| {
         let start = chunk.start;
         if let Err(error) = task(chunk) {
             stop.set();
@@ -73,142 +83,113 @@ pub fn try_parallel_for<E: Send>(
             }
         }
     };
-    for_each_chunk(run, range.into(), &stop);
+    for_each_chunk(|| (), run, range.into(), &stop);
     unpoisoned(lowest.into_inner()).map_or(Ok(()), |(_, error)| Err(error))
-}
-
-/// Tells the threads of a loop to start no more chunks. Carries no data, so it is relaxed.
-#[derive(Default)]
-pub(super) struct Stop(AtomicBool);
-
-impl Stop {
-    fn set(&self) {
-        self.0.store(true, Relaxed);
-    }
-
-    #[inline]
-    pub(super) fn is_set(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-
-    /// Runs `body`, and stops the loop if it panics.
-    #[inline]
-    pub(super) fn on_panic<R>(&self, body: impl FnOnce() -> R) -> R {
-        unwind::on_panic(body, || self.set())
-    }
 }
 
 /// The part of a loop that is compiled for each task.
 #[inline]
-fn for_each_chunk(task: impl Fn(Range<usize>) + Sync, range: ParallelRange, stop: &Stop) {
-    let chunks = range.chunks(|len| match thread_count() {
-        1 => len,
-        threads => len.div_ceil(threads * CHUNKS_PER_THREAD),
-    });
-    if chunks.count <= 1 || thread_count() == 1 {
+fn for_each_chunk<S>(
+    init: impl Fn() -> S + Sync,
+    task: impl Fn(&mut S, Range<usize>) + Sync,
+    range: ParallelRange,
+    stop: &Stop,
+) {
+    if range.len() <= range.grain.max(1) || is_alone() {
         let _span = timeline::loop_span();
+        let (chunks, mut state) = (range.chunks(|len| len), init());
         let numbers = (0..chunks.count).take_while(|_| !stop.is_set());
-        return numbers.for_each(|number| task(chunks.get(number)));
+        return numbers.for_each(|number| task(&mut state, chunks.get(number..number + 1)));
     }
-    let task = &task;
-    let sit = move |board: &Board<'_>, seat: usize, first: usize| {
-        // A copy on this thread's stack, which the compiler can keep in registers.
-        let (chunks, task, stop) = (chunks, task, stop);
-        let mut claims = board.claims(seat);
-        while !stop.is_set()
-            && let Some(number) = claims.next()
-        {
-            task(chunks.get(first + number));
-        }
+    let (init, task) = (&init, &task);
+    let run_claims = move |chunks: &Chunks, claims: &Claims<'_>| {
+        // Copies on this thread's stack, which the compiler can keep in registers.
+        let (task, stop, chunks) = (task, stop, *chunks);
+        stop.on_panic(|| {
+            let mut state = init();
+            claims.run_while(
+                || !stop.is_set(),
+                |numbers| task(&mut state, chunks.get(numbers)),
+            );
+        });
     };
-    Loop::start(&sit, stop, chunks.count, MAX_CHUNKS);
+    Shared {
+        run_claims: &run_claims,
+        stop,
+        limit: MAX_UNITS,
+    }
+    .run(range);
 }
 
-/// Runs the chunks that a seat claims. Its last argument is the number of the board's first chunk.
-type Sit<'a> = dyn Fn(&Board<'_>, usize, usize) + Sync + 'a;
-
+/// A loop that other threads may help with. The runtime's units are its chunks.
 #[derive(Clone, Copy)]
-struct Loop<'a> {
-    sit: &'a Sit<'a>,
+struct Shared<'a> {
+    run_claims: &'a (dyn Fn(&Chunks, &Claims<'_>) + Sync),
     stop: &'a Stop,
-    family: Family<'a>,
+    /// The most chunks that the runtime takes at once.
+    limit: usize,
 }
 
-impl Loop<'_> {
-    fn start(sit: &Sit<'_>, stop: &Stop, chunks: usize, limit: usize) {
-        Family::with(chunks, |family| {
-            Loop { sit, stop, family }.run(0..chunks, limit)
+impl Shared<'_> {
+    fn run(self, range: ParallelRange) {
+        with_context(|context| {
+            let (idle, workers) = (context.free_workers(), context.registry.workers());
+            let chunks = range.chunks(|len| grain::finest(len, idle, workers));
+            if chunks.count > self.limit {
+                let run = |root: LoopRoot<'_>| self.run_in_pieces(root, chunks);
+                return context.with_loop_root(chunks.count, run);
+            }
+            let max_stride = match range.grain {
+                0 => grain::max_stride(range.len(), chunks.grain(), workers),
+                _ => 1,
+            };
+            let body = |claims: &Claims<'_>| (self.run_claims)(&chunks, claims);
+            context.split(chunks.count, max_stride, idle, &body);
         });
     }
 
-    /// Runs the chunks `numbers`, on boards of at most `limit`.
-    fn run(self, numbers: Range<usize>, limit: usize) {
+    #[cold]
+    fn run_in_pieces(self, root: LoopRoot<'_>, chunks: Chunks) {
         if self.stop.is_set() {
             return;
         }
-        if numbers.len() > limit {
-            let middle = numbers.start + numbers.len() / 2;
-            self.family.fork(
-                || self.run(numbers.start..middle, limit),
-                || self.run(middle..numbers.end, limit),
-            );
-            return;
+        if chunks.count <= self.limit {
+            let Range { start, end } = chunks.get(0..chunks.count);
+            return self.run(ParallelRange::new(start, end, chunks.grain()));
         }
-        // The seats live on the stack, in an array not much larger than needed.
-        match thread_count().min(numbers.len()) {
-            seats @ ..=4 => self.run_board::<4>(seats, numbers),
-            seats @ ..=16 => self.run_board::<16>(seats, numbers),
-            seats @ ..=64 => self.run_board::<64>(seats, numbers),
-            seats @ ..=256 => self.run_board::<256>(seats, numbers),
-            seats => self.run_board::<MAX_THREADS>(seats, numbers),
-        }
-    }
-
-    #[inline(never)]
-    fn run_board<const ROOM: usize>(self, seats: usize, numbers: Range<usize>) {
-        let room: [Seat; ROOM] = std::array::from_fn(|_| Seat::default());
-        self.offer(
-            &Board::new(&room[..seats], numbers.len()),
-            0..seats,
-            numbers.start,
-        );
-    }
-
-    /// Takes the first of `seats` and offers the others, half by half, so that threads wake as a
-    /// tree.
-    fn offer(self, board: &Board<'_>, seats: Range<usize>, first: usize) {
-        if board.is_exhausted() || self.stop.is_set() {
-            return;
-        }
-        if seats.len() == 1 {
-            let _span = timeline::loop_span();
-            return self.stop.on_panic(|| (self.sit)(board, seats.start, first));
-        }
-        let middle = seats.start + seats.len() / 2;
-        self.family.fork(
-            move || self.offer(board, seats.start..middle, first),
-            move || self.offer(board, middle..seats.end, first),
+        let middle = chunks.count / 2;
+        fork_in_loop(
+            root,
+            || self.run_in_pieces(root, chunks.only(0..middle)),
+            || self.run_in_pieces(root, chunks.only(middle..chunks.count)),
         );
     }
 }
 
-#[cfg(all(test, not(loom)))]
+#[cfg(all(test, not(any(loom, shuttle))))]
 mod tests {
-    use std::sync::atomic::AtomicU8;
-
     use super::*;
 
     #[test]
-    fn a_loop_over_many_boards_runs_every_chunk_once() {
-        let runs: Vec<AtomicU8> = (0..1000).map(|_| AtomicU8::new(0)).collect();
-        let sit = |board: &Board<'_>, seat: usize, first: usize| {
-            for number in board.claims(seat) {
-                assert!(number < 7);
-                runs[first + number].fetch_add(1, Relaxed);
-            }
+    fn a_loop_in_many_pieces_runs_every_chunk_once() {
+        let seen = Mutex::new(Vec::new());
+        let run_claims = |chunks: &Chunks, claims: &Claims<'_>| {
+            assert!(chunks.count <= 7);
+            claims.run_while(
+                || true,
+                |numbers| seen.lock().unwrap().push(chunks.get(numbers)),
+            );
+        };
+        let shared = Shared {
+            run_claims: &run_claims,
+            stop: &Stop::default(),
+            limit: 7,
         };
         let pool = crate::Pool::new(3).unwrap();
-        pool.install(|| Loop::start(&sit, &Stop::default(), 1000, 7));
-        assert!(runs.iter().all(|count| count.load(Relaxed) == 1));
+        pool.install(|| shared.run(ParallelRange::new(5, 3000, 3)));
+        let mut seen = seen.into_inner().unwrap();
+        seen.sort_by_key(|chunk| chunk.start);
+        let expected = (5..3000).step_by(3).map(|start| start..3000.min(start + 3));
+        assert!(seen.into_iter().eq(expected));
     }
 }

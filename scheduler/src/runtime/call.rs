@@ -1,45 +1,148 @@
-//! Calls, their ancestry and their jobs.
+//! Calls, and which descends from which.
 //!
-//! Invariant: calls outlive their jobs (see the parent module).
+//! Invariant: calls outlive their work (see the parent module), so a live call's ancestors are
+//! alive.
 
-use std::any::Any;
-use std::ptr::NonNull;
-use std::sync::atomic::AtomicUsize;
+use std::ptr::{self, NonNull};
 
 use super::latch::Latch;
-
+use super::parker::Parker;
+use crate::sync::AtomicU32;
 use crate::timeline::Label;
-
-/// What a panic carries.
-pub(super) type Payload = Box<dyn Any + Send>;
 
 /// One fork, loop, scope or graph run. Lives on the stack of the thread that waits for it.
 pub(super) struct Call {
     pub(super) latch: Latch,
-    /// The root of the lane that this call was made on.
-    parent: Option<CallRef>,
-    /// Threads that sleep until there is work from this call. Ordered by the sleep protocol's
-    /// fences.
-    pub(super) sleepers: AtomicUsize,
+    /// Shared with its siblings. Made for the work that they were made in, which outlasts them.
+    ancestry: NonNull<Ancestry>,
     pub(super) label: Label,
+    /// How many parked threads would run its work. `waiters` says how that is ordered.
+    pub(super) parked: AtomicU32,
+    #[cfg(all(test, any(loom, shuttle)))]
+    liveness: crate::sync::Liveness,
 }
 
 // SAFETY: its parts are atomic or never written, and its pointers lead only to such parts.
 unsafe impl Sync for Call {}
 
-impl Call {
+/// The place of a call and its siblings in their tree.
+pub(super) struct Ancestry {
+    pub(super) parent: Option<CallRef>,
+    /// A further ancestor. These are skew-binary jump pointers: they span 1, 3, 7, 15... levels, in
+    /// a pattern that reaches any ancestor in a logarithmic number of steps.
+    jump: Option<CallRef>,
+    /// 1 for a call without a parent. `None` counts as depth 0.
+    depth: usize,
+    jump_depth: usize,
+    /// Of all the ancestors.
+    pub(super) signature: Signature,
+}
+
+/// A Bloom filter of calls. With it, one load rules out most queues that a waiter may not use.
+#[derive(Clone, Copy)]
+pub(super) struct Signature(pub(super) u64);
+
+impl Signature {
+    /// Three bits, by a hash of the call's address.
     #[inline]
-    pub(super) fn new(latch: Latch, parent: Option<CallRef>) -> Self {
+    fn of(call: CallRef) -> u64 {
+        if cfg!(all(test, loom)) {
+            // Loom replays runs, and addresses differ between them. So there all calls collide.
+            return 1;
+        }
+        let hash = (call.0.addr().get() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63)
+    }
+
+    #[inline]
+    pub(super) fn may_have(self, call: &Call) -> bool {
+        Self::of(CallRef::new(call)) & !self.0 == 0
+    }
+}
+
+impl Ancestry {
+    /// For the calls that a thread makes outside any stolen work.
+    pub(super) const TOP_LEVEL: &Self = &Self {
+        parent: None,
+        jump: None,
+        depth: 1,
+        jump_depth: 0,
+        signature: Signature(0),
+    };
+
+    /// For the children of `parent`.
+    ///
+    /// # Safety
+    ///
+    /// `parent` must be alive.
+    pub(super) unsafe fn below(parent: CallRef) -> Self {
+        // SAFETY: guaranteed by the caller.
+        let near = unsafe { parent.get() }.ancestry();
+        // SAFETY: a live call's ancestors are alive.
+        let far = near.jump.map(|jump| unsafe { jump.get() }.ancestry());
+        // Two jumps of equal length in a row make one longer jump.
+        let (jump, jump_depth) = far
+            .filter(|far| near.depth - far.depth == far.depth - far.jump_depth)
+            .map_or((Some(parent), near.depth), |far| (far.jump, far.jump_depth));
         Self {
-            latch,
-            parent,
-            sleepers: AtomicUsize::new(0),
-            label: Label::current(),
+            parent: Some(parent),
+            jump,
+            depth: near.depth + 1,
+            jump_depth,
+            signature: Signature(near.signature.0 | Signature::of(parent)),
         }
     }
 }
 
-/// The address of a call.
+impl Call {
+    /// A call with `pending` on its latch, whose waiter parks on `parker`.
+    ///
+    /// # Safety
+    ///
+    /// `ancestry` and its parent must outlive the call.
+    #[inline]
+    pub(super) unsafe fn new(pending: usize, parker: &Parker, ancestry: &Ancestry) -> Self {
+        Self {
+            latch: Latch::new(pending, parker),
+            ancestry: NonNull::from(ancestry),
+            label: Label::current(),
+            parked: AtomicU32::new(0),
+            #[cfg(all(test, any(loom, shuttle)))]
+            liveness: crate::sync::Liveness::new(),
+        }
+    }
+
+    #[inline]
+    fn ancestry(&self) -> &Ancestry {
+        #[cfg(all(test, any(loom, shuttle)))]
+        self.liveness.check();
+        // SAFETY: guaranteed to `new`.
+        unsafe { self.ancestry.as_ref() }
+    }
+
+    /// The call, and then its ancestors.
+    pub(super) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        // SAFETY: a live call's ancestors are alive.
+        let parent = |call: &&Self| call.ancestry().parent.map(|it| unsafe { it.get() });
+        std::iter::successors(Some(self), parent)
+    }
+
+    /// Whether this is `other`, or descends from it.
+    pub(super) fn is_within(&self, other: &Self) -> bool {
+        let depth = other.ancestry().depth;
+        let mut call = self;
+        while call.ancestry().depth > depth {
+            let overshoots = call.ancestry().jump_depth < depth;
+            let Ancestry { parent, jump, .. } = *call.ancestry();
+            let next = if overshoots { parent } else { jump };
+            // SAFETY: a live call's ancestors are alive.
+            call = unsafe { next.expect("only depth 0 has no call").get() };
+        }
+        ptr::eq(call, other)
+    }
+}
+
+/// The address of a call. A reference would not do, since the call may end while one is in scope.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct CallRef(NonNull<Call>);
 
@@ -52,65 +155,65 @@ impl CallRef {
         Self(NonNull::from(call))
     }
 
-    /// The call and then its ancestors.
-    ///
     /// # Safety
     ///
     /// The call must stay alive for `'a`.
-    pub(super) unsafe fn lineage<'a>(call: Option<Self>) -> impl Iterator<Item = &'a Call> {
-        // SAFETY: a call's ancestors outlive it.
-        let follow = |call: Option<Self>| call.map(|call| unsafe { call.0.as_ref() });
-        std::iter::successors(follow(call), move |call| follow(call.parent))
-    }
-
-    /// # Safety
-    ///
-    /// The call must be alive.
-    pub(super) unsafe fn label(self) -> Label {
+    #[inline]
+    pub(super) unsafe fn get<'a>(self) -> &'a Call {
         // SAFETY: guaranteed by the caller.
-        unsafe { self.0.as_ref() }.label
+        unsafe { self.0.as_ref() }
     }
 
-    /// Reports `jobs` of this call as finished. The call may be gone afterwards.
+    /// Lowers the call's count by `amount`. The call may be gone afterwards.
     ///
     /// # Safety
     ///
-    /// The current thread must have run these jobs, or counted them and not pushed them, and must
-    /// still be in the call's pool.
+    /// The current thread must hold that much of the count, and must be in the call's pool.
     #[inline]
-    pub(super) unsafe fn finish(self, jobs: usize) {
-        // SAFETY: the unreported jobs keep the call alive, and the pool holds the waiter's bed.
-        unsafe { Latch::count_down(&raw const (*self.0.as_ptr()).latch, jobs) }
+    pub(super) unsafe fn finish(self, amount: usize) {
+        // SAFETY: the count keeps the call alive, and the pool holds the waiter's parker.
+        unsafe { Latch::count_down(&raw const (*self.0.as_ptr()).latch, amount) }
     }
 }
 
-/// What a deque holds. Not `Copy`, so that it runs at most once.
-pub(super) struct Job {
-    pub(super) call: CallRef,
-    run: unsafe fn(*mut ()),
-    data: *mut (),
-}
+#[cfg(all(test, not(any(loom, shuttle))))]
+mod tests {
+    use super::*;
 
-// SAFETY: `Job::new` demands it.
-unsafe impl Send for Job {}
-
-impl Job {
-    /// # Safety
-    ///
-    /// `call` must count this job by the time it is pushed, and outlive it. Until then `run(data)`
-    /// must be sound to call once, on any thread, and must not unwind.
-    #[inline]
-    pub(super) unsafe fn new(call: &Call, run: unsafe fn(*mut ()), data: *mut ()) -> Self {
-        Self {
-            call: CallRef::new(call),
-            run,
-            data,
+    /// Calls `check` with a chain of `depth` more calls below `chain`.
+    fn with_chain(chain: &[&Call], depth: usize, check: &dyn Fn(&[&Call])) {
+        if depth == 0 {
+            return check(chain);
         }
+        // SAFETY: the parent is borrowed.
+        let below = (chain.last()).map(|parent| unsafe { Ancestry::below(CallRef::new(parent)) });
+        let ancestry = below.as_ref().unwrap_or(Ancestry::TOP_LEVEL);
+        // SAFETY: both outlive the call.
+        let call = unsafe { Call::new(0, &Parker::default(), ancestry) };
+        with_chain(&[chain, &[&call]].concat(), depth - 1, check);
     }
 
-    #[inline]
-    pub(super) fn run(self) {
-        // SAFETY: guaranteed to `Job::new`.
-        unsafe { (self.run)(self.data) }
+    #[test]
+    fn a_call_is_within_its_ancestors_alone() {
+        with_chain(&[], 100, &|trunk| {
+            with_chain(&trunk[..40], 60, &|branch| {
+                for (low, call) in branch.iter().enumerate() {
+                    for (high, other) in trunk.iter().enumerate() {
+                        assert_eq!(call.is_within(other), high <= low && high < 40);
+                    }
+                }
+            });
+        });
+    }
+
+    #[test]
+    fn the_top_is_a_few_jumps_away() {
+        with_chain(&[], 500, &|chain| {
+            for call in chain {
+                // SAFETY: the whole chain is borrowed.
+                let up = |call: &&Call| call.ancestry().jump.map(|jump| unsafe { jump.get() });
+                assert!(std::iter::successors(Some(*call), up).count() <= 9);
+            }
+        });
     }
 }

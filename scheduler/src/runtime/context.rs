@@ -1,26 +1,22 @@
-//! One thread's place in a pool: pushing, running stolen jobs, and waiting.
+//! One thread's place in a pool: its queue, and the call whose work it is running.
 //!
-//! Invariant: `CURRENT` is null, or points at the innermost context on this thread's stack. The
-//! three invariants of the parent module are kept here.
+//! Invariants: `CURRENT` is null, or points at the innermost context on this thread's stack. The
+//! parent in a context's `ancestry` is its queue's root.
 
 use std::cell::Cell;
-use std::ptr;
+use std::iter;
+use std::mem::ManuallyDrop;
+use std::ptr::{self, NonNull};
 
-use super::Crew;
-use super::call::{Call, CallRef, Job};
-use super::lane::{Lease, prepare_to_steal};
-use super::latch::Latch;
-use crate::pool;
-use crate::unwind::{abort_on_unwind, on_panic};
+use super::call::{Ancestry, Call, CallRef};
+use super::job::Job;
+use super::queue::{DEQUE_LIMIT, QueueGuard};
+use super::registry::Registry;
+use crate::sync::{Worker, thread_local};
+use crate::unwind::on_panic;
 
-/// A deque allocates when it grows past 64 jobs and again when it shrinks. Short of that, the
-/// thread goes on in a further lane, which the pool keeps.
-const CROWDED: usize = 60;
 /// The jobs that a deque holds for thieves before `join` stops adding to them.
 const RESERVE: usize = 3;
-/// How many jobs from elsewhere in a loop a waiter piles on its stack. Beyond that, it helps only
-/// below the fork that it waits for, where every job is smaller than the last.
-const MAX_DETOURS: u32 = 8;
 
 thread_local! {
     static CURRENT: Cell<*const Context<'static>> = const { Cell::new(ptr::null()) };
@@ -28,259 +24,212 @@ thread_local! {
 }
 
 pub(crate) struct Context<'a> {
-    pub(super) crew: &'a Crew,
-    lease: Lease<'a>,
-    /// The thread's first lane in this pool: a small number that no other thread has right now.
+    pub(crate) registry: &'a Registry,
+    pub(super) guard: ManuallyDrop<QueueGuard<'a>>,
+    /// The context that this one interrupts, in any pool.
+    outer: *const Context<'static>,
+    /// The thread's first queue in this pool: a small number that no other thread has right now.
     pub(crate) home: usize,
-    /// The waits on this thread's stack that help beyond their own fork.
-    detours: Cell<u32>,
-    /// The root of the lane: the call of the innermost stolen job or loop on this thread.
-    root: Cell<Option<CallRef>>,
-    /// Whose jobs may go on top of the deque now.
+    /// That of the calls made here now. Lives further up this thread's stack, or for ever.
+    ancestry: Cell<NonNull<Ancestry>>,
+    /// For `Registry::publish`.
+    waiters_seen: Cell<u64>,
+    /// How many parts of loops are listed on the queue.
+    pub(super) parts: Cell<usize>,
+    /// Whether a loop that has dealt the queue's shares is still running.
+    pub(super) is_dealing: Cell<bool>,
+    /// How many waits on this thread's stack help beyond their own fork. See `LoopRoot`.
+    pub(super) wide_waits: Cell<u32>,
     pub(super) top: Cell<Top>,
 }
 
-/// The uppermost run of jobs on a deque.
+/// The tasks on top of a deque, which all belong to one group. `group` explains the counts.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Top {
-    /// The scope or graph that they belong to.
+    /// `None` if a task must not go on top now, since the next `pop` expects something else.
     pub(super) group: Option<CallRef>,
     /// Pushed and not popped. Thieves may have taken some.
-    pub(super) jobs: usize,
-    /// What this thread holds of the group's latch count, beyond its unfinished jobs. A push spends
-    /// one and a finished job returns one, so most jobs never touch the shared count.
-    pub(super) credit: usize,
+    pub(super) pushed: usize,
+    /// This thread's reserved count.
+    pub(super) reserved: usize,
 }
 
 impl Context<'_> {
     /// Calls `body` with the thread's context, if it is in a pool.
     #[inline]
-    pub(crate) fn peek<R>(body: impl FnOnce(Option<&Context<'_>>) -> R) -> R {
+    pub(crate) fn current<R>(body: impl FnOnce(Option<&Context<'_>>) -> R) -> R {
         // SAFETY: the context is further up this thread's stack, so it outlives `body`.
-        body(unsafe { CURRENT.get().as_ref() })
+        body(unsafe { CURRENT.with(Cell::get).as_ref() })
     }
 
-    /// Calls `body` with the thread's context, in the global pool if it is in no other.
-    #[inline]
-    pub(crate) fn with<R>(body: impl FnOnce(&Context<'_>) -> R) -> R {
-        Self::peek(|context| match context {
-            Some(context) => body(context),
-            None => Self::enter(pool::global(), body),
-        })
-    }
-
-    /// Runs `body` on a free lane of `crew`.
+    /// Runs `body` on a free queue of `registry`.
     #[inline(never)]
-    pub(crate) fn enter<R>(crew: &Crew, body: impl FnOnce(&Context<'_>) -> R) -> R {
-        struct Leave<'a>(&'a Context<'a>, *const Context<'static>);
-        impl Drop for Leave<'_> {
-            #[inline]
-            fn drop(&mut self) {
-                CURRENT.set(self.1);
-                // SAFETY: the deque is empty again, as deques are stacks.
-                unsafe { self.0.set_root(None) };
-            }
-        }
-        let context = Context::new(crew);
-        let _leave = Leave(&context, CURRENT.replace(ptr::from_ref(&context).cast()));
-        body(&context)
+    pub(crate) fn enter<R>(registry: &Registry, body: impl FnOnce(&Context<'_>) -> R) -> R {
+        let (mut body, mut result) = (Some(body), None);
+        Context::enter_on(registry, None, &mut |context| {
+            result = body.take().map(|it| it(context))
+        });
+        result.expect("the body has run")
     }
 
-    /// A context that carries on the thread's ancestry, even from another pool.
-    fn new(crew: &Crew) -> Context<'_> {
-        if !HAS_ENTERED.replace(true) {
-            prepare_to_steal();
+    /// Runs `body` once, on the queue of `worker` or else on a free one. The context carries on the
+    /// thread's ancestry, even from another pool.
+    pub(crate) fn enter_on(
+        registry: &Registry,
+        worker: Option<usize>,
+        body: &mut dyn FnMut(&Context<'_>),
+    ) {
+        let outer = CURRENT.with(Cell::get);
+        // SAFETY: outer contexts are further up this thread's stack.
+        let follow = |context: *const Context<'static>| unsafe { context.as_ref() };
+        let in_pool = iter::successors(follow(outer), |context| follow(context.outer))
+            .find(|context| ptr::eq(context.registry, registry));
+        let guard = worker
+            .and_then(|worker| registry.queues.try_own(worker))
+            .unwrap_or_else(|| registry.take_queue(in_pool.map(|it| it.guard.index)));
+        // A thread's first steal allocates crossbeam's record of it, so get that over with. But not
+        // for a burst of callers, since crossbeam frees those records late.
+        if !registry.queues.serves_a_burst(guard.index) && !HAS_ENTERED.with(|it| it.replace(true))
+        {
+            let _ = Worker::<()>::new_lifo().stealer().steal();
         }
-        let (home, detours, root) = Self::peek(|outer| match outer {
-            Some(outer) => (
-                ptr::eq(outer.crew, crew).then_some(outer.home),
-                outer.detours.get(),
-                outer.root.get(),
-            ),
-            None => (None, 0, None),
-        });
-        let lease = crew.lease(home);
+        let ancestry = follow(outer).map_or(Ancestry::TOP_LEVEL, Context::ancestry);
+        if ancestry.parent.is_some() {
+            // SAFETY: the outer root's work runs further up this stack, and `drop` clears the root.
+            unsafe { guard.set_root(ancestry) };
+        }
         let context = Context {
-            crew,
-            home: home.unwrap_or(lease.index),
-            lease,
-            detours: Cell::new(detours),
-            root: Cell::new(None),
+            registry,
+            home: in_pool.map_or(guard.index, |context| context.home),
+            guard: ManuallyDrop::new(guard),
+            outer,
+            ancestry: Cell::new(NonNull::from(ancestry)),
+            waiters_seen: Cell::new(0),
+            parts: Cell::new(0),
+            is_dealing: Cell::new(false),
+            wide_waits: Cell::new(follow(outer).map_or(0, |outer| outer.wide_waits.get())),
             top: Cell::default(),
         };
-        // SAFETY: a free lane is empty. The outer root's job runs further up this stack, and
-        // `enter` clears the root before it returns there.
-        unsafe { context.set_root(root) };
-        context
+        CURRENT.with(|current| current.set(ptr::from_ref(&context).cast()));
+        body(&context);
     }
 
-    /// # Safety
-    ///
-    /// As for [`Lease::set_root`].
+    /// Valid until the work that this thread is running now ends.
     #[inline]
-    unsafe fn set_root(&self, root: Option<CallRef>) {
-        if self.root.replace(root) != root {
-            // SAFETY: guaranteed by the caller.
-            unsafe { self.lease.set_root(root) };
+    fn ancestry(&self) -> &Ancestry {
+        // SAFETY: `with_root` replaces it before it ends, and no caller keeps it for longer.
+        unsafe { self.ancestry.get().as_ref() }
+    }
+
+    /// Whether nobody could ever take work from this thread.
+    #[inline]
+    pub(crate) fn is_alone(&self) -> bool {
+        self.registry.workers() == 0
+    }
+
+    /// How many workers are likely to join a loop that starts here now.
+    #[inline]
+    pub(crate) fn free_workers(&self) -> usize {
+        // Older work goes first. This also spares nested loops a look at the count, which is busy.
+        if self.parts.get() > 0 && self.guard.queue.offer().is_some() {
+            return 0;
         }
-    }
-
-    #[inline]
-    pub(crate) fn threads(&self) -> usize {
-        self.crew.threads()
-    }
-
-    #[inline]
-    pub(super) fn queued(&self) -> usize {
-        self.lease.deque().len()
-    }
-
-    #[inline]
-    pub(super) fn is_crowded(&self) -> bool {
-        self.queued() >= CROWDED
+        let registry = self.registry;
+        let are_spoken_for = || registry.queues.get(registry.last_deal().0).shares().left() > 0;
+        match registry.idle.count() {
+            // The few that are idle in a busy pool have many loops to choose from.
+            few if few < 2 || few < registry.workers() / 4 || are_spoken_for() => few.min(1),
+            idle => idle,
+        }
     }
 
     /// Whether one more job on the deque would be of no use to anybody.
     #[inline]
-    pub(super) fn is_saturated(&self) -> bool {
-        (self.queued() >= RESERVE && self.crew.nobody_is_idle()) || self.threads() == 1
+    pub(crate) fn is_saturated(&self) -> bool {
+        self.guard.deque().len() >= RESERVE
+            && (self.registry.settings.standby || !self.registry.idle.any())
     }
 
-    /// A call that this context will wait for.
+    /// The commonest cases of that, in the few instructions that every `join` has inline.
     #[inline]
-    pub(super) fn new_call(&self, jobs: usize) -> Call {
-        Call::new(Latch::new(jobs, self.lease.bed()), self.root.get())
+    pub(crate) fn is_plainly_saturated(&self) -> bool {
+        (self.guard.deque().len() >= RESERVE && self.registry.idle.plainly_none())
+            || self.is_alone()
     }
 
+    #[inline]
+    pub(super) fn is_full(&self) -> bool {
+        self.guard.deque().len() >= DEQUE_LIMIT
+    }
+
+    /// A call that this context will wait for, with `pending` on its latch.
+    #[inline]
+    pub(super) fn new_call(&self, pending: usize) -> Call {
+        // SAFETY: a call is a local of a function that returns before the present work does.
+        unsafe { Call::new(pending, self.guard.queue.parker(), self.ancestry()) }
+    }
+
+    /// Pushes a job on a deque that is not full. [`Self::publish`] must follow.
     #[inline]
     pub(super) fn push(&self, job: Job) {
-        self.lease.deque().push(job);
-        // SAFETY: a lane's root is alive.
-        self.crew
-            .announce_job(unsafe { CallRef::lineage(self.root.get()) });
+        debug_assert!(!self.is_full());
+        let deque = self.guard.deque();
+        if deque.is_empty() && self.parts.get() == 0 {
+            // Tells a patient thief that what it saw here before is gone.
+            self.guard.queue.make_offer(false);
+        }
+        deque.push(job);
     }
 
+    /// Makes sure that the work which was just added is noticed.
     #[inline]
-    pub(super) fn pop(&self) -> Option<Job> {
-        self.lease.deque().pop()
+    pub(super) fn publish(&self) {
+        // SAFETY: a queue's root is alive.
+        let root = (self.ancestry().parent).map(|root| unsafe { root.get() });
+        self.registry.publish(
+            self.guard.index,
+            || self.guard.is_marked(),
+            root,
+            &self.waiters_seen,
+        );
     }
 
-    /// Runs `first`, then those jobs of `group` that it left on the deque, and those that they
-    /// leave. Returns the credit that is left, which the caller must report to the group.
-    pub(super) fn run_group(&self, group: CallRef, first: impl FnOnce()) -> usize {
-        let outer = self.top.replace(Top {
-            group: Some(group),
-            ..Top::default()
-        });
-        first();
-        while self.top.get().jobs > 0
-            && let Some(job) = self.pop()
-        {
-            self.top.update(|top| Top {
-                jobs: top.jobs - 1,
-                ..top
-            });
-            job.run();
-            self.top.update(|top| Top {
-                credit: top.credit + 1,
-                ..top
-            });
+    /// Runs `body` with `root` as the root, so that all calls made in it are children of `root`.
+    /// If the queue holds work, which does not descend from `root`, that takes a further queue.
+    pub(super) fn with_root<R>(&self, root: &Call, body: impl FnOnce(&Context<'_>) -> R) -> R {
+        // SAFETY: the root is borrowed.
+        let ancestry = unsafe { Ancestry::below(CallRef::new(root)) };
+        // SAFETY: likewise, and it is replaced below on every path.
+        if !unsafe { self.guard.try_set_root(&ancestry) } {
+            return Self::enter(self.registry, |context| context.with_root(root, body));
         }
-        self.top.replace(outer).credit
-    }
-
-    /// Runs a stolen job and what it spawns here. Returns the count to report to its call.
-    fn run_stolen(&self, job: Job) -> usize {
-        if self.queued() != 0 {
-            // These jobs do not descend from the stolen one, so they cannot share a lane with it.
-            return Self::enter(self.crew, |context| context.run_stolen(job));
-        }
-        let (call, outer) = (job.call, self.root.get());
-        // SAFETY: the deque is empty, and the call lives until its jobs are reported.
-        let _span = unsafe {
-            self.set_root(Some(call));
-            call.label().resume()
-        };
-        let done = 1 + self.run_group(call, || job.run());
-        // SAFETY: the deque is empty again, and the outer root's job runs further up this stack.
-        unsafe { self.set_root(outer) };
-        done
-    }
-
-    /// Runs `body` with a new call as the root, so that all the jobs that it pushes descend from
-    /// that.
-    pub(super) fn under_new_root<R>(&self, body: impl FnOnce(&Call) -> R) -> R {
-        if self.queued() != 0 {
-            return Self::enter(self.crew, |context| context.under_new_root(body));
-        }
+        let outer = self.ancestry.replace(NonNull::from(&ancestry));
         // An outer scope's tasks do not descend from the new root, so they must go elsewhere.
-        let (call, outer, top) = (self.new_call(0), self.root.get(), self.top.take());
-        // SAFETY: the deque is empty, and the root is replaced before `call` ends.
-        unsafe { self.set_root(Some(CallRef::new(&call))) };
+        let top = self.top.take();
+        self.waiters_seen.set(0);
         let restore = || {
+            // SAFETY: the outer root's work runs further up this stack.
+            unsafe { self.guard.set_root(outer.as_ref()) };
+            self.ancestry.set(outer);
             self.top.set(top);
-            // SAFETY: the deque is empty again, and the outer root is further up this stack.
-            unsafe { self.set_root(outer) };
+            self.waiters_seen.set(0);
         };
-        let result = on_panic(|| body(&call), restore);
+        let result = on_panic(|| body(self), restore);
         restore();
         result
     }
+}
 
-    /// Helps with the work that came from `call`, or from its `family`, until `call` is done.
-    pub(super) fn wait(&self, call: &Call, family: Option<&Call>) {
-        let detours = self.detours.get();
-        let family = family.filter(|_| detours < MAX_DETOURS);
-        let helped = family.unwrap_or(call);
-        self.detours.set(detours + u32::from(family.is_some()));
-        let mut spin = self.crew.spin();
-        let mut idle = None;
-        while !call.latch.is_open() {
-            if let Some(job) = self.crew.steal(self.lease.index, Some(helped)) {
-                idle = None;
-                let owner = job.call;
-                let done = self.run_stolen(job);
-                // SAFETY: this thread ran them, in this pool.
-                unsafe { owner.finish(done) };
-                spin = self.crew.spin();
-                continue;
-            }
-            let tired = !spin.round(|| call.latch.is_open());
-            if tired || spin.is_long() {
-                idle.get_or_insert_with(|| self.crew.count_idle());
-            }
-            if tired {
-                self.crew.sleep_as_waiter(&self.lease, call, helped);
-                spin = self.crew.spin();
-            }
+impl Drop for Context<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        CURRENT.with(|current| current.set(self.outer));
+        if self.ancestry().parent.is_some() {
+            // SAFETY: no root is always allowed.
+            unsafe { self.guard.set_root(Ancestry::TOP_LEVEL) };
         }
-        self.detours.set(detours);
-    }
-
-    /// A worker's life: calls `ready` once it counts as one, then takes any job until the pool
-    /// closes.
-    pub(crate) fn work(&self, ready: impl FnOnce()) {
-        self.crew.enlist();
-        let mut idle = self.crew.count_idle();
-        ready();
-        let mut spin = self.crew.spin();
-        abort_on_unwind(|| {
-            while !self.crew.is_closing() {
-                if let Some(job) = self.crew.steal(self.lease.index, None) {
-                    drop(idle);
-                    let owner = job.call;
-                    let done = self.run_stolen(job);
-                    // Before the report, so that the caller's next `join` sees this thread as idle.
-                    idle = self.crew.count_idle();
-                    // SAFETY: this thread ran them, in this pool.
-                    unsafe { owner.finish(done) };
-                } else if spin.round(|| false) {
-                    continue;
-                } else {
-                    self.crew.sleep_as_worker();
-                }
-                spin = self.crew.spin();
-            }
-        });
+        // SAFETY: the field is not used again.
+        let guard = unsafe { ManuallyDrop::take(&mut self.guard) };
+        self.registry.queues.give_back(guard);
     }
 }

@@ -1,116 +1,163 @@
-//! A call with any number of jobs, which may add further jobs. Scopes and graphs are groups.
+//! A call with any number of tasks, which may add further tasks. Scopes and graph runs are groups.
 //!
-//! Invariant: jobs are added only while the group's body or one of its jobs is running, so the wait
-//! cannot end while somebody can still add one.
+//! # The count
+//!
+//! To update the latch for every task would pass its cache line from core to core. So a thread that
+//! is running tasks of the group keeps a *reserved count*: it adds a block to the latch in advance,
+//! spends one for each task that it adds, gains one for each that it finishes, and reports what is
+//! left when it runs out of tasks. At all times
+//!
+//! ```text
+//! latch = tasks that are queued or running + the reserved counts of all threads
+//! ```
+//!
+//! So while a task is running, the latch is not zero. It may be zero while the group's body runs,
+//! but only the body's thread waits on it, and only afterwards. Tasks are added only while the body
+//! or a task is running, so once that wait has ended nobody can add one.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
+use std::cell::Cell;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
-use super::call::{Call, CallRef, Job, Payload};
-use super::context::Top;
-use super::lane::Lease;
-use super::{Context, Crew};
-use crate::sync::unpoisoned;
-use crate::unwind::{abort_on_unwind, discard};
+use super::call::{Ancestry, Call, CallRef};
+use super::context::{Context, Top};
+use super::job::{Job, Task};
+use super::queue::QueueGuard;
+use super::registry::Registry;
+use super::spin_lock::SpinLock;
+use crate::sync::AtomicUsize;
+use crate::unwind::{FirstPanic, abort_on_unwind};
 
-/// How many jobs a thread counts on the latch at once, ahead of pushing them.
-const CREDIT: usize = 64;
+/// How much a thread adds to its reserved count at once.
+const BLOCK: usize = 64;
 
-pub(super) struct Group<'a> {
+pub(crate) struct TaskGroup<'a> {
     call: Call,
-    crew: &'a Crew,
-    /// A lane of the group's own, for jobs that cannot go on top of the adding thread's deque: that
-    /// thread is inside some other call, in another pool, or in none.
-    mailbox: Mutex<Option<Lease<'a>>>,
-    first_panic: Mutex<Option<Payload>>,
+    registry: &'a Registry,
+    /// The queue of the thread that waits for the group.
+    origin: usize,
+    /// A queue of the group's own, whose injector holds the tasks that cannot go on a deque: the
+    /// adding thread's is full, or it is inside some other call, in another pool, or in none.
+    overflow: SpinLock<Option<QueueGuard<'a>>>,
+    /// Its index, or 0 before it is needed. Saves taking the lock.
+    overflow_index: AtomicUsize,
+    panic: FirstPanic,
 }
 
-impl<'a> Group<'a> {
-    pub(super) fn new(context: &Context<'a>) -> Self {
-        Self {
-            call: context.new_call(0),
-            crew: context.crew,
-            mailbox: Mutex::new(None),
-            first_panic: Mutex::new(None),
-        }
-    }
-
-    /// Runs `body`, then waits for the jobs. Passes on the first panic. `context` is the one that
-    /// made the group.
-    pub(super) fn run<R>(&self, context: &Context<'_>, body: impl FnOnce() -> R) -> R {
+impl Context<'_> {
+    /// Runs `body` with a new group, then waits for the group's tasks. Passes on the first panic.
+    pub(crate) fn run_group<R>(&self, body: impl FnOnce(&TaskGroup<'_>) -> R) -> R {
+        let group = TaskGroup {
+            call: self.new_call(0),
+            registry: self.registry,
+            origin: self.guard.index,
+            overflow: SpinLock::default(),
+            overflow_index: AtomicUsize::new(0),
+            panic: FirstPanic::default(),
+        };
         let mut result = None;
         abort_on_unwind(|| {
-            let call = CallRef::new(&self.call);
-            let credit = context.run_group(call, || self.catch(|| result = Some(body())));
-            // SAFETY: this thread holds that much of the count, and is in the pool.
-            unsafe { call.finish(credit) };
-            context.wait(&self.call, None);
-            if let Some(mailbox) = unpoisoned(self.mailbox.lock()).take() {
-                // SAFETY: all jobs are done, so the deque is empty.
-                unsafe { mailbox.set_root(None) };
-            }
+            let run_body = || group.catch(|| result = Some(body(&group)));
+            let reserved = self.run_tasks(CallRef::new(&group.call), run_body);
+            self.finish_group(&group, reserved);
         });
-        let first_panic = unpoisoned(self.first_panic.lock()).take();
-        if let Some(payload) = first_panic {
-            discard(result);
-            resume_unwind(payload);
-        }
-        result.expect("the body neither returned nor panicked")
+        (group.panic.resume_or(result)).expect("the body neither returned nor panicked")
     }
 
-    /// Runs `task`, and keeps its panic for the caller of [`Group::run`].
-    pub(super) fn catch(&self, task: impl FnOnce()) {
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(task)) {
-            let mut first = unpoisoned(self.first_panic.lock());
-            if first.is_none() {
-                *first = Some(payload);
+    fn finish_group(&self, group: &TaskGroup<'_>, reserved: usize) {
+        let latch = &group.call.latch;
+        latch.count_down_as_waiter(reserved);
+        let overflow = group
+            .overflow_index()
+            .map(|index| self.registry.queues.get(index));
+        while let Some(batch) = overflow.and_then(|queue| queue.lock().take_tasks()) {
+            latch.count_down_as_waiter(if self.guard.deque().is_empty() {
+                self.run_batch(batch)
             } else {
-                drop(first);
-                discard(payload);
-            }
+                Self::enter(self.registry, |context| context.run_batch(batch))
+            });
         }
+        self.wait(&group.call, &group.call);
+        if let Some(guard) = group
+            .overflow_index()
+            .and_then(|_| group.overflow.lock().take())
+        {
+            // SAFETY: no root is always allowed. All tasks are done, so the queue is empty.
+            unsafe { guard.set_root(Ancestry::TOP_LEVEL) };
+            self.registry.queues.give_back(guard);
+        }
+    }
+}
+
+impl TaskGroup<'_> {
+    /// Runs `task`, and keeps its panic for the thread that waits for the group.
+    #[inline]
+    pub(crate) fn catch(&self, task: impl FnOnce()) {
+        self.panic.catch(task);
     }
 
     /// # Safety
     ///
-    /// The group's body or one of its jobs must be running throughout this call. Until the group
-    /// ends, `run(data)` must be sound to call once, on any thread, and must not unwind.
-    pub(super) unsafe fn add(&self, run: unsafe fn(*mut ()), data: *mut ()) {
-        // SAFETY: the job is counted before it is pushed, so `Group::run` waits for it. The caller
-        // vouches for the rest.
-        let job = unsafe { Job::new(&self.call, run, data) };
-        Context::peek(|context| match context {
-            Some(context) if context.top.get().group == Some(job.call) => {
-                let mut top = context.top.get();
-                if top.credit == 0 {
-                    self.call.latch.count_up(CREDIT);
-                    top.credit = CREDIT;
-                }
-                context.top.set(Top {
-                    jobs: top.jobs.saturating_add(1),
-                    credit: top.credit - 1,
-                    ..top
-                });
-                context.push(job);
+    /// The group's body or one of its tasks must be running throughout this call. The task must be
+    /// in no job or list, and stay in place until it runs. Until the group ends, its function must
+    /// be sound to call once, on any thread, and must not unwind.
+    pub(crate) unsafe fn add(&self, task: NonNull<Task>) {
+        let call = CallRef::new(&self.call);
+        Context::current(|context| {
+            let Some(context) = context.filter(|it| it.top.get().group == Some(call)) else {
+                self.call.latch.count_up(1);
+                // SAFETY: the task is counted, and the caller vouches for the rest.
+                return unsafe { self.inject(task) };
+            };
+            let mut top = context.top.get();
+            if top.reserved == 0 {
+                self.call.latch.count_up(BLOCK);
+                top.reserved = BLOCK;
             }
-            _ => self.post(job),
+            top.reserved -= 1;
+            if context.is_full() {
+                context.top.set(top);
+                // SAFETY: likewise.
+                return unsafe { self.inject(task) };
+            }
+            let pushed = top.pushed.saturating_add(1);
+            context.top.set(Top { pushed, ..top });
+            // SAFETY: likewise.
+            context.push(unsafe { Job::of_task(call, task) });
+            context.publish();
         });
     }
 
-    fn post(&self, job: Job) {
-        self.call.latch.count_up(1);
-        let root = Some(job.call);
-        let lease_mailbox = || {
-            let lease = self.crew.lease(None);
-            // SAFETY: a free lane is empty, and `Group::run` clears the root before the call ends.
-            unsafe { lease.set_root(root) };
-            lease
-        };
-        unpoisoned(self.mailbox.lock())
-            .get_or_insert_with(lease_mailbox)
-            .deque()
-            .push(job);
-        // SAFETY: the call is borrowed through `self`.
-        self.crew.announce_job(unsafe { CallRef::lineage(root) });
+    /// # Safety
+    ///
+    /// As for [`Self::add`], and the latch must count the task.
+    unsafe fn inject(&self, task: NonNull<Task>) {
+        let index = (self.overflow_index()).unwrap_or_else(|| self.take_overflow_queue());
+        let queues = &self.registry.queues;
+        let queue = queues.get(index);
+        // SAFETY: guaranteed by the caller.
+        unsafe { queue.lock().1.injector.push(task) };
+        let is_marked = || queue.offer().is_some() && queues.is_listed(index);
+        (self.registry).publish(index, is_marked, Some(&self.call), &Cell::new(0));
+    }
+
+    #[inline]
+    fn overflow_index(&self) -> Option<usize> {
+        // Pairs with the `Release` below: the queue has its root before a task goes on it.
+        Some(self.overflow_index.load(Acquire)).filter(|index| *index != 0)
+    }
+
+    #[cold]
+    fn take_overflow_queue(&self) -> usize {
+        let mut overflow = self.overflow.lock();
+        let guard = overflow.get_or_insert_with(|| {
+            let guard = self.registry.take_queue(Some(self.origin));
+            // SAFETY: the call is borrowed, and `finish_group` clears the root before it ends.
+            unsafe { guard.set_root(&Ancestry::below(CallRef::new(&self.call))) };
+            guard
+        });
+        debug_assert!(guard.index != 0, "queue 0 is never a second queue");
+        self.overflow_index.store(guard.index, Release);
+        guard.index
     }
 }

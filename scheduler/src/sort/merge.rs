@@ -9,7 +9,7 @@ use std::mem::MaybeUninit;
 use std::{hint, ptr, slice};
 
 use super::halves;
-use crate::runtime::fork;
+use crate::join::fork;
 use crate::unwind::on_panic;
 
 /// A shorter merge stays on one thread.

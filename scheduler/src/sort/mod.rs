@@ -1,13 +1,19 @@
-//! A stable merge sort: std sorts the pieces, and the merges are parallel too.
+//! A stable merge sort: std sorts the pieces, and the merges are parallel too. The unstable sort
+//! is in `quick`, and the sort by cached keys in `cached`.
 
+mod cached;
 #[allow(unsafe_code, reason = "elements move through a buffer")]
 mod merge;
+mod quick;
 
 use std::cmp::Ordering;
 use std::mem::MaybeUninit;
 
-use crate::runtime::fork;
+use crate::join::fork;
 use crate::thread_count;
+
+pub(crate) use cached::sort_by_cached_key;
+pub(crate) use quick::sort_unstable;
 
 /// A shorter slice is not worth cutting in four.
 const MIN_SPLIT: usize = 2048;

@@ -38,7 +38,7 @@ impl Timeline {
     /// Writes Chrome trace JSON, which Perfetto opens. Buffers its writes.
     ///
     /// Each thread is a track. The events' categories are `label`, `loop` (a thread's share of
-    /// one), `stolen` (a job from another thread), `steal` and `sleep`.
+    /// one), `stolen` (work from another thread), `steal` and `sleep`.
     ///
     /// # Errors
     ///

@@ -71,6 +71,17 @@ fn a_task_of_another_builder_is_refused() {
 }
 
 #[test]
+fn a_graph_crosses_catch_unwind_and_threads() {
+    fn check<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe + Send + Sync>(graph: T) -> T {
+        graph
+    }
+    let mut builder = GraphBuilder::new();
+    builder.add_task("fails", |()| fail(2));
+    let mut graph = check(builder.build().unwrap());
+    assert!(std::panic::catch_unwind(move || graph.run(&())).is_err());
+}
+
+#[test]
 fn a_panic_stops_the_run_and_the_graph_runs_again() {
     in_pools(&[1, 3], |_| {
         let (after, mut builder) = (Counter::default(), GraphBuilder::new());

@@ -1,7 +1,9 @@
 //! The scheduler's promises, tested through its public interface.
 
 mod graphs;
+mod growth;
 mod loops;
+mod one_core;
 mod panics;
 mod pools;
 mod progress;

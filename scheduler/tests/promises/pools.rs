@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::ErrorKind;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 
 use scheduler::{MAX_THREADS, Pool, PoolBuilder, parallel_for, parallel_map, thread_count};
@@ -93,6 +93,58 @@ fn workers_get_their_names_and_hooks() {
         .on_thread_start(hook);
     let _pool = watchdog(|| builder.build().unwrap());
     assert_eq!(*seen.lock().unwrap(), ["1 w1", "2 w2"]);
+}
+
+#[test]
+fn start_hooks_may_wait_for_each_other() {
+    let all = Barrier::new(39);
+    let builder = Pool::builder()
+        .threads(40)
+        .on_thread_start(move |_| _ = all.wait());
+    assert_eq!(watchdog(|| builder.build().unwrap()).thread_count(), 40);
+
+    let all = Barrier::new(3);
+    let hook = move |index| _ = (all.wait(), (index == 2).then(|| fail(0)));
+    let builder = Pool::builder().threads(4).on_thread_start(hook);
+    let error = watchdog(|| builder.build().unwrap_err());
+    assert_eq!(error.to_string(), "the start hook of worker 2 panicked");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_forked_child_can_use_and_drop_a_pool() {
+    unsafe extern "C" {
+        fn fork() -> i32;
+        fn waitpid(child: i32, status: *mut i32, options: i32) -> i32;
+        safe fn alarm(seconds: u32) -> u32;
+        safe fn _exit(status: i32) -> !;
+    }
+    let work = || {
+        parallel_for(|_| {}, singles(50));
+        scheduler::scope(|scope| (0..100).for_each(|_| scope.spawn(|_| {})));
+        parallel_map(|index| index, 0..100)
+            .into_iter()
+            .sum::<usize>()
+    };
+    alone(&[], || {
+        for round in 0..20 {
+            // The workers are parked, searching or about to park when the child is made.
+            let pool = Pool::new(4).unwrap();
+            pool.install(work);
+            thread::sleep(std::time::Duration::from_micros(round * round));
+            // SAFETY: the child uses only the allocator, which survives a fork, and the pool.
+            let child = unsafe { fork() };
+            if child == 0 {
+                alarm(60);
+                let sum = std::panic::catch_unwind(move || pool.install(work));
+                _exit(i32::from(sum.ok() != Some(4950)));
+            }
+            let mut status = -1;
+            // SAFETY: the status is a valid place to write to.
+            assert_eq!(unsafe { waitpid(child, &raw mut status, 0) }, child);
+            assert_eq!((status, pool.install(work)), (0, 4950));
+        }
+    });
 }
 
 #[test]

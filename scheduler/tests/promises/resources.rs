@@ -2,6 +2,7 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::Barrier;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
 use std::thread;
@@ -37,6 +38,10 @@ unsafe impl GlobalAlloc for Counting {
         // SAFETY: the block came from `System`.
         unsafe { System.dealloc(block, layout) }
     }
+}
+
+pub(crate) fn live_bytes() -> isize {
+    LIVE_BYTES.load(Relaxed)
 }
 
 fn chain(depth: usize) -> usize {
@@ -85,6 +90,29 @@ fn warm_calls_allocate_nothing() {
 }
 
 #[test]
+fn warm_calls_allocate_nothing_beside_many_other_callers() {
+    alone(&[], || {
+        // Around each of the sizes at which the pool treats its queues differently.
+        for callers in [70, 71, 72, 135, 136, 137, 300] {
+            let (pool, meeting) = (Pool::new(2).unwrap(), Barrier::new(callers + 1));
+            let block = || pool.install(|| (0..2).for_each(|_| _ = meeting.wait()));
+            let allocations = thread::scope(|threads| {
+                (0..callers).for_each(|_| _ = threads.spawn(block));
+                meeting.wait();
+                let call = || pool.install(|| parallel_for(|_| {}, singles(10)));
+                (0..10).for_each(|_| call());
+                IS_COUNTED.set(true);
+                (0..50).for_each(|_| call());
+                IS_COUNTED.set(false);
+                meeting.wait();
+                ALLOCATIONS.load(Relaxed)
+            });
+            assert_eq!(allocations, 0, "beside {callers} callers");
+        }
+    });
+}
+
+#[test]
 fn short_lived_callers_leak_nothing() {
     alone(&[], || {
         let pool = Pool::new(3).unwrap();
@@ -93,11 +121,11 @@ fn short_lived_callers_leak_nothing() {
                 let call = || pool.install(|| parallel_for(|_| {}, singles(10)));
                 thread::scope(|threads| threads.spawn(call).join().unwrap());
             }
-            LIVE_BYTES.load(Relaxed)
+            live_bytes()
         };
         let warm = live_after(200);
         // crossbeam frees dead threads' records, of 2 kB each, in batches of 64 for each worker. So
-        // the heap rises and falls by some 300 kB. A lane or a record per caller would be 10 MB.
+        // the heap rises and falls by some 300 kB. A queue or a record per caller would be 10 MB.
         let grown = live_after(5000) - warm;
         assert!(grown < 600_000, "{grown} bytes more");
     });
@@ -106,7 +134,7 @@ fn short_lived_callers_leak_nothing() {
 /// Returns once no thread but this one has been on a CPU for a while. Hangs if one keeps spinning,
 /// or keeps waking to look around.
 #[cfg(target_os = "linux")]
-fn wait_until_the_others_rest() {
+pub(crate) fn wait_until_the_others_rest(workers: usize) {
     use std::{fs, time::Duration};
 
     let own = fs::read_link("/proc/thread-self").unwrap();
@@ -128,7 +156,10 @@ fn wait_until_the_others_rest() {
         let before = snapshot();
         thread::sleep(Duration::from_millis(200));
         if before == snapshot() && !before.iter().any(|line| line.contains("running")) {
-            return assert!(before.len() >= 9, "the pool's threads were not seen");
+            return assert!(
+                before.len() >= 3 * workers,
+                "the pool's threads were not seen"
+            );
         }
     }
 }
@@ -138,7 +169,7 @@ fn wait_until_the_others_rest() {
 fn idle_workers_and_waiters_use_no_cpu() {
     alone(&[("SCHEDULER_THREADS", "4")], || {
         parallel_for(|_| {}, singles(100));
-        wait_until_the_others_rest();
-        on_a_thief(wait_until_the_others_rest);
+        wait_until_the_others_rest(3);
+        on_a_thief(|| wait_until_the_others_rest(3));
     });
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use scheduler::{GraphBuilder, Recorder, Timeline, label, parallel_for};
 use serde_json::Value;
 
-use crate::support::{alone, on_a_thief, singles};
+use crate::support::{Counter, Event, alone, on_a_thief, singles, wait_until};
 
 fn events(timeline: &Timeline) -> Vec<Value> {
     let mut json = Vec::new();
@@ -53,6 +53,33 @@ fn shows_labels_threads_steals_and_sleeps() {
         assert!(events.iter().any(|event| event["args"]["name"] == "scheduler-1" && event["tid"] == thief["tid"]));
         find("loop", "pass");
         find("label", "node");
+    });
+}
+
+#[test]
+fn a_caller_that_takes_back_part_of_its_loop_has_not_stolen() {
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        let (recorder, caller) = (Recorder::start(1000).unwrap(), thread::current().id());
+        let (worker_came, done) = (Event::default(), Counter::default());
+        // The worker stays in its first chunk, so the caller must take the rest of its half.
+        let task = |_| {
+            if thread::current().id() == caller {
+                worker_came.wait();
+                done.add(1);
+            } else {
+                worker_came.set();
+                wait_until(|| done.get() == 19);
+            }
+        };
+        parallel_for(task, singles(20));
+        let events = events(&recorder.finish());
+        assert_eq!(
+            events
+                .iter()
+                .filter(|event| event["cat"] == "steal")
+                .count(),
+            1
+        );
     });
 }
 

@@ -1,0 +1,112 @@
+//! Pools, and the global one.
+
+mod builder;
+mod workers;
+
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::OnceLock;
+use std::{fmt, io};
+
+pub use builder::{MAX_THREADS, PoolBuilder};
+
+use self::workers::Workers;
+use crate::runtime::{Context, Registry};
+
+static GLOBAL: OnceLock<Pool> = OnceLock::new();
+
+#[inline]
+fn global() -> &'static Registry {
+    let pool = GLOBAL.get_or_init(|| PoolBuilder::new().start_default_global());
+    &pool.workers.registry
+}
+
+/// Calls `body` with the thread's context, in the global pool if it is in no other.
+#[inline]
+pub(crate) fn with_context<R>(body: impl FnOnce(&Context<'_>) -> R) -> R {
+    Context::current(|context| match context {
+        Some(context) => body(context),
+        None => Context::enter(global(), body),
+    })
+}
+
+#[inline]
+fn ask_registry<R>(question: impl FnOnce(&Registry) -> R) -> R {
+    Context::current(|context| match context {
+        Some(context) => question(context.registry),
+        None => question(global()),
+    })
+}
+
+/// Whether the current pool has no worker.
+#[inline]
+pub(crate) fn is_alone() -> bool {
+    ask_registry(Registry::workers) == 0
+}
+
+/// A set of worker threads. Dropping it joins them.
+///
+/// Most programs need none: outside [`Pool::install`], the functions of this crate use a global
+/// pool that starts on first use. It has a thread per core, or as many as the environment variable
+/// `SCHEDULER_THREADS` says, unless [`PoolBuilder::build_global`] came first.
+///
+/// ```
+/// let pool = scheduler::Pool::new(3)?;
+/// assert_eq!(pool.install(scheduler::thread_count), 3);
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub struct Pool {
+    workers: Workers,
+}
+
+impl Pool {
+    /// Starts a pool. `threads` counts the caller: `Pool::new(1)` starts no thread, and runs
+    /// everything on the caller, in turn.
+    ///
+    /// # Errors
+    ///
+    /// As for [`PoolBuilder::build`].
+    pub fn new(threads: usize) -> io::Result<Pool> {
+        PoolBuilder::new().threads(threads).build()
+    }
+
+    /// Starts to describe a pool with more settings than its size.
+    pub fn builder() -> PoolBuilder {
+        PoolBuilder::new()
+    }
+
+    /// Runs `body` on the calling thread. The functions of this crate then use this pool.
+    ///
+    /// Any number of threads may do so at once, tasks of this or another pool included.
+    pub fn install<R>(&self, body: impl FnOnce() -> R) -> R {
+        Context::enter(&self.workers.registry, |_| body())
+    }
+
+    /// The pool's workers, and one for the caller.
+    #[must_use]
+    pub fn thread_count(&self) -> usize {
+        self.workers.registry.threads()
+    }
+}
+
+// A task's panic leaves the pool as it was.
+impl UnwindSafe for Pool {}
+impl RefUnwindSafe for Pool {}
+
+impl fmt::Debug for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pool")
+            .field("threads", &self.thread_count())
+            .finish_non_exhaustive()
+    }
+}
+
+/// The threads of the current pool, the caller included. Outside a pool, starts the global one.
+///
+/// ```
+/// assert!(scheduler::thread_count() >= 1);
+/// ```
+#[must_use]
+#[inline]
+pub fn thread_count() -> usize {
+    ask_registry(Registry::threads)
+}

@@ -1,0 +1,128 @@
+//! Loom models of the shipped runtime. `.ci/loom` runs them, and checks that they fail when an
+//! ordering is weakened or a step is left out.
+//!
+//! Loom runs a model under each schedule with a few preemptions, and lets each load see the stale
+//! values that its ordering allows. A model fails by an assertion, by a data race on a [`Plain`] or
+//! a call, or by a deadlock. That is how a lost wake-up shows: the models block until some work has
+//! run, which only the thread that should have been woken can do.
+
+#![allow(
+    unsafe_code,
+    reason = "the models drive the runtime as its own modules do"
+)]
+
+mod groups;
+mod idle;
+mod loops;
+mod primitives;
+mod waiters;
+
+use std::mem;
+use std::time::Duration;
+
+use super::thief::Thief;
+use super::{Context, Registry, Settings};
+use crate::sync::{Condvar, Mutex};
+
+/// Runs `body` under each schedule with up to `preemptions` preemptions.
+fn model(preemptions: usize, body: impl Fn() + Send + Sync + 'static) {
+    let mut builder = loom::model::Builder::new();
+    builder.preemption_bound = Some(preemptions);
+    builder.max_branches = 5000;
+    builder.check(body);
+}
+
+/// The registry of a pool whose threads never spin. No worker has started.
+fn registry(threads: usize) -> Box<Registry> {
+    Box::new(Registry::new(Settings {
+        threads,
+        spin_time: Duration::ZERO,
+        standby: false,
+    }))
+}
+
+/// Counts a worker that searches for ever and finds nothing. So forks offer their work, but only
+/// the threads of the model take it.
+fn registry_with_absent_worker() -> Box<Registry> {
+    let registry = registry(2);
+    registry.add_worker(1);
+    registry
+}
+
+/// Runs `main` on this thread, and each of `others` on a new one.
+fn side_by_side(main: impl FnOnce(), others: &[&dyn Fn()]) {
+    let spawn = |other: &&dyn Fn()| {
+        // SAFETY: the thread is joined below. After a panic, loom resumes no thread.
+        let other = unsafe { mem::transmute::<&dyn Fn(), &'static dyn Fn()>(*other) };
+        loom::thread::spawn(other)
+    };
+    let threads: Vec<_> = others.iter().map(spawn).collect();
+    main();
+    threads.into_iter().for_each(|it| it.join().unwrap());
+}
+
+/// Runs `body` as a caller, beside a thread that looks for work once and runs what it finds.
+fn with_thief(body: impl FnOnce(&Context<'_>)) {
+    let registry = registry_with_absent_worker();
+    let thief = || {
+        Context::enter_on(&registry, Some(1), &mut |context| {
+            if let Some(work) = Thief::new(context, None).search(&|| false) {
+                context.run_stolen(work, &|| ());
+            }
+        });
+    };
+    Context::enter(&registry, |context| {
+        side_by_side(|| body(context), &[&thief]);
+    });
+}
+
+/// Runs `body` as a caller, beside a worker's whole life. Then closes the pool.
+fn with_worker(body: impl FnOnce(&Context<'_>)) {
+    let registry = registry(2);
+    let worker = || Context::enter_on(&registry, Some(1), &mut |context| context.work(&|| ()));
+    Context::enter(&registry, |context| {
+        let caller = || {
+            body(context);
+            registry.close();
+        };
+        side_by_side(caller, &[&worker]);
+    });
+}
+
+/// A number in plain memory. Loom fails the model if two accesses race.
+#[derive(Default)]
+struct Plain(loom::cell::Cell<usize>);
+
+// SAFETY: loom runs one thread at a time, and reports the accesses that would race.
+unsafe impl Sync for Plain {}
+
+impl Plain {
+    fn get(&self) -> usize {
+        self.0.get()
+    }
+
+    fn increment(&self) {
+        self.0.set(self.get() + 1);
+    }
+}
+
+/// Counts events, and lets threads block until there have been enough.
+#[derive(Default)]
+struct Events {
+    count: Mutex<usize>,
+    changed: Condvar,
+}
+
+impl Events {
+    fn add(&self) {
+        *self.count.lock().unwrap() += 1;
+        self.changed.notify_all();
+    }
+
+    fn wait_for(&self, wanted: usize) {
+        let mut count = self.count.lock().unwrap();
+        while *count < wanted {
+            count = self.changed.wait(count).unwrap();
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Where one thread sleeps.
+//!
+//! The danger is a lost wake-up: the sleeper finds no reason to stay up, a waker then provides one
+//! but sees no sleeper yet, and the sleeper goes on to sleep. So each side writes, fences, and only
+//! then reads what the other side writes:
+//!
+//! ```text
+//! sleeper                      waker
+//! arms its parker              publishes its reason
+//! SeqCst fence                 SeqCst fence
+//! looks for a reason           looks for an armed parker
+//! ```
+//!
+//! All `SeqCst` fences have one order, and the thread whose fence comes second sees what the other
+//! wrote before its own. So at least one of the two notices the other. We call this *the
+//! handshake*. It is the pattern of Dekker's algorithm, and every wake-up in the runtime uses it.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::sync::{AtomicBool, Condvar, Mutex, unpoisoned};
+
+#[derive(Default)]
+pub(super) struct Parker {
+    /// Set by the sleeper. Cleared by whoever calls the sleep off.
+    armed: AtomicBool,
+    lock: Mutex<()>,
+    wake_up: Condvar,
+}
+
+impl Parker {
+    /// Announces a sleep. The caller then fences, and either parks or disarms.
+    pub(super) fn arm(&self) {
+        self.armed.store(true, Relaxed);
+    }
+
+    /// Calls the sleep off, and tells whether this thread was the one to do so.
+    pub(super) fn disarm(&self) -> bool {
+        // Pairs with the `Acquire` in `park`: the woken thread sees why it was woken.
+        self.armed.swap(false, Release)
+    }
+
+    /// Blocks until the parker is no longer armed.
+    pub(super) fn park(&self) {
+        let mut guard = unpoisoned(self.lock.lock());
+        while self.armed.load(Acquire) {
+            guard = unpoisoned(self.wake_up.wait(guard));
+        }
+    }
+
+    /// Wakes the thread if it is parked or about to park. One load otherwise.
+    #[inline]
+    pub(super) fn unpark(&self) {
+        if self.armed.load(Relaxed) {
+            self.unpark_armed();
+        }
+    }
+
+    #[cold]
+    fn unpark_armed(&self) {
+        if self.disarm() {
+            // The sleeper holds the lock from its check of `armed` until it waits. So once we have
+            // had the lock, it is either waiting or has yet to check.
+            drop(self.lock.lock());
+            self.wake_up.notify_one();
+        }
+    }
+}

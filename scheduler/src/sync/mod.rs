@@ -1,0 +1,28 @@
+//! Every atomic, lock, deque, thread and clock of the runtime comes from here. They are std's and
+//! crossbeam's in a normal build, and those of loom, shuttle or the simulator otherwise. So the
+//! code that is checked is the code that ships.
+
+#[cfg(all(test, any(loom, shuttle)))]
+mod checked;
+
+use std::sync::{LockResult, PoisonError};
+
+#[cfg(all(test, any(loom, shuttle)))]
+pub(crate) use checked::*;
+#[cfg(simulated)]
+pub(crate) use virtual_cores::primitives::*;
+#[cfg(not(any(simulated, all(test, any(loom, shuttle)))))]
+pub(crate) use {
+    crossbeam_deque::{Steal, Stealer, Worker},
+    std::hint::spin_loop,
+    std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence},
+    std::sync::{Condvar, Mutex, MutexGuard},
+    std::thread::{Builder as ThreadBuilder, JoinHandle, sleep, yield_now},
+    std::thread_local,
+    std::time::Instant,
+};
+
+/// Ignores poison. No lock in this crate guards state that a panic can leave half changed.
+pub(crate) fn unpoisoned<T>(result: LockResult<T>) -> T {
+    result.unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,14 @@
+//! The parallel iterators, tested from outside against std's serial ones.
+
+mod chains;
+mod consumers;
+mod differences;
+mod drops;
+mod generic;
+mod items;
+mod promises;
+mod sorts;
+mod sources;
+#[allow(dead_code, reason = "shared with the other test binary")]
+#[path = "../promises/support.rs"]
+mod support;
