@@ -2,7 +2,7 @@
 
 use std::{sync::Once, time::Duration};
 
-use benches::{Plan, sections};
+use benches::{Plan, sections, sweep};
 use criterion::{Criterion, SamplingMode, Throughput};
 
 fn main() {
@@ -11,7 +11,8 @@ fn main() {
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for row in sections(1).iter().flat_map(|section| &section.rows) {
+    let all = sections(1).into_iter().chain(sweep());
+    for row in all.flat_map(|section| section.rows) {
         let mut group = criterion.benchmark_group(&row.id);
         group.sampling_mode(SamplingMode::Flat);
         group.throughput(Throughput::Elements(row.items as u64));

@@ -10,23 +10,26 @@ pub mod probes;
 mod scheduling;
 pub mod stores;
 
-pub use harness::{Answer, Line, OURS, Plan, Row, Side, Spread, Timer, measure};
-pub use scheduling::with_each_short_loop;
+pub use harness::{
+    Answer, Line, OURS, PEERS, Plan, Row, SERIAL, Side, Spread, Timer, is_peer, measure,
+};
+pub use scheduling::{sweep, with_each_short_loop};
 
-/// The rows about one part of the project.
+/// Rows that are shown together: a table, or a panel of the sweep.
 #[derive(Debug)]
 pub struct Section {
-    /// The heading of its table.
+    /// Its heading.
     pub title: &'static str,
-    /// In the order of the table.
+    /// In the order shown.
     pub rows: Vec<Row>,
 }
 
-/// Every row, at `scale` times its size. Nothing large is allocated until a side runs.
+/// The rows of the tables, at `scale` times its size. Nothing large is allocated until a side runs.
 #[must_use]
-pub fn sections(scale: usize) -> [Section; 3] {
+pub fn sections(scale: usize) -> [Section; 4] {
     [
         ("Scheduler", scheduling::rows(scale)),
+        ("Parallel iterators", scheduling::iterators::rows(scale)),
         ("Entity store", stores::rows(scale)),
         ("N-body", nbody::rows(scale)),
     ]
@@ -37,5 +40,6 @@ pub fn sections(scale: usize) -> [Section; 3] {
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/ecs.md")]
+#[doc = include_str!("../../docs/iterators.md")]
 #[doc = include_str!("../../docs/migrating.md")]
 mod manual {}

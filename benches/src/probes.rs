@@ -6,10 +6,10 @@ use std::{
     process::Command,
 };
 
-/// A package in `probes/`, and the target directory that it is built in.
+/// A folder of `probes/`, whose package is `<name>-probe`, and the target directory that it is built in.
 #[derive(Debug)]
 pub struct Probe {
-    package: &'static str,
+    name: &'static str,
     /// Beside the running program, and shared with no other build.
     pub target_dir: PathBuf,
 }
@@ -19,13 +19,10 @@ impl Probe {
     ///
     /// If the running program cannot be found.
     #[must_use]
-    pub fn new(package: &'static str) -> Self {
+    pub fn new(name: &'static str) -> Self {
         let program = env::current_exe().expect("the path of this program");
-        let target_dir = program.with_file_name("probes").join(package);
-        Self {
-            package,
-            target_dir,
-        }
+        let target_dir = program.with_file_name("probes").join(name);
+        Self { name, target_dir }
     }
 
     /// Makes a stripped release build, and returns the program's path.
@@ -34,18 +31,23 @@ impl Probe {
     ///
     /// If the build fails.
     #[must_use]
-    pub fn build(&self, features: &str, rustflags: &str) -> PathBuf {
+    pub fn build(&self, cargo_flags: &[&str], rustflags: &str) -> PathBuf {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
-            .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("probes"))
-            .args(["build", "--quiet", "--release", "--package", self.package])
-            .args(["--features", features, "--target-dir"])
+            .current_dir(
+                Path::new(env!("CARGO_MANIFEST_DIR"))
+                    .join("probes")
+                    .join(self.name),
+            )
+            .args(["build", "--quiet", "--release", "--locked"])
+            .args(cargo_flags)
+            .arg("--target-dir")
             .arg(&self.target_dir)
             .env("RUSTFLAGS", rustflags)
             .env("RUSTC_WRAPPER", "")
             .env_remove("CARGO_ENCODED_RUSTFLAGS");
         output_of(&mut cargo);
-        let program = format!("{}{}", self.package, env::consts::EXE_SUFFIX);
+        let program = format!("{}-probe{}", self.name, env::consts::EXE_SUFFIX);
         self.target_dir.join("release").join(program)
     }
 }

@@ -2,8 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::{OURS, Row};
+use super::{OURS, Row, Side, is_peer};
 
+/// Every form runs this many rounds. After them, only the contenders go on.
+const TRIAL_ROUNDS: usize = 3;
+/// A form is a contender if its best time is within this factor of the best under its name.
+const CONTENDER_MARGIN: f64 = 1.25;
 const MIN_ROUNDS: usize = 5;
 const MAX_ROUNDS: usize = 31;
 
@@ -37,17 +41,17 @@ impl Spread {
 /// One comparison: a line of the table.
 #[derive(Clone, Debug)]
 pub struct Line {
-    /// The peer, with its fastest form.
+    /// The name of the sides that we are compared with.
     pub peer: String,
-    /// The side that it is compared with, unless that is our only form.
-    pub base: Option<String>,
-    /// What is worth knowing beside the ratio. May be empty.
-    pub note: &'static str,
+    /// The fastest of their forms. May be empty.
+    pub peer_form: String,
+    /// The fastest of our forms. May be empty.
+    pub our_form: String,
     /// The peer's median time, in seconds.
     pub peer_time: f64,
-    /// The base's median time, in seconds.
-    pub base_time: f64,
-    /// The peer's time over the base's, round by round.
+    /// Our median time, in seconds.
+    pub our_time: f64,
+    /// The peer's time over ours, round by round.
     pub ratio: Spread,
     /// The least ratio that we aim for.
     pub target: Option<f64>,
@@ -61,10 +65,9 @@ impl Line {
     }
 }
 
-/// A side and its time in each round.
+/// A side, and the seconds of one run in each round.
 struct Series<'a> {
-    name: &'a str,
-    label: String,
+    side: &'a Side,
     times: Vec<f64>,
 }
 
@@ -73,14 +76,18 @@ impl Series<'_> {
         Spread::of(self.times.iter().copied()).median
     }
 
-    fn over(&self, base: &Self, target: Option<f64>) -> Line {
+    fn best(&self) -> f64 {
+        self.times.iter().copied().fold(f64::INFINITY, f64::min)
+    }
+
+    fn over(&self, ours: &Self, target: Option<f64>) -> Line {
         Line {
-            peer: self.label.clone(),
-            base: (base.label != OURS).then(|| base.label.clone()),
-            note: "",
+            peer: self.side.name.clone(),
+            peer_form: self.side.form.clone(),
+            our_form: ours.side.form.clone(),
             peer_time: self.median(),
-            base_time: base.median(),
-            ratio: Spread::of(self.times.iter().zip(&base.times).map(|(a, b)| a / b)),
+            our_time: ours.median(),
+            ratio: Spread::of(self.times.iter().zip(&ours.times).map(|(a, b)| a / b)),
             target,
         }
     }
@@ -94,57 +101,73 @@ impl Series<'_> {
 /// If the sides of a round disagree.
 pub fn measure(row: &Row, budget: Duration) -> Result<Vec<Line>, String> {
     let start = Instant::now();
-    let mut rounds = Vec::new();
-    while rounds.len() < MIN_ROUNDS || (rounds.len() < MAX_ROUNDS && start.elapsed() < budget) {
-        rounds.push(row.round(row.plan, rounds.len())?);
+    let unmeasured = |side| Series {
+        side,
+        times: Vec::new(),
+    };
+    let mut all: Vec<Series> = row.sides.iter().map(unmeasured).collect();
+    for round in 0..MAX_ROUNDS {
+        if round == TRIAL_ROUNDS {
+            keep_contenders(&mut all);
+        }
+        if round >= MIN_ROUNDS && start.elapsed() >= budget {
+            break;
+        }
+        let sides: Vec<&Side> = all.iter().map(|it| it.side).collect();
+        for (series, seconds) in all.iter_mut().zip(row.round(&sides, row.plan, round)?) {
+            series.times.push(seconds / row.plan.runs as f64);
+        }
     }
-    Ok(compare(row, &fastest_forms(row, &rounds)))
+    Ok(compare(row, &fastest_forms(row, all)))
 }
 
-/// For each name, the side with the lowest median.
-fn fastest_forms<'a>(row: &'a Row, rounds: &[Vec<f64>]) -> Vec<Series<'a>> {
-    let runs = if row.shows_total { 1 } else { row.plan.runs } as f64;
+/// Drops the forms that are clearly slower than another of their name. It goes by best times, so
+/// that one disturbed sample cannot drop a form.
+fn keep_contenders(all: &mut Vec<Series>) {
+    let bests: Vec<(&Side, f64)> = all.iter().map(|it| (it.side, it.best())).collect();
+    all.retain(|series| {
+        let mut rivals = bests.iter().filter(|it| it.0.name == series.side.name);
+        rivals.all(|&(_, best)| series.best() <= CONTENDER_MARGIN * best)
+    });
+}
+
+/// For each name, the side with the lowest median, in the order in which the row has the names.
+fn fastest_forms<'a>(row: &Row, all: Vec<Series<'a>>) -> Vec<Series<'a>> {
     let mut fastest = Vec::<Series>::new();
-    for (index, side) in row.sides.iter().enumerate() {
-        let series = Series {
-            name: &side.name,
-            label: side.to_string(),
-            times: rounds.iter().map(|round| round[index] / runs).collect(),
-        };
-        match fastest.iter_mut().find(|it| it.name == side.name) {
+    for series in all {
+        match fastest
+            .iter_mut()
+            .find(|it| it.side.name == series.side.name)
+        {
             Some(rival) if series.median() < rival.median() => *rival = series,
             Some(_) => {}
             None => fastest.push(series),
         }
     }
+    fastest.sort_by_key(|it| row.sides.iter().position(|side| side.name == it.side.name));
     fastest
 }
 
 fn compare(row: &Row, all: &[Series]) -> Vec<Line> {
-    let (ours, peers) = all.split_first().expect("every row has our side");
+    let ours = all.iter().find(|it| it.side.name == OURS);
+    let ours = ours.expect("every row has our side");
     let target = |name: &str| row.targets.iter().find(|it| it.0 == name).map(|it| it.1);
-    let against_ours = |peer: &Series<'_>| peer.over(ours, target(peer.name));
-    let mut lines: Vec<Line> = peers.iter().map(against_ours).collect();
+    let others = all.iter().filter(|it| it.side.name != OURS);
+    let mut lines: Vec<Line> = others
+        .map(|it| it.over(ours, target(&it.side.name)))
+        .collect();
 
-    let best = peers
-        .iter()
-        .min_by(|a, b| a.median().total_cmp(&b.median()));
-    if let (Some(best), Some(target)) = (best, row.best_peer_target) {
-        let peer = format!("the best peer: {}", best.label);
-        let line = best.over(ours, Some(target));
-        lines.push(Line { peer, ..line });
-    }
-    if let Some((peer, base, note)) = row.between_peers {
-        let find = |name| peers.iter().find(|it| it.name == name).expect("a side");
-        let line = find(peer).over(find(base), None);
-        let peer = format!("{peer} over {base}");
-        lines.push(Line { peer, note, ..line });
+    let peers = lines.iter_mut().filter(|line| is_peer(&line.peer));
+    if let Some(best) = peers.min_by(|a, b| a.peer_time.total_cmp(&b.peer_time)) {
+        best.target = best.target.or(row.best_peer_target);
     }
     lines
 }
 
 #[cfg(test)]
 mod tests {
+    use std::{cell::Cell, rc::Rc};
+
     use super::*;
     use crate::{Answer, Timer};
 
@@ -166,9 +189,28 @@ mod tests {
         let [line] = &measure(&row, Duration::ZERO).unwrap()[..] else {
             panic!("one peer gives one line");
         };
-        assert_eq!(line.peer, "peer (fast)");
-        assert_eq!((line.peer_time, line.base_time), (6.0, 2.0));
+        assert_eq!((&*line.peer, &*line.peer_form), ("peer", "fast"));
+        assert_eq!((line.peer_time, line.our_time), (6.0, 2.0));
         assert_eq!((line.ratio.median, line.is_met()), (3.0, Some(false)));
+    }
+
+    #[test]
+    fn only_close_forms_outlast_the_trial() {
+        let samples = Rc::new([Cell::new(0), Cell::new(0), Cell::new(0)]);
+        let row = Row::new("id", "title", 1, 1).side(OURS, "", claims(1, 7));
+        let row = row.each(
+            [10, 11, 20].into_iter().enumerate(),
+            |row, (form, seconds)| {
+                let samples = Rc::clone(&samples);
+                row.side("peer", form.to_string(), move |timer| {
+                    samples[form].set(samples[form].get() + 1);
+                    claims(seconds, 7)(timer)
+                })
+            },
+        );
+        measure(&row, Duration::ZERO).unwrap();
+        let taken = samples.each_ref().map(Cell::get);
+        assert_eq!(taken, [MIN_ROUNDS, MIN_ROUNDS, TRIAL_ROUNDS]);
     }
 
     #[test]

@@ -2,11 +2,13 @@
 
 mod answer;
 mod measure;
+mod peers;
 mod row;
 mod timer;
 
 pub use answer::Answer;
 pub use measure::{Line, Spread, measure};
+pub use peers::{PEERS, is_peer};
 pub(crate) use row::{Caller, RAYON, RAYON_INSIDE};
-pub use row::{OURS, Row, Side};
+pub use row::{OURS, Row, SERIAL, Side};
 pub use timer::{Plan, Timer};

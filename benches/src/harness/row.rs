@@ -6,6 +6,8 @@ use super::{Answer, Plan, Timer};
 
 /// The name of our own sides.
 pub const OURS: &str = "ours";
+/// The name of the sides that use no scheduler.
+pub const SERIAL: &str = "serial";
 pub(crate) const RAYON: &str = "rayon";
 pub(crate) const RAYON_INSIDE: &str = "rayon inside its pool";
 
@@ -20,7 +22,8 @@ impl Caller {
     pub(crate) const BOTH: [(Self, &str); 2] =
         [(Self::Ordinary, RAYON), (Self::Inside, RAYON_INSIDE)];
 
-    /// Runs `body` there. rayon's global pool has as many threads as ours.
+    /// Runs `body` there. rayon's global pool has as many threads as ours. Its workers sleep when
+    /// idle, so it may outlive the sample.
     pub(crate) fn run<R: Send>(self, body: impl FnOnce() -> R + Send) -> R {
         static START: Once = Once::new();
         START.call_once(|| {
@@ -41,7 +44,7 @@ pub struct Side {
     /// Whose way it is.
     pub name: String,
     /// Tells apart the sides that share a name, of which the fastest counts. May be empty.
-    pub form: &'static str,
+    pub form: String,
     /// Sets up, runs the work under the timer, and tears down. A pool that spins lives in here.
     body: Box<dyn Fn(&mut Timer) -> Answer>,
 }
@@ -58,7 +61,7 @@ impl Side {
 
 impl fmt::Display for Side {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.form {
+        match self.form.as_str() {
             "" => write!(f, "{}", self.name),
             form => write!(f, "{} ({form})", self.name),
         }
@@ -72,6 +75,8 @@ impl fmt::Debug for Side {
 }
 
 /// A workload and everybody's ways to run it.
+///
+/// Sides that share a name are that library's *forms*. Only the fastest is reported.
 #[derive(Debug)]
 pub struct Row {
     /// Short and unique, such as `scheduler/sort`.
@@ -84,15 +89,10 @@ pub struct Row {
     pub plan: Plan,
     /// Ours come first.
     pub sides: Vec<Side>,
-    /// Whether times are shown for a whole sample, instead of for one run.
-    pub(crate) shows_total: bool,
     /// The least ratio that we aim for against each named peer.
     pub(crate) targets: Vec<(&'static str, f64)>,
     /// The same against the fastest of all peers.
     pub(crate) best_peer_target: Option<f64>,
-    /// Two peers to compare with each other: the first one's time over the second one's. Then a
-    /// note for the table.
-    pub(crate) between_peers: Option<(&'static str, &'static str, &'static str)>,
 }
 
 impl Row {
@@ -108,20 +108,18 @@ impl Row {
             items,
             plan: Plan::warm(runs),
             sides: Vec::new(),
-            shows_total: false,
             targets: Vec::new(),
             best_peer_target: None,
-            between_peers: None,
         }
     }
 
     pub(crate) fn side(
         mut self,
         name: impl Into<String>,
-        form: &'static str,
+        form: impl Into<String>,
         body: impl Fn(&mut Timer) -> Answer + 'static,
     ) -> Self {
-        let (name, body) = (name.into(), Box::new(body));
+        let (name, form, body) = (name.into(), form.into(), Box::new(body));
         self.sides.push(Side { name, form, body });
         self
     }
@@ -129,7 +127,7 @@ impl Row {
     /// Adds `body` twice: on an ordinary thread, and inside rayon's pool.
     pub(crate) fn rayon(
         self,
-        form: &'static str,
+        form: &str,
         body: impl Fn(&mut Timer) -> Answer + Copy + Send + 'static,
     ) -> Self {
         Caller::BOTH.into_iter().fold(self, |row, (caller, name)| {
@@ -137,6 +135,16 @@ impl Row {
         })
     }
 
+    /// Applies `add` once for each of `forms`.
+    pub(crate) fn each<F>(
+        self,
+        forms: impl IntoIterator<Item = F>,
+        add: impl FnMut(Self, F) -> Self,
+    ) -> Self {
+        forms.into_iter().fold(self, add)
+    }
+
+    /// Sets the least ratio that we aim for against `peer`. Only the terminal shows it.
     pub(crate) fn target(mut self, peer: &'static str, ratio: f64) -> Self {
         self.targets.push((peer, ratio));
         self
@@ -148,19 +156,25 @@ impl Row {
     ///
     /// Names the first side whose answer is not ours.
     pub fn check(&self) -> Result<(), String> {
-        self.round(Plan::ONCE, 0).map(drop)
+        let sides: Vec<&Side> = self.sides.iter().collect();
+        self.round(&sides, Plan::ONCE, 0).map(drop)
     }
 
-    /// Samples every side, starting with side `first`, and checks the answers. Returns the seconds
+    /// Samples each of `sides`, starting with side `first`, and checks the answers. Returns the seconds
     /// of each, in the order of `sides`.
-    pub(crate) fn round(&self, plan: Plan, first: usize) -> Result<Vec<f64>, String> {
-        let first = first % self.sides.len();
-        let order = self.sides[first..].iter().chain(&self.sides[..first]);
+    pub(crate) fn round(
+        &self,
+        sides: &[&Side],
+        plan: Plan,
+        first: usize,
+    ) -> Result<Vec<f64>, String> {
+        let first = first % sides.len();
+        let order = sides[first..].iter().chain(&sides[..first]);
         let mut samples: Vec<_> = order.map(|side| side.sample(plan)).collect();
         samples.rotate_right(first);
-        for (side, (_, answer)) in self.sides.iter().zip(&samples) {
+        for (side, (_, answer)) in sides.iter().zip(&samples) {
             if !samples[0].1.agrees_with(answer) {
-                let (id, ours) = (&self.id, &self.sides[0]);
+                let (id, ours) = (&self.id, sides[0]);
                 return Err(format!(
                     "{id}: {side} and {ours} computed different results"
                 ));

@@ -6,11 +6,14 @@ mod particular;
 mod passes;
 mod plain;
 
-pub use accuracy::worst_errors;
-use nbody_demo::{Body, Integrator, Kernel, Scene, Settings, Simulation};
-use passes::{Frame, result_bits};
+use std::collections::BTreeSet;
 
-use crate::{Answer, OURS, Row, Timer, harness::RAYON};
+pub use accuracy::worst_errors;
+use nbody_demo::{Body, Integrator, Kernel, Scene, Settings, Simulation, passes::LIGHT_GRAIN};
+use passes::{Frame, result_bits};
+use scheduler::{Pool, thread_count};
+
+use crate::{Answer, OURS, Row, SERIAL, Timer, harness::RAYON};
 
 const GRAIN: usize = 20;
 const SCALAR: &str = "a scalar loop on one thread";
@@ -27,74 +30,115 @@ fn settings() -> Settings {
 }
 
 pub(crate) fn rows(scale: usize) -> Vec<Row> {
-    let beside_particular = |size, runs| {
-        let count = size * scale;
-        let title = format!("a step of {size} bodies");
-        let row = Row::new(format!("nbody/step-{size}"), title, count * count, runs);
-        let row = with_particular(with_ours(row, count), count);
-        // What a processor without the widest vectors would run.
-        let narrower = Kernel::supported().filter(|it| it.name() != Kernel::fastest().name());
-        narrower.fold(row, |row, kernel| {
-            let name = format!("our `{}` kernel", kernel.name());
-            row.side(name, "", move |timer| {
-                nearly(simulate(count, kernel, timer))
-            })
-        })
-    };
-    let beside_rayon = |size, runs, target| {
-        let count = size * scale;
-        let title = format!("the same frame and kernel, {size} bodies");
-        Row::new(format!("nbody/frame-{size}"), title, count * count, runs)
-            .side(OURS, "", move |timer| {
-                exactly(simulate(count, Kernel::fastest(), timer))
-            })
-            .rayon("", move |timer| {
-                Frame::side(count, timer, Frame::step_on_rayon)
-            })
-            .target(RAYON, target)
-    };
     let count = 2000 * scale;
-    let pass = |id, title, items, runs, ours: fn(&mut Frame), rayon: fn(&mut Frame)| {
-        Row::new(id, title, items, runs)
-            .side(OURS, "", move |timer| Frame::side(count, timer, ours))
-            .rayon("", move |timer| Frame::side(count, timer, rayon))
-    };
+    let integrate = Row::new(
+        "nbody/integrate",
+        "the Integrate pass, 2000 bodies",
+        count * count,
+        10,
+    );
+    let project = Row::new("nbody/project", "the Project pass, 2000 bodies", count, 600);
     let title = "a step of 2000 bodies, beside plain code";
     vec![
-        beside_particular(2000, 30),
-        beside_particular(16_000, 2),
-        beside_rayon(128, 1000, 2.0),
-        beside_rayon(500, 250, 1.2),
-        beside_rayon(2000, 30, 1.0),
-        pass(
-            "nbody/integrate",
-            "the Integrate pass, 2000 bodies",
-            count * count,
-            30,
-            Frame::integrate,
-            Frame::integrate_on_rayon,
-        ),
-        pass(
-            "nbody/project",
-            "the Project pass, 2000 bodies",
+        beside_particular(2000, scale, 10),
+        beside_particular(16_000, scale, 1),
+        beside_rayon(128, scale, 500).target(RAYON, 2.0),
+        beside_rayon(500, scale, 100).target(RAYON, 1.2),
+        beside_rayon(2000, scale, 10).target(RAYON, 1.0),
+        with_pass(
+            integrate,
             count,
-            1000,
-            Frame::project,
-            Frame::project_on_rayon,
+            GRAIN,
+            [Frame::integrate, Frame::integrate_on_rayon],
+            Frame::integrate_serially,
         ),
-        with_ours(Row::new("nbody/plain", title, count * count, 6), count)
+        with_pass(
+            project,
+            count,
+            LIGHT_GRAIN,
+            [Frame::project, Frame::project_on_rayon],
+            Frame::project_serially,
+        ),
+        with_ours(Row::new("nbody/plain", title, count * count, 3), count)
             .side(SCALAR, "", move |timer| plain::scalar(count, timer))
-            .side("the plain get_as frame", "", move |timer| {
+            .side("a parallel loop with `get_as`", "", move |timer| {
                 plain::by_get_as(count, timer)
             })
             .target(SCALAR, 15.0),
     ]
 }
 
-/// Adds the demo's step, as a side that answers with its velocities.
+/// The grains that both schedulers are tried with: the demo's own, and two that fit the pool.
+fn grains(count: usize, usual: usize) -> impl Iterator<Item = (String, usize)> {
+    // Whole cache lines, and whole vectors of the kernel.
+    let per_thread = |chunks: usize| count.div_ceil(chunks * thread_count()).next_multiple_of(16);
+    let grains = BTreeSet::from([usual, per_thread(8), per_thread(1)]);
+    grains
+        .into_iter()
+        .map(|grain| (format!("grain {grain}"), grain))
+}
+
+fn beside_particular(size: usize, scale: usize, runs: u64) -> Row {
+    let count = size * scale;
+    let title = format!("a step of {size} bodies");
+    let row = Row::new(format!("nbody/step-{size}"), title, count * count, runs);
+    let row = with_ours(row, count).side(SERIAL, "", move |timer| {
+        let alone = Pool::new(1).expect("one thread needs no starting");
+        alone.install(|| nearly(simulate(count, count, Kernel::fastest(), timer)))
+    });
+    // What a processor without the widest vectors would run.
+    let narrower = Kernel::supported().filter(|it| it.name() != Kernel::fastest().name());
+    with_particular(row, count).each(narrower, |row, kernel| {
+        let name = format!("our `{}` kernel", kernel.name());
+        row.side(name, "", move |timer| {
+            nearly(simulate(count, GRAIN, kernel, timer))
+        })
+    })
+}
+
+fn beside_rayon(size: usize, scale: usize, runs: u64) -> Row {
+    let count = size * scale;
+    let title = format!("the same frame and kernel, {size} bodies");
+    Row::new(format!("nbody/frame-{size}"), title, count * count, runs)
+        .each(grains(count, GRAIN), |row, (form, grain)| {
+            row.side(OURS, form, move |timer| {
+                exactly(simulate(count, grain, Kernel::fastest(), timer))
+            })
+        })
+        .side(SERIAL, "", move |timer| {
+            Frame::side(count, timer, Frame::step_serially)
+        })
+        .each(grains(count, GRAIN), |row, (form, grain)| {
+            row.rayon(&form, move |timer| {
+                Frame::side(count, timer, |it| it.step_on_rayon(grain))
+            })
+        })
+}
+
+fn with_pass(
+    row: Row,
+    count: usize,
+    usual_grain: usize,
+    [ours, rayon]: [fn(&mut Frame, usize); 2],
+    serial: fn(&mut Frame),
+) -> Row {
+    row.each(grains(count, usual_grain), |row, (form, grain)| {
+        row.side(OURS, form, move |timer| {
+            Frame::side(count, timer, |it| ours(it, grain))
+        })
+    })
+    .side(SERIAL, "", move |timer| Frame::side(count, timer, serial))
+    .each(grains(count, usual_grain), |row, (form, grain)| {
+        row.rayon(&form, move |timer| {
+            Frame::side(count, timer, |it| rayon(it, grain))
+        })
+    })
+}
+
+/// Adds the demo's step at its default grain, as a side that answers with its velocities.
 fn with_ours(row: Row, count: usize) -> Row {
     row.side(OURS, "", move |timer| {
-        nearly(simulate(count, Kernel::fastest(), timer))
+        nearly(simulate(count, GRAIN, Kernel::fastest(), timer))
     })
 }
 
@@ -111,8 +155,8 @@ fn with_particular(row: Row, _: usize) -> Row {
     row
 }
 
-fn simulate(count: usize, kernel: Kernel, timer: &mut Timer) -> Simulation {
-    let simulation = Simulation::new(&bodies(count), &settings(), GRAIN, kernel);
+fn simulate(count: usize, grain: usize, kernel: Kernel, timer: &mut Timer) -> Simulation {
+    let simulation = Simulation::new(&bodies(count), &settings(), grain, kernel);
     let mut simulation = simulation.expect("the default scene is valid");
     timer.time(|| simulation.step().expect("finite bodies"));
     simulation

@@ -12,17 +12,18 @@ use std::{
 use super::{bodies, settings};
 use crate::{Answer, Plan, Row, harness::Caller, probes::Probe};
 
-const NAME: &str = "particular, target-cpu=native";
+const NAME: &str = "particular";
 
 static PROGRAM: LazyLock<PathBuf> =
-    LazyLock::new(|| Probe::new("particular-probe").build("", "-C target-cpu=native"));
+    LazyLock::new(|| Probe::new("particular").build(&[], "-C target-cpu=native"));
 
 pub(super) fn with_particular(row: Row, count: usize) -> Row {
-    let row = Caller::BOTH.into_iter().fold(row, |row, (caller, form)| {
-        row.side(NAME, form, move |timer| {
+    let forms = Caller::BOTH.into_iter().flat_map(|it| [(it, 8), (it, 4)]);
+    let row = row.each(forms, |row, ((caller, place), lanes)| {
+        row.side(NAME, format!("{lanes} lanes, {place}"), move |timer| {
             let mut numbers = Vec::new();
             timer.delegate(|plan| {
-                numbers = run(count, plan, caller);
+                numbers = run(count, plan, caller, lanes);
                 Duration::from_secs_f64(numbers.remove(0))
             });
             Answer::Near(numbers)
@@ -31,10 +32,10 @@ pub(super) fn with_particular(row: Row, count: usize) -> Row {
     row.target(NAME, 1.3)
 }
 
-fn run(count: usize, Plan { warm_up, runs }: Plan, caller: Caller) -> Vec<f64> {
+fn run(count: usize, Plan { warm_up, runs }: Plan, caller: Caller, lanes: usize) -> Vec<f64> {
     let inside = u8::from(matches!(caller, Caller::Inside));
     let (dt, softening) = (settings().dt, settings().softening);
-    let mut input = format!("{inside} {warm_up} {runs} {dt} {softening}\n");
+    let mut input = format!("{inside} {lanes} {warm_up} {runs} {dt} {softening}\n");
     for body in bodies(count) {
         let [x, y, z] = body.position;
         input += &format!("{} {x} {y} {z}\n", body.mass);

@@ -1,4 +1,5 @@
-//! The demo's passes, on its store and its kernel, with the loops on either scheduler.
+//! The demo's passes, on its store and its kernel, with the loops on either scheduler or
+//! on none.
 
 use std::hash::Hash;
 
@@ -10,7 +11,7 @@ use nbody_demo::{
 use rayon::prelude::*;
 use scheduler::Pool;
 
-use super::{GRAIN, bodies, settings};
+use super::{bodies, settings};
 use crate::{Answer, Timer};
 
 type Position = passes::Position3D<f32>;
@@ -28,7 +29,7 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub(super) fn side(count: usize, timer: &mut Timer, run: fn(&mut Self)) -> Answer {
+    pub(super) fn side(count: usize, timer: &mut Timer, run: impl Fn(&mut Self)) -> Answer {
         let mut frame = Self::new(count);
         timer.time(|| run(&mut frame));
         let results = frame.world.read::<(&Velocity, &Position2D)>().into_iter();
@@ -61,11 +62,18 @@ impl Frame {
         frame
     }
 
-    pub(super) fn step_on_rayon(&mut self) {
+    pub(super) fn step_on_rayon(&mut self, grain: usize) {
         self.pack();
-        self.integrate_on_rayon();
+        self.integrate_on_rayon(grain);
         self.world.flip::<Position>();
-        self.project_on_rayon();
+        self.project_on_rayon(LIGHT_GRAIN);
+    }
+
+    pub(super) fn step_serially(&mut self) {
+        self.pack();
+        self.integrate_serially();
+        self.world.flip::<Position>();
+        self.project_serially();
     }
 
     fn pack(&mut self) {
@@ -75,9 +83,9 @@ impl Frame {
         }
     }
 
-    pub(super) fn integrate(&mut self) {
+    pub(super) fn integrate(&mut self, grain: usize) {
         let mut moving = self.world.query::<Moving>();
-        moving.par_chunks(GRAIN, |row, (positions, velocities, next)| {
+        moving.par_chunks(grain, |row, (positions, velocities, next)| {
             let fault = self
                 .pass
                 .run(&self.sources, row, positions, velocities, next);
@@ -85,12 +93,12 @@ impl Frame {
         });
     }
 
-    pub(super) fn integrate_on_rayon(&mut self) {
+    pub(super) fn integrate_on_rayon(&mut self, grain: usize) {
         for (_, (positions, velocities, next)) in self.world.query::<Moving>().chunks() {
-            let own = (velocities.par_chunks_mut(GRAIN)).zip(next.par_chunks_mut(GRAIN));
-            let chunks = positions.par_chunks(GRAIN).zip(own).enumerate();
+            let own = (velocities.par_chunks_mut(grain)).zip(next.par_chunks_mut(grain));
+            let chunks = positions.par_chunks(grain).zip(own).enumerate();
             chunks.for_each(|(index, (positions, (velocities, next)))| {
-                let row = index * GRAIN;
+                let row = index * grain;
                 let fault = self
                     .pass
                     .run(&self.sources, row, positions, velocities, next);
@@ -99,17 +107,33 @@ impl Frame {
         }
     }
 
-    pub(super) fn project(&mut self) {
+    pub(super) fn integrate_serially(&mut self) {
+        for (row, (positions, velocities, next)) in self.world.query::<Moving>().chunks() {
+            let fault = self
+                .pass
+                .run(&self.sources, row, positions, velocities, next);
+            assert_eq!(fault, None);
+        }
+    }
+
+    pub(super) fn project_serially(&mut self) {
         let mut all = self.world.query::<(&Position, &mut Position2D)>();
-        all.par_chunks(LIGHT_GRAIN, |_, (positions, seen)| {
+        for (_, (positions, seen)) in all.chunks() {
+            project_chunk(&self.projection, positions, seen);
+        }
+    }
+
+    pub(super) fn project(&mut self, grain: usize) {
+        let mut all = self.world.query::<(&Position, &mut Position2D)>();
+        all.par_chunks(grain, |_, (positions, seen)| {
             project_chunk(&self.projection, positions, seen);
         });
     }
 
-    pub(super) fn project_on_rayon(&mut self) {
+    pub(super) fn project_on_rayon(&mut self, grain: usize) {
         let mut all = self.world.query::<(&Position, &mut Position2D)>();
         for (_, (positions, seen)) in all.chunks() {
-            let chunks = (positions.par_chunks(LIGHT_GRAIN)).zip(seen.par_chunks_mut(LIGHT_GRAIN));
+            let chunks = (positions.par_chunks(grain)).zip(seen.par_chunks_mut(grain));
             chunks.for_each(|(positions, seen)| project_chunk(&self.projection, positions, seen));
         }
     }

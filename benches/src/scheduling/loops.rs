@@ -2,101 +2,117 @@
 
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 use super::{
-    SERIAL,
-    work::{Cost, GRAIN, Loop, step},
+    forms::{add_ours_as_given, add_ours_tuned, add_rayon, add_serial},
+    work::{Cost, GRAIN, Loop},
 };
 use crate::{
-    OURS, Row,
-    harness::{Caller, RAYON, RAYON_INSIDE},
+    OURS, Row, SERIAL,
+    harness::{Caller, RAYON},
 };
 
-pub(super) fn light(scale: usize) -> Row {
+/// Our line for pieces of several chunks, in the rows that hold us to one chunk at a time.
+pub(super) const OURS_TUNED: &str = "ours with a larger grain";
+const SERIAL_CHUNKS: &str = "serial over the same chunks";
+pub(super) const RAYON_UNTUNED: &str = "untuned rayon inside its pool";
+
+pub(super) fn rows(scale: usize) -> Vec<Row> {
+    let automatic = |size, len: usize, runs| {
+        let work = Loop::new(len * scale, 0, Cost::Light);
+        let title = format!("{size} light items, grain 0");
+        at_given_grain(&format!("light-{len}"), &title, work, runs)
+    };
+    let hundred_chunks = |micros, cost| {
+        let work = Loop::new(100 * GRAIN * scale, GRAIN, cost);
+        let title = format!("100 chunks, about {micros} µs in all");
+        at_given_grain(&format!("chunks-{micros}us"), &title, work, 600)
+    };
+    let long = |id, title, cost| {
+        let mut row = at_any_grain(id, title, Loop::new(1000 * GRAIN * scale, GRAIN, cost), 2);
+        row.best_peer_target = Some(0.97);
+        row.target(SERIAL, 1.9)
+    };
+    let front = Loop::new(4096 * scale, 1, Cost::FrontClump(40_000));
+    let middle = Loop::new(4096 * scale, 0, Cost::MiddleClump(40_000));
+    vec![
+        automatic("2000", 2000, 1000).target(SERIAL, 0.35),
+        automatic("20,000", 20_000, 600).target(SERIAL, 0.85),
+        automatic("200,000", 200_000, 200).target(SERIAL, 1.5),
+        automatic("1,000,000", 1_000_000, 50).target(RAYON, 1.0),
+        small_grain(scale),
+        hundred_chunks(1, Cost::PerChunk(10)).target(SERIAL, 0.6),
+        hundred_chunks(3, Cost::PerChunk(24)).target(SERIAL, 1.1),
+        hundred_chunks(10, Cost::PerChunk(58))
+            .target(SERIAL, 1.6)
+            .target(RAYON, 2.5)
+            .target("fork_union", 0.9),
+        after_pause(scale),
+        long("even", "a long even loop", Cost::Even(200)),
+        long(
+            "triangular",
+            "a long triangular loop",
+            Cost::Triangular(400),
+        ),
+        at_any_grain("clump-front", "4096 items, the first 64 heavy", front, 2).target(RAYON, 1.7),
+        at_given_grain(
+            "clump-middle",
+            "4096 items, 64 heavy in the middle, grain 0",
+            middle,
+            2,
+        )
+        .target(SERIAL, 1.7),
+    ]
+}
+
+/// Shows what a chunk costs us, so two more lines run exactly our chunks.
+fn small_grain(scale: usize) -> Row {
     let work = Loop::new(2000 * scale, 20, Cost::Light);
-    row("light", "2000 light items, grain 20", work, 1000)
+    at_given_grain("grain-20", "2000 light items, grain 20", work, 1000)
+        .side(SERIAL_CHUNKS, "", move |timer| {
+            work.side(timer, Loop::serially)
+        })
+        .side(RAYON_UNTUNED, "", move |timer| {
+            Caller::Inside.run(|| work.side(timer, Loop::on_rayon))
+        })
+        .target(SERIAL_CHUNKS, 0.45)
         .target(RAYON, 8.0)
-        .target(RAYON_INSIDE, 1.5)
+        .target(RAYON_UNTUNED, 1.5)
 }
 
-pub(super) fn short(scale: usize) -> Row {
-    let work = Loop::short(scale);
-    row("short", "a 10 µs loop of 100 chunks", work, 600)
-        .target(RAYON, 2.5)
-        .target("fork_union", 0.9)
-}
-
-pub(super) fn after_pause(scale: usize) -> Row {
+fn after_pause(scale: usize) -> Row {
     let work = Loop {
         cost: Cost::Even(26),
         pause: Some(Duration::from_millis(2)),
         ..Loop::short(scale)
     };
-    let mut row = row("pause", "a 120 µs loop after a 2 ms pause", work, 15);
+    let mut row = at_any_grain("pause", "a 160 µs loop after a 2 ms pause", work, 10);
     row.plan.warm_up = 2;
     row.target(RAYON, 1.3)
 }
 
-pub(super) fn even(scale: usize) -> Row {
-    let work = Loop::new(1000 * GRAIN * scale, GRAIN, Cost::Even(200));
-    long(row("even", "a long even loop", work, 3))
+/// A row whose title names our grain or our chunks. We keep to that, and the peers need not.
+fn at_given_grain(id: &str, title: &str, work: Loop, runs: u64) -> Row {
+    let row = Row::new(format!("scheduler/{id}"), title, work.len, runs);
+    let row = add_others(add_ours_as_given(row, work), work);
+    match work.grain {
+        0 => row,
+        _ => add_ours_tuned(row, OURS_TUNED, work),
+    }
 }
 
-pub(super) fn triangular(scale: usize) -> Row {
-    let work = Loop::new(1000 * GRAIN * scale, GRAIN, Cost::Triangular(400));
-    let row = row("triangular", "a long triangular loop", work, 3);
-    long(with_rayon_split_fully(row, work))
+/// A row in which we, like the peers, run in the fastest cut.
+fn at_any_grain(id: &str, title: &str, work: Loop, runs: u64) -> Row {
+    let row = Row::new(format!("scheduler/{id}"), title, work.len, runs);
+    add_others(add_ours_tuned(row, OURS, work), work)
 }
 
-pub(super) fn clumped(scale: usize) -> Row {
-    let work = Loop::new(4096 * scale, 1, Cost::Clumped(40_000));
-    let title = "4096 items, nearly all the cost in the first 64";
-    with_rayon_split_fully(row("clumped", title, work, 4), work).target(RAYON, 1.7)
-}
-
-pub(super) fn trivial(scale: usize) -> Row {
-    let work = Loop::new(1_000_000 * scale, 0, Cost::Trivial);
-    let chunked = Loop {
-        grain: 8192,
-        ..work
-    };
-    let title = "a million trivial items, grain 0";
-    Row::new("scheduler/trivial", title, work.len, 80)
-        .side(OURS, "", move |timer| work.side(timer, Loop::on_ours))
-        .rayon("par_iter_mut", move |timer| {
-            work.side(timer, |_, items| items.par_iter_mut().for_each(step))
-        })
-        .rayon("par_chunks_mut", move |timer| {
-            chunked.side(timer, Loop::on_rayon)
-        })
-        .side(SERIAL, "", move |timer| chunked.side(timer, Loop::serially))
-        .target(RAYON, 1.0)
-}
-
-fn row(id: &str, title: &str, work: Loop, runs: u64) -> Row {
-    let row = Row::new(format!("scheduler/{id}"), title, work.len, runs)
-        .side(OURS, "", move |timer| work.side(timer, Loop::on_ours))
-        .rayon("", move |timer| work.side(timer, Loop::on_rayon));
+fn add_others(row: Row, work: Loop) -> Row {
+    let row = add_rayon(add_serial(row, work), work);
     #[cfg(feature = "peers")]
-    let row = super::spinning::add_sides(row, work);
-    row.side(SERIAL, "", move |timer| work.side(timer, Loop::serially))
-}
-
-fn long(mut row: Row) -> Row {
-    row.best_peer_target = Some(0.97);
-    row.target(SERIAL, 1.9)
-}
-
-/// Adds the setting that a rayon user reaches for once they know that a loop is uneven.
-fn with_rayon_split_fully(row: Row, work: Loop) -> Row {
-    let run = |work: &Loop, items: &mut [u32]| {
-        let chunks = items.par_chunks_mut(work.grain).enumerate().with_max_len(1);
-        chunks.for_each(|(index, chunk)| work.chunk(index * work.grain, chunk));
+    let row = {
+        use super::{forte, job::Shape, spinning};
+        let row = forte::add_loop(row, Shape::Flat, work);
+        spinning::add_paralight(spinning::add_fork_union(row, work), work)
     };
-    Caller::BOTH.into_iter().fold(row, |row, (caller, name)| {
-        row.side(format!("{name}, with_max_len(1)"), "", move |timer| {
-            caller.run(|| work.side(timer, run))
-        })
-    })
+    row
 }

@@ -1,36 +1,40 @@
 //! The scheduler's rows.
 
+mod busy_pool;
+mod forms;
+#[cfg(feature = "peers")]
+mod forte;
+mod frame;
 mod frame_graph;
+pub(crate) mod iterators;
+#[cfg(feature = "peers")]
+mod job;
 mod loops;
 mod recursion;
 #[cfg(feature = "peers")]
 mod spinning;
+mod sweep;
 mod tasks;
 mod work;
 
+pub use sweep::sweep;
 use work::Loop;
 
-use crate::{OURS, Row, harness::Caller};
-
-const SERIAL: &str = "serial";
+use crate::{OURS, Row, SERIAL, harness::Caller};
 
 pub(crate) fn rows(scale: usize) -> Vec<Row> {
-    let rows = [
-        loops::light,
-        loops::short,
-        loops::after_pause,
-        loops::even,
-        loops::triangular,
-        loops::clumped,
-        loops::trivial,
-        recursion::fibonacci,
-        recursion::sort,
+    let others = [
+        busy_pool::row,
         tasks::nested,
+        tasks::four_callers,
         tasks::spawns,
         frame_graph::row,
-        tasks::four_callers,
+        recursion::fibonacci,
+        recursion::sort,
     ];
-    rows.map(|row| row(scale)).into()
+    let mut rows = loops::rows(scale);
+    rows.extend(others.map(|row| row(scale)));
+    rows
 }
 
 /// Calls `visit` with each side's name and its 10 µs loop, on the thread that the side calls from.

@@ -52,14 +52,14 @@ impl<M: Maps> ByType<M> {
     }
 }
 
-/// V3: the store has a map for each component type, keyed by the entity's address.
-pub(super) struct V3<M: Maps> {
+/// The store has a map for each component type, keyed by the entity's address.
+pub(super) struct MapPerType<M: Maps> {
     #[expect(clippy::vec_box, reason = "each entity is a heap object of its own")]
     entities: Vec<Box<u8>>,
     maps: ByType<M>,
 }
 
-impl<M: Maps> V3<M> {
+impl<M: Maps> MapPerType<M> {
     pub(super) fn new(values: &[Full]) -> Self {
         let entities: Vec<_> = values.iter().map(|_| Box::new(0)).collect();
         let maps = ByType::of([
@@ -82,7 +82,7 @@ impl<M: Maps> V3<M> {
     }
 
     pub(super) fn read_all(&self) -> u64 {
-        let read = |it| read_four(self.get(it), self.get(it), self.get(it), self.get(it));
+        let read = |it| read_four((self.get(it), self.get(it), self.get(it), self.get(it)));
         self.entities.iter().map(|it| read(it)).sum()
     }
 }
@@ -91,12 +91,12 @@ fn address(entity: &u8) -> usize {
     ptr::from_ref(entity).addr()
 }
 
-/// V4: each entity has a map of its own components.
-pub(super) struct V4<M: Maps> {
+/// Each entity has a map of its own components.
+pub(super) struct MapPerEntity<M: Maps> {
     entities: Vec<Box<ByType<M>>>,
 }
 
-impl<M: Maps> V4<M> {
+impl<M: Maps> MapPerEntity<M> {
     pub(super) fn new(values: &[Full]) -> Self {
         let entity = |&(a, b, c, d): &Full| {
             Box::new(ByType::of([
@@ -111,7 +111,7 @@ impl<M: Maps> V4<M> {
     }
 
     pub(super) fn read_all(&self) -> u64 {
-        let read = |it: &ByType<M>| read_four(it.get(), it.get(), it.get(), it.get());
+        let read = |it: &ByType<M>| read_four((it.get(), it.get(), it.get(), it.get()));
         self.entities.iter().map(|it| read(it)).sum()
     }
 }

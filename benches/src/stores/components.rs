@@ -3,7 +3,8 @@
 /// Declares components for every store at once.
 macro_rules! components {
     ($($name:ident $(<const $n:ident>)? ($value:ty);)*) => {$(
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(transparent)]
         #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component))]
         pub(super) struct $name $(<const $n: usize>)? (pub(super) $value);
 
@@ -25,6 +26,12 @@ components! {
 /// What every entity starts with.
 pub(super) type Full = (Position, Velocity, Mass, Health);
 
+/// The queries, which our store, hecs and bevy spell alike.
+pub(super) type Two<'a> = (&'a Position, &'a Velocity);
+pub(super) type Four<'a> = (&'a Position, &'a Velocity, &'a Mass, &'a Health);
+pub(super) type Moving<'a> = (&'a mut Position, &'a Velocity);
+
+#[inline]
 pub(super) fn full(number: usize) -> Full {
     let x = (number % 1024) as f32;
     (
@@ -42,14 +49,14 @@ pub(super) fn bits((position, velocity, mass, health): Full) -> impl std::hash::
 
 /// Reads a word of each of two components.
 #[inline]
-pub(super) fn read_two(position: &Position, velocity: &Velocity) -> u64 {
+pub(super) fn read_two((position, velocity): Two) -> u64 {
     u64::from(position.0[0].to_bits()) + u64::from(velocity.0[1].to_bits())
 }
 
 /// Reads a word of each of four components.
 #[inline]
-pub(super) fn read_four(p: &Position, v: &Velocity, mass: &Mass, health: &Health) -> u64 {
-    read_two(p, v) + u64::from(mass.0.to_bits()) + u64::from(health.0)
+pub(super) fn read_four((p, v, mass, health): Four) -> u64 {
+    read_two((p, v)) + u64::from(mass.0.to_bits()) + u64::from(health.0)
 }
 
 #[inline]
@@ -59,9 +66,25 @@ pub(super) fn advance(position: &mut Position, velocity: &Velocity) {
     }
 }
 
+/// For whoever can get whole columns. As one run of `f32`, they vectorise without shuffles.
+#[inline]
+pub(super) fn advance_all(positions: &mut [Position], velocities: &[Velocity]) {
+    let xs: &mut [f32] = bytemuck::cast_slice_mut(positions);
+    let vs: &[f32] = bytemuck::cast_slice(velocities);
+    xs.iter_mut().zip(vs).for_each(|(x, v)| *x += v);
+}
+
 #[inline]
 pub(super) fn accelerate(velocity: &mut Velocity, mass: &Mass) {
     velocity.0[2] -= 0.01 * mass.0;
+}
+
+#[inline]
+pub(super) fn accelerate_all(velocities: &mut [Velocity], masses: &[Mass]) {
+    velocities
+        .iter_mut()
+        .zip(masses)
+        .for_each(|(v, mass)| accelerate(v, mass));
 }
 
 #[inline]

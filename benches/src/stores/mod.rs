@@ -2,10 +2,12 @@
 
 mod baselines;
 mod changes;
-mod classic;
 mod components;
+mod iteration;
+mod lookups;
 mod parallel;
-mod reads;
+mod plain;
+mod schedule;
 mod sides;
 mod store;
 
@@ -17,6 +19,8 @@ use crate::Row;
 
 const HECS: &str = "hecs";
 const BEVY: &str = "bevy_ecs";
+#[cfg(feature = "peers")]
+const SHIPYARD: &str = "shipyard";
 const PLAIN: &str = "a plain Vec";
 
 /// The bytes of an entity's own values in [`populators`].
@@ -26,10 +30,11 @@ pub const COMPONENT_BYTES: usize = size_of::<components::Full>();
 pub type Populate = fn(usize) -> Box<dyn Any>;
 
 pub(crate) fn rows(scale: usize) -> Vec<Row> {
-    let mut rows = vec![classic::row(scale)];
-    rows.extend(reads::rows(scale));
+    let mut rows = lookups::rows(scale);
+    rows.extend(iteration::rows(scale));
     rows.extend(changes::rows(scale));
     rows.extend(parallel::rows(scale));
+    rows.extend(schedule::rows(scale));
     rows
 }
 
@@ -39,7 +44,7 @@ macro_rules! for_each_store {
         [
             $function::<sides::Ours $(, $other)?>,
             #[cfg(feature = "peers")]
-            $function::<hecs::World $(, $other)?>,
+            $function::<sides::Hecs $(, $other)?>,
             #[cfg(feature = "peers")]
             $function::<sides::Bevy $(, $other)?>,
             #[cfg(feature = "peers")]
@@ -57,12 +62,19 @@ pub fn populators() -> Vec<(&'static str, Populate)> {
     for_each_store!(populator).map(|make| make()).into()
 }
 
+/// Adds a side for each form of each store.
 fn on_every_store<W: Workload>(row: Row, work: W) -> Row {
-    fn add_sides<S: Store, W: Workload>(row: Row, work: W) -> Row {
-        W::FORMS.iter().fold(row, |row, form| {
-            row.side(S::NAME, form, move |timer| work.run::<S>(form, timer))
-        })
+    let row = row.each(for_each_store!(add_forms, W), |row, add| add(row, work));
+    #[cfg(feature = "peers")]
+    if work.uses_tags() {
+        return add_forms::<sides::Bevy<true>, W>(row, work);
     }
-    let stores = for_each_store!(add_sides, W);
-    stores.into_iter().fold(row, |row, add| add(row, work))
+    row
+}
+
+fn add_forms<S: Store, W: Workload>(row: Row, work: W) -> Row {
+    row.each(work.forms::<S>(), |row, (name, form)| {
+        let name = format!("{name}{}", S::VARIANT);
+        row.side(S::NAME, name, move |timer| work.run::<S>(form, timer))
+    })
 }

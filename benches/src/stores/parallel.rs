@@ -1,101 +1,141 @@
-//! Parallel queries, and a schedule.
+//! Parallel queries.
 
-use ecs::{Schedule, View};
+use scheduler::thread_count;
 
 use super::{
-    BEVY, PLAIN,
-    components::{Health, Mass, Position, Velocity, accelerate, advance, heal},
-    reads::advance_vecs,
+    BEVY,
+    components::{Moving, advance, advance_all},
+    plain,
     sides::Ours,
     store::Store,
 };
-use crate::{Answer, OURS, Row, Timer};
+use crate::{OURS, Row, SERIAL};
 
-pub(super) fn rows(scale: usize) -> [Row; 3] {
+pub(super) fn rows(scale: usize) -> [Row; 2] {
     [
-        query("2000", 2000 * scale, 1000).target(BEVY, 2.0),
-        query("100,000", 100_000 * scale, 150).target(BEVY, 1.0),
-        schedule(2000 * scale).target(BEVY, 2.0),
+        row("2000", 2000 * scale, 600).target(BEVY, 2.0),
+        row("100,000", 100_000 * scale, 50).target(BEVY, 1.0),
     ]
 }
 
-fn query(size: &str, count: usize, runs: u64) -> Row {
-    let id = format!("ecs/parallel-{}", size.replace(',', ""));
-    let title = format!("a parallel query of {size} entities");
-    let row = Row::new(id, title, count, runs).side(OURS, "", move |timer| {
-        side(timer, count, |world: &mut Ours| {
-            let mut moving = world.query::<(&mut Position, &Velocity)>();
-            moving.par_for_each(0, |(position, velocity)| advance(position, velocity));
-        })
-    });
-    #[cfg(feature = "peers")]
-    let row = row.side(BEVY, "", move |timer| on_bevy::query(timer, count));
-    row.side(PLAIN, "one thread", move |timer| advance_vecs(count, timer))
+/// The batch sizes that every store is tried with, each with its name.
+fn batches(count: usize) -> [(&'static str, usize); 2] {
+    let size = |per_thread: usize| count.div_ceil(per_thread * thread_count());
+    [
+        ("1 batch a thread", size(1)),
+        ("8 batches a thread", size(8)),
+    ]
 }
 
-/// The second system needs the first one's result, and the third can run beside both.
-fn schedule(count: usize) -> Row {
-    let title = "a schedule of three systems, 2000 entities";
-    let row = Row::new("ecs/schedule", title, count, 600).side(OURS, "", move |timer| {
-        let mut schedule = Schedule::new();
-        schedule
-            .add_system(|all: View<(&mut Velocity, &Mass)>| {
-                all.into_iter().for_each(|(v, mass)| accelerate(v, mass));
+fn row(size: &str, count: usize, runs: u64) -> Row {
+    let id = format!("ecs/parallel-{}", size.replace(',', ""));
+    let title = format!("a parallel query of {size} entities");
+    let grains = batches(count).into_iter().chain([("grain 0", 0)]);
+    let row = Row::new(id, title, count, runs).each(grains, |row, (batch, grain)| {
+        row.side(OURS, format!("par_for_each, {batch}"), move |timer| {
+            Ours::side(timer, count, |world| {
+                world
+                    .query::<Moving>()
+                    .par_for_each(grain, |(p, v)| advance(p, v))
             })
-            .add_system(|all: View<(&mut Position, &Velocity)>| {
-                all.into_iter().for_each(|(p, v)| advance(p, v));
+        })
+        .side(OURS, format!("par_chunks, {batch}"), move |timer| {
+            Ours::side(timer, count, |world| {
+                world
+                    .query::<Moving>()
+                    .par_chunks(grain, |_, (p, v)| advance_all(p, v))
             })
-            .add_system(|all: View<&mut Health>| all.into_iter().for_each(heal));
-        side(timer, count, |world| {
-            schedule.run(world);
         })
     });
+    let row = plain::add_advance(row, SERIAL, count);
     #[cfg(feature = "peers")]
-    let row = row.side(BEVY, "", move |timer| on_bevy::schedule(timer, count));
+    let row = peers::add_shipyard(peers::add_bevy(peers::add_hecs(row, count), count), count);
     row
 }
 
-fn side<S: Store>(timer: &mut Timer, count: usize, mut run: impl FnMut(&mut S)) -> Answer {
-    let (mut store, ids) = S::populated(count);
-    timer.time(|| run(&mut store));
-    store.answer(&ids)
-}
-
+/// Each is called from inside its pool, as a system would be.
 #[cfg(feature = "peers")]
-mod on_bevy {
-    use bevy_ecs::prelude::{IntoScheduleConfigs, Query, Schedule};
-    use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
+mod peers {
+    use bevy_ecs::{batching::BatchingStrategy, prelude::DetectChangesMut};
+    use rayon::prelude::*;
+    use shipyard::IntoIter;
 
-    use super::{Answer, Health, Mass, Position, Timer, Velocity, accelerate, advance, heal, side};
-    use crate::stores::sides::Bevy;
+    use super::{BEVY, Moving, Row, Store, advance, advance_all, batches};
+    use crate::{
+        harness::Caller,
+        stores::{
+            HECS, SHIPYARD,
+            components::{Position, Velocity},
+            sides::{Bevy, Hecs, MovingViews, inside_bevy_pool},
+        },
+    };
 
-    /// Its workers sleep when idle, so the pool may outlive the sample.
-    fn start_pool() {
-        let builder = TaskPoolBuilder::new().num_threads(scheduler::thread_count());
-        ComputeTaskPool::get_or_init(|| builder.build());
-    }
-
-    pub(super) fn query(timer: &mut Timer, count: usize) -> Answer {
-        start_pool();
-        side(timer, count, |bevy: &mut Bevy| {
-            let moving = bevy.moving.par_iter_mut(&mut bevy.world);
-            moving.for_each(|(mut position, velocity)| advance(&mut position, velocity));
+    /// hecs has no pool, and hands out batches or columns for one.
+    pub(super) fn add_hecs(row: Row, count: usize) -> Row {
+        row.each(batches(count), |row, (batch, size)| {
+            let by_batches = move |hecs: &mut Hecs| {
+                let batches = hecs
+                    .world
+                    .query_mut::<Moving>()
+                    .into_iter_batched(size as u32);
+                let batches: Vec<_> = batches.collect();
+                batches
+                    .into_par_iter()
+                    .for_each(|batch| batch.for_each(|(p, v)| advance(p, v)));
+            };
+            let by_columns = move |hecs: &mut Hecs| {
+                for table in hecs.world.archetypes() {
+                    if let (Some(mut p), Some(v)) =
+                        (table.get::<&mut Position>(), table.get::<&Velocity>())
+                    {
+                        let batches = p.par_chunks_mut(size).zip(v.par_chunks(size));
+                        batches.for_each(|(p, v)| advance_all(p, v));
+                    }
+                }
+            };
+            row.side(HECS, format!("columns on rayon, {batch}"), move |timer| {
+                Caller::Inside.run(|| Hecs::side(timer, count, by_columns))
+            })
+            .side(HECS, format!("batches on rayon, {batch}"), move |timer| {
+                Caller::Inside.run(|| Hecs::side(timer, count, by_batches))
+            })
         })
     }
 
-    pub(super) fn schedule(timer: &mut Timer, count: usize) -> Answer {
-        start_pool();
-        let first = |mut all: Query<(&mut Velocity, &Mass)>| {
-            (all.iter_mut()).for_each(|(mut v, mass)| accelerate(&mut v, mass));
+    pub(super) fn add_bevy(row: Row, count: usize) -> Row {
+        row.each(batches(count), |row, (batch, size)| {
+            let by_items = move |bevy: &mut Bevy| {
+                (bevy.moving.par_iter_mut(&mut bevy.world))
+                    .batching_strategy(BatchingStrategy::fixed(size))
+                    .for_each(|(mut p, v)| advance(p.bypass_change_detection(), v));
+            };
+            let by_slices = move |bevy: &mut Bevy| {
+                (bevy
+                    .moving
+                    .contiguous_par_iter_mut(&mut bevy.world)
+                    .unwrap())
+                .batching_strategy(BatchingStrategy::fixed(size))
+                .for_each(|(mut p, v)| advance_all(p.bypass_change_detection(), v));
+            };
+            row.side(BEVY, format!("par_iter_mut, {batch}"), move |timer| {
+                inside_bevy_pool(|| Bevy::side(timer, count, by_items))
+            })
+            .side(BEVY, format!("contiguous, {batch}"), move |timer| {
+                inside_bevy_pool(|| Bevy::side(timer, count, by_slices))
+            })
+        })
+    }
+
+    /// Its parallel iterator is not indexed, so it has no batch size.
+    pub(super) fn add_shipyard(row: Row, count: usize) -> Row {
+        let run = |world: &mut shipyard::World| {
+            let (mut positions, velocities) = world.borrow::<MovingViews>().unwrap();
+            (&mut positions, &velocities)
+                .par_iter()
+                .for_each(|(p, v)| advance(p, v));
         };
-        let second = |mut all: Query<(&mut Position, &Velocity)>| {
-            all.iter_mut().for_each(|(mut p, v)| advance(&mut p, v));
-        };
-        let third = |mut all: Query<&mut Health>| all.iter_mut().for_each(|mut it| heal(&mut it));
-        let mut schedule = Schedule::default();
-        schedule.add_systems(((first, second).chain(), third));
-        side(timer, count, |bevy: &mut Bevy| {
-            schedule.run(&mut bevy.world)
+        row.side(SHIPYARD, "par_iter", move |timer| {
+            Caller::Inside.run(|| Store::side(timer, count, run))
         })
     }
 }

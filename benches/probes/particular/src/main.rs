@@ -1,8 +1,8 @@
 //! Times whole n-body steps on particular's parallel SIMD kernel.
 //!
-//! Reads numbers from standard input: 1 to run inside rayon's pool or 0, the warm-up steps, the
-//! timed steps, dt and the softening; then `m x y z` for each body, at rest. Prints the seconds of
-//! the timed steps, then every body's velocity.
+//! Reads numbers from standard input: 1 to run inside rayon's pool or 0, the vector lanes (4 or
+//! 8), the warm-up steps, the timed steps, dt and the softening; then `m x y z` for each body, at
+//! rest. Prints the seconds of the timed steps, then every body's velocity.
 
 use std::{error::Error, fmt::Write, hint::black_box, io, time::Instant};
 
@@ -16,14 +16,18 @@ struct Frame {
     camera: [Vec3; 3],
     dt: f32,
     softening: f32,
+    /// 4 or 8, which is the widest that particular has.
+    lanes: usize,
 }
 
 impl Frame {
     fn step(&mut self) {
-        // Eight lanes are the widest that particular has.
         let softening = self.softening;
-        let mut kernel = parallel::BruteForceSoftenedSIMD::<8, f32> { softening };
-        let pulls = kernel.compute(ParticleSliceSystem::with(&self.bodies, &self.bodies));
+        let system = ParticleSliceSystem::with(&self.bodies, &self.bodies);
+        let pulls = match self.lanes {
+            4 => parallel::BruteForceSoftenedSIMD::<4, f32> { softening }.compute(system),
+            _ => parallel::BruteForceSoftenedSIMD::<8, f32> { softening }.compute(system),
+        };
         let own = self.bodies.iter_mut().zip(&mut self.velocities);
         for ((body, velocity), pull) in own.zip(pulls) {
             *velocity += pull * self.dt;
@@ -41,7 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let input = io::read_to_string(io::stdin())?;
     let numbers = input.split_whitespace().map(str::parse);
     let numbers: Vec<f64> = numbers.collect::<Result<_, _>>()?;
-    let (&[inside, warm_up, runs, dt, softening], rest) = numbers
+    let (&[inside, lanes, warm_up, runs, dt, softening], rest) = numbers
         .split_first_chunk()
         .ok_or("the settings are missing")?;
     let bodies = rest.as_chunks().0.iter().map(|body| {
@@ -55,6 +59,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         camera: black_box([Vec3::unit_x(), Vec3::unit_z(), Vec3::unit_y() * 0.2]),
         dt: dt as f32,
         softening: softening as f32,
+        lanes: lanes as usize,
     };
 
     let mut time = || {

@@ -2,19 +2,8 @@
 
 use std::{env::consts, fs, path::Path, process::Command};
 
-use benches::probes::output_of;
+use benches::{PEERS, probes::output_of};
 use nbody_demo::Kernel;
-
-const PEERS: [&str; 8] = [
-    "rayon",
-    "fork_union",
-    "paralight",
-    "chili",
-    "hecs",
-    "bevy_ecs",
-    "shipyard",
-    "particular",
-];
 
 pub(crate) fn describe() -> String {
     let processor = processor().unwrap_or_else(|| "An unnamed processor".into());
@@ -47,18 +36,64 @@ fn processor() -> Option<String> {
         fields.find(|it| it.0.trim() == name).map(|it| it.1.trim())
     };
     let (name, family, model) = (field("model name")?, field("cpu family")?, field("model")?);
-    Some(format!("{name} (family {family}, model {model})"))
+    let design = microarchitecture(
+        field("vendor_id")?,
+        family.parse().ok()?,
+        model.parse().ok()?,
+    );
+    let design = design.map(|it| format!("{it}; ")).unwrap_or_default();
+    Some(format!("{name} ({design}family {family}, model {model})"))
+}
+
+/// The design of a recent x86 core. A virtual machine often gives no more of a name than "AMD EPYC".
+fn microarchitecture(vendor: &str, family: u32, model: u32) -> Option<&'static str> {
+    Some(match (vendor, family, model) {
+        ("AuthenticAMD", 23, 0x00..=0x2f) => "Zen or Zen+",
+        ("AuthenticAMD", 23, 0x30..) => "Zen 2",
+        ("AuthenticAMD", 25, 0x00..=0x0f | 0x20..=0x5f) => "Zen 3",
+        ("AuthenticAMD", 25, 0x10..=0x1f | 0x60..=0xaf) => "Zen 4",
+        ("AuthenticAMD", 26, 0x00..=0x4f | 0x60..=0x7f) => "Zen 5",
+        ("GenuineIntel", 6, 0x55) => "Skylake or Cascade Lake",
+        ("GenuineIntel", 6, 0x6a | 0x6c) => "Ice Lake",
+        ("GenuineIntel", 6, 0x8f) => "Sapphire Rapids",
+        ("GenuineIntel", 6, 0xcf) => "Emerald Rapids",
+        ("GenuineIntel", 6, 0xad | 0xae) => "Granite Rapids",
+        _ => return None,
+    })
 }
 
 /// The package's name and its version in the lock files.
 fn version(name: &str) -> Option<String> {
-    ["../Cargo.lock", "probes/Cargo.lock"]
-        .iter()
-        .find_map(|lock| {
-            let lock = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(lock)).ok()?;
-            let mut entry = lock
-                .lines()
-                .skip_while(|line| *line != format!("name = \"{name}\""));
-            Some(format!("{name} {}", entry.nth(1)?.split('"').nth(1)?))
-        })
+    [
+        "../Cargo.lock",
+        "probes/Cargo.lock",
+        "probes/forte/Cargo.lock",
+    ]
+    .iter()
+    .find_map(|lock| {
+        let lock = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(lock)).ok()?;
+        let mut entry = lock
+            .lines()
+            .skip_while(|line| *line != format!("name = \"{name}\""));
+        Some(format!("{name} {}", entry.nth(1)?.split('"').nth(1)?))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_processor_is_named_only_if_it_is_known() {
+        assert_eq!(microarchitecture("AuthenticAMD", 23, 49), Some("Zen 2"));
+        assert_eq!(microarchitecture("AuthenticAMD", 26, 2), Some("Zen 5"));
+        assert_eq!(microarchitecture("GenuineIntel", 23, 49), None);
+    }
+
+    #[test]
+    fn every_peer_has_a_locked_version() {
+        for peer in PEERS {
+            assert!(version(peer).is_some(), "{peer}");
+        }
+    }
 }

@@ -1,86 +1,85 @@
-//! Runs the sides of every row in alternation, and writes the results to `docs/performance.md`.
+//! Runs the sides of every row in alternation, and prints the results. With `--write`, also puts
+//! them into `docs/performance.md`.
 #![deny(unsafe_code)]
 
-mod chart;
+mod charts;
 mod machine;
 mod markdown;
+mod options;
 mod page;
 mod reports;
+mod results;
+mod tables;
+mod terminal;
 
-use std::{env, process::ExitCode, time::Duration};
+use std::{env, path::Path, process::ExitCode, time::Duration};
 
-use benches::{Line, Row, measure, sections};
-use reports::REPORTS;
-
-const USAGE: &str = "\
-cargo run --release -p benches --features peers [-- [--check] [FILTER]...]
-
-With no arguments, measures everything and rewrites docs/performance.md and docs/performance.svg.
-
-  FILTER   only the rows and reports whose id contains one of these; prints, and writes nothing
-  --check  runs every side once and compares the results; times nothing
-  --list   prints the ids";
+use benches::{Row, Section, measure, sections, sweep};
+use options::{Action, Options, USAGE};
+use reports::{REPORTS, Role};
+use results::{Group, Measured, Results};
 
 /// A row starts no further round after this time, once it has enough for a median.
-const BUDGET: Duration = Duration::from_secs(3);
+const ROW_BUDGET: Duration = Duration::from_millis(2500);
+/// The same for a point of the sweep, which its neighbours confirm.
+const POINT_BUDGET: Duration = Duration::from_secs(1);
 
-/// A section's title, and each row's title and lines.
-type Results = (&'static str, Vec<(String, Vec<Line>)>);
-
-struct Filter(Vec<String>);
-
-impl Filter {
-    fn admits(&self, id: &str) -> bool {
-        self.0.is_empty() || self.0.iter().any(|it| id.contains(it))
+fn main() -> ExitCode {
+    match Options::parse(env::args().skip(1)).and_then(|options| act(&options)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
     }
 }
 
-fn main() -> ExitCode {
-    let (flags, filters): (Vec<_>, _) = env::args().skip(1).partition(|it| it.starts_with('-'));
-    let filter = Filter(filters);
-    let unknown = (filter.0.iter()).find(|part| !ids().any(|id| id.contains(*part)));
-    let outcome = match (&flags[..], unknown) {
-        (_, Some(part)) => Err(format!("no id contains `{part}`; --list prints them")),
-        ([], _) => run(&filter),
-        ([flag], _) if flag == "--check" => check(&filter),
-        ([flag], _) if flag == "--list" => {
-            ids()
-                .filter(|id| filter.admits(id))
-                .for_each(|id| println!("{id}"));
-            Ok(())
+fn act(options: &Options) -> Result<(), String> {
+    if let Some(part) = (options.filters.iter()).find(|part| !ids().any(|id| id.contains(*part))) {
+        return Err(format!("no id contains `{part}`; --list prints them"));
+    }
+    match options.action {
+        Action::Help => println!("{USAGE}"),
+        Action::List => ids()
+            .filter(|id| options.admits(id))
+            .for_each(|id| println!("{id}")),
+        Action::Check => check(options)?,
+        _ if cfg!(debug_assertions) => {
+            return Err("the times of a debug build mean nothing; add --release".into());
         }
-        ([flag], _) if flag == "--help" || flag == "-h" => {
-            println!("{USAGE}");
-            Ok(())
+        Action::Write if !cfg!(feature = "peers") => {
+            return Err("the page needs every peer; add `--features peers`".into());
         }
-        _ => Err(format!("cannot use `{}`\n\n{USAGE}", flags.join(" "))),
-    };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        Action::Print | Action::Write => {
+            let docs = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs");
+            run(options.action, &docs, || measure_all(options))?;
+        }
+    }
+    Ok(())
 }
 
+/// The rows of the tables.
 fn rows(scale: usize) -> impl Iterator<Item = Row> {
     sections(scale).into_iter().flat_map(|section| section.rows)
 }
 
-fn ids() -> impl Iterator<Item = String> {
-    let reports = REPORTS.iter().map(|report| report.id.to_owned());
-    rows(1).map(|row| row.id).chain(reports)
+fn rows_and_sweep() -> impl Iterator<Item = Row> {
+    rows(1).chain(sweep().into_iter().flat_map(|panel| panel.rows))
 }
 
-fn check(filter: &Filter) -> Result<(), String> {
-    for row in rows(1).filter(|row| filter.admits(&row.id)) {
+fn ids() -> impl Iterator<Item = String> {
+    let reports = REPORTS.iter().map(|report| report.id.to_owned());
+    rows_and_sweep().map(|row| row.id).chain(reports)
+}
+
+fn check(options: &Options) -> Result<(), String> {
+    for row in rows_and_sweep().filter(|row| options.admits(&row.id)) {
         row.check()?;
         println!("{}: {} sides agree", row.id, row.sides.len());
     }
     for report in REPORTS
         .iter()
-        .filter(|it| it.is_check && filter.admits(it.id))
+        .filter(|it| it.role == Role::Check && options.admits(it.id))
     {
         (report.make)()?;
         println!("{}: within its bound", report.id);
@@ -88,43 +87,116 @@ fn check(filter: &Filter) -> Result<(), String> {
     Ok(())
 }
 
-fn run(filter: &Filter) -> Result<(), String> {
-    if cfg!(debug_assertions) {
-        return Err("the times of a debug build mean nothing; add --release".into());
+fn run(
+    action: Action,
+    docs: &Path,
+    measure: impl FnOnce() -> Result<Results, String>,
+) -> Result<(), String> {
+    if action != Action::Write {
+        return measure().map(drop);
     }
-    let writes = filter.0.is_empty() && cfg!(feature = "peers");
-    if writes {
-        page::check()?;
-    }
-    let mut text = String::new();
-    let mut emit = |part: String| {
-        print!("{part}");
-        text += &part;
+    page::check(docs)?;
+    page::write(docs, &measure()?)
+}
+
+/// Prints as it goes.
+fn measure_all(options: &Options) -> Result<Results, String> {
+    let mut results = Results {
+        machine: machine::describe(),
+        ..Results::default()
     };
-    emit(machine::describe());
-
-    let mut results = Vec::<Results>::new();
+    print!("{}", results.machine);
     for section in sections(1) {
-        let mut rows = Vec::new();
-        for row in section.rows.iter().filter(|row| filter.admits(&row.id)) {
-            if rows.is_empty() {
-                emit(markdown::comparison_header(section.title));
-            }
-            let lines = measure(row, BUDGET)?;
-            emit(markdown::comparisons(&row.title, &lines));
-            rows.push((row.title.clone(), lines));
-        }
-        results.push((section.title, rows));
+        results
+            .tables
+            .push(measure_section(section, options, ROW_BUDGET)?);
     }
-    emit(markdown::tally(&results));
-    for report in REPORTS.iter().filter(|it| filter.admits(it.id)) {
-        emit(format!("\n### {}\n\n{}", report.title, (report.make)()?));
+    for panel in sweep() {
+        results
+            .sweep
+            .push(measure_section(panel, options, POINT_BUDGET)?);
+    }
+    print!("{}", terminal::tally(&results));
+    for report in REPORTS.iter().filter(|it| options.admits(it.id)) {
+        if report.role != Role::OnRequest || !options.filters.is_empty() {
+            let text = format!("\n### {}\n\n{}", report.title, (report.make)()?);
+            print!("{text}");
+            results.reports += &text;
+        }
+    }
+    Ok(results)
+}
+
+fn measure_section(
+    Section { title, rows }: Section,
+    options: &Options,
+    budget: Duration,
+) -> Result<Group, String> {
+    let mut group = Group {
+        title,
+        rows: Vec::new(),
+    };
+    for row in rows.into_iter().filter(|row| options.admits(&row.id)) {
+        if group.rows.is_empty() {
+            println!("\n### {title}");
+        }
+        let lines = measure(&row, budget)?;
+        let measured = Measured {
+            id: row.id,
+            title: row.title,
+            lines,
+        };
+        print!("{}", terminal::row(&measured));
+        group.rows.push(measured);
+    }
+    Ok(group)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        collections::{BTreeMap, HashSet},
+        fs,
+        path::PathBuf,
+        process,
+    };
+
+    use super::*;
+
+    fn files(folder: &Path) -> BTreeMap<PathBuf, String> {
+        let paths = fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+        paths
+            .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+            .collect()
     }
 
-    if writes {
-        page::write(&text, &chart::draw(&results))?;
-    } else if filter.0.is_empty() {
-        eprintln!("Nothing was written: the page needs `--features peers`.");
+    #[test]
+    fn only_the_flag_writes_and_no_target_is_written() {
+        let docs = env::temp_dir().join(format!("benches-docs-{}", process::id()));
+        fs::create_dir_all(&docs).unwrap();
+        let page = include_str!("../../../../docs/performance.md");
+        fs::write(docs.join("performance.md"), page).unwrap();
+        let run_with = |arguments: &[&str]| {
+            let options = Options::parse(arguments.iter().map(|&it| it.to_owned())).unwrap();
+            run(options.action, &docs, || Ok(Results::example())).unwrap();
+            files(&docs)
+        };
+        let before = files(&docs);
+        let [plain, filtered, written] = [&[][..], &["sort"], &["--write"]].map(run_with);
+        fs::remove_dir_all(&docs).unwrap();
+
+        assert_eq!((&plain, &filtered), (&before, &before));
+        assert_eq!(written.len(), 4);
+        assert!(written[&docs.join("performance.md")].contains("| a loop | 1.00 µs | 2.00 |"));
+        assert!(written.values().all(|text| !text.contains("7.77")));
     }
-    Ok(())
+
+    #[test]
+    fn ids_and_the_names_of_a_rows_sides_are_unique() {
+        assert_eq!(ids().collect::<HashSet<_>>().len(), ids().count());
+        for row in rows_and_sweep() {
+            let names: HashSet<_> = row.sides.iter().map(ToString::to_string).collect();
+            assert_eq!(names.len(), row.sides.len(), "{}", row.id);
+        }
+    }
 }

@@ -1,35 +1,47 @@
 //! Puts the results into `docs/`, and leaves the rest of the page as it is.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
+
+use crate::{charts, results::Results, tables};
 
 const PAGE: &str = "performance.md";
-const CHART: &str = "performance.svg";
+const RATIOS: &str = "performance.svg";
+const SWEEP: &str = "performance-sweep.svg";
+const CSV: &str = "performance.csv";
 const BEGIN: &str = "<!-- results: begin -->";
 const END: &str = "<!-- results: end -->";
 
-fn path(name: &str) -> PathBuf {
-    (Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs")).join(name)
-}
-
 /// Fails now if the results would have nowhere to go.
-pub(crate) fn check() -> Result<(), String> {
-    with_results("").map(drop)
+pub(crate) fn check(docs: &Path) -> Result<(), String> {
+    with_results(docs, "").map(drop)
 }
 
-pub(crate) fn write(results: &str, chart: &str) -> Result<(), String> {
-    let results = format!("![Each peer's time over ours]({CHART})\n\n{results}");
-    for (name, text) in [(PAGE, &with_results(&results)?[..]), (CHART, chart)] {
-        fs::write(path(name), text)
+pub(crate) fn write(docs: &Path, results: &Results) -> Result<(), String> {
+    let Results {
+        machine, reports, ..
+    } = results;
+    let summaries: String = results.tables.iter().map(tables::summary).collect();
+    let text = format!(
+        "{machine}\n![The fastest peer's time over ours]({RATIOS})\n\n\
+        In the tables, a figure is that side's time over ours: above 1 we are faster.\n\
+        [{CSV}]({CSV}) has every time, the quartiles, and the form that won.\n\n\
+        ### When a parallel loop pays\n\n![Speed-up by the length of a loop]({SWEEP})\n\
+        {summaries}{reports}"
+    );
+    for (name, text) in [
+        (PAGE, with_results(docs, &text)?),
+        (RATIOS, charts::ratios::draw(&results.tables)),
+        (SWEEP, charts::sweep::draw(&results.sweep)),
+        (CSV, tables::csv(results)),
+    ] {
+        fs::write(docs.join(name), text)
             .map_err(|error| format!("cannot write docs/{name}: {error}"))?;
     }
     Ok(())
 }
 
-fn with_results(results: &str) -> Result<String, String> {
-    let page = fs::read_to_string(path(PAGE));
+fn with_results(docs: &Path, results: &str) -> Result<String, String> {
+    let page = fs::read_to_string(docs.join(PAGE));
     let page = page.map_err(|error| format!("cannot read docs/{PAGE}: {error}"))?;
     splice(&page, results).ok_or(format!("docs/{PAGE} needs the lines {BEGIN} and {END}"))
 }

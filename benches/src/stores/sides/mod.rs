@@ -3,11 +3,13 @@
 #[cfg(feature = "peers")]
 mod bevy;
 #[cfg(feature = "peers")]
+mod bevy_pool;
+#[cfg(feature = "peers")]
 mod hecs;
 mod ours;
 #[cfg(feature = "peers")]
 mod shipyard;
 
 #[cfg(feature = "peers")]
-pub(super) use bevy::Bevy;
+pub(super) use self::{bevy::Bevy, bevy_pool::inside_bevy_pool, hecs::Hecs, shipyard::MovingViews};
 pub(super) use ecs::World as Ours;

@@ -2,7 +2,7 @@
 
 use ecs::{Entity, World};
 
-use crate::stores::{components::*, store::Store};
+use crate::stores::{components::*, store::*};
 
 impl Store for World {
     const NAME: &str = crate::OURS;
@@ -11,10 +11,6 @@ impl Store for World {
     #[inline]
     fn spawn(&mut self, components: Full) -> Entity {
         World::spawn(self, components)
-    }
-
-    fn spawn_batch(&mut self, count: usize, ids: &mut Vec<Entity>) {
-        ids.extend(World::spawn_batch(self, (0..count).map(full)));
     }
 
     #[inline]
@@ -28,8 +24,8 @@ impl Store for World {
     }
 
     #[inline]
-    fn remove_tag(&mut self, id: Entity) -> u32 {
-        self.remove::<Tag<0>>(id).unwrap().0
+    fn remove_tag(&mut self, id: Entity) {
+        self.remove::<Tag<0>>(id);
     }
 
     fn count(&mut self) -> usize {
@@ -37,28 +33,88 @@ impl Store for World {
     }
 
     fn components(&self, id: Entity) -> Full {
+        let it = self.entity(id).unwrap();
         (
-            *self.get(id).unwrap(),
-            *self.get(id).unwrap(),
-            *self.get(id).unwrap(),
-            *self.get(id).unwrap(),
+            *it.get_as().unwrap(),
+            *it.get_as().unwrap(),
+            *it.get_as().unwrap(),
+            *it.get_as().unwrap(),
         )
     }
 
-    fn read_by_view(&mut self, ids: &[Entity]) -> u64 {
-        let view = self.query::<(&Position, &Velocity)>();
-        let found = ids.iter().map(|&id| view.get(id).unwrap());
-        found.map(|(p, v)| read_two(p, v)).sum()
+    fn tag(&self, id: Entity) -> Option<u32> {
+        self.get::<Tag<0>>(id).map(|tag| tag.0)
     }
 
-    fn advance_by_loop(&mut self) {
-        for (position, velocity) in self.query::<(&mut Position, &Velocity)>() {
-            advance(position, velocity);
-        }
+    fn ways_to_spawn() -> Forms<Spawn<Self>> {
+        vec![
+            ("spawn", Self::spawn_each),
+            ("reserve, spawn", |world, count, ids| {
+                world.reserve::<Full>(count);
+                world.spawn_each(count, ids);
+            }),
+        ]
     }
 
-    fn advance_by_for_each(&mut self) {
-        let moving = self.query::<(&mut Position, &Velocity)>().into_iter();
-        moving.for_each(|(p, v)| advance(p, v));
+    fn ways_to_spawn_batch() -> Forms<Spawn<Self>> {
+        vec![("", |world, count, ids| {
+            ids.extend(world.spawn_batch((0..count).map(full)))
+        })]
+    }
+
+    fn ways_to_look_up() -> Forms<Read<Self>> {
+        vec![
+            ("World::get", |world, ids| {
+                sum(ids, |id| {
+                    Some(read_four((
+                        world.get(id)?,
+                        world.get(id)?,
+                        world.get(id)?,
+                        world.get(id)?,
+                    )))
+                })
+            }),
+            ("get_as", |world, ids| {
+                sum(ids, |id| {
+                    let it = world.entity(id)?;
+                    Some(read_four((
+                        it.get_as()?,
+                        it.get_as()?,
+                        it.get_as()?,
+                        it.get_as()?,
+                    )))
+                })
+            }),
+        ]
+    }
+
+    fn ways_to_read_four() -> Forms<Read<Self>> {
+        vec![("", |world, ids| {
+            let view = world.query::<Four>();
+            sum(ids, |id| view.get(id).map(read_four))
+        })]
+    }
+
+    fn ways_to_read_two() -> Forms<Read<Self>> {
+        vec![("", |world, ids| {
+            let view = world.query::<Two>();
+            sum(ids, |id| view.get(id).map(read_two))
+        })]
+    }
+
+    fn ways_to_advance() -> Forms<fn(&mut Self)> {
+        vec![
+            ("for_each", |world| {
+                world
+                    .query::<Moving>()
+                    .into_iter()
+                    .for_each(|(p, v)| advance(p, v))
+            }),
+            ("chunks", |world| {
+                for (_, (positions, velocities)) in world.query::<Moving>().chunks() {
+                    advance_all(positions, velocities);
+                }
+            }),
+        ]
     }
 }

@@ -11,7 +11,7 @@ use cpu_time::ProcessTime;
 use crate::markdown::{header, row};
 
 const FRAME: Duration = Duration::from_millis(16);
-const FRAMES: u32 = 120;
+const FRAMES: u32 = 90;
 
 pub(super) fn report() -> String {
     let mut text = "CPU time of the whole process, as a share of one core.\n\n".to_owned();

@@ -12,8 +12,17 @@ pub(crate) struct Report {
     pub(crate) title: &'static str,
     /// Measures, and returns Markdown.
     pub(crate) make: fn() -> Result<String, String>,
-    /// Whether it times nothing and has a bound, so that `--check` runs it.
-    pub(crate) is_check: bool,
+    pub(crate) role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// Part of a whole run, and of the page.
+    Page,
+    /// The same. It also times nothing and has a bound, so `--check` runs it.
+    Check,
+    /// Slow, and meant for developers, so it runs only if a filter admits it.
+    OnRequest,
 }
 
 pub(crate) const REPORTS: [Report; 6] = [
@@ -21,36 +30,36 @@ pub(crate) const REPORTS: [Report; 6] = [
         id: "report/accuracy",
         title: "Accuracy of the force kernels",
         make: accuracy::report,
-        is_check: true,
+        role: Role::Check,
     },
     Report {
         id: "report/fma",
         title: "Share of the FMA bound",
         make: || Ok(fma::report()),
-        is_check: false,
+        role: Role::Page,
     },
     Report {
         id: "report/idle",
         title: "CPU use with little to do",
         make: || Ok(idle::report()),
-        is_check: false,
+        role: Role::Page,
     },
     Report {
         id: "report/memory",
         title: "Bytes per entity",
         make: || Ok(memory::report()),
-        is_check: false,
+        role: Role::Page,
     },
     Report {
         id: "report/scaling",
         title: "Cost per item at ten times the size",
         make: || Ok(scaling::report()),
-        is_check: false,
+        role: Role::OnRequest,
     },
     Report {
         id: "report/footprint",
         title: "Binary size and build time",
         make: footprint::report,
-        is_check: false,
+        role: Role::Page,
     },
 ];

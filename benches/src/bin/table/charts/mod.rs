@@ -1,0 +1,5 @@
+//! The page's charts.
+
+pub(crate) mod ratios;
+mod svg;
+pub(crate) mod sweep;
