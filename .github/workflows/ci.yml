@@ -15,16 +15,19 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, tests, examples, window, benches, loom, sanitizers, platforms, install]
+        stage: [lint, tests, examples, window, benches, loom, shuttle, simulator, sanitizers, platforms, install, api, released, manifests]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+        with:
+          # The whole history: `api` and `released` read the releases from it.
+          fetch-depth: 0
       - name: Install Rust
         run: |
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
       - name: Install micromamba
         if: matrix.stage == 'sanitizers' || matrix.stage == 'platforms'
-        uses: mamba-org/setup-micromamba@v2
+        uses: mamba-org/setup-micromamba@v3
         with:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
       - name: Run the checks
