@@ -24,6 +24,7 @@
 //! | collect results | [`parallel_map`], [`parallel_reduce`], [`PerThread`] |
 //! | sort | [`parallel_sort`], [`parallel_sort_by`], [`parallel_sort_by_key`] |
 //! | run unlike tasks | [`join()`], [`scope()`], [`Graph`] |
+//! | work across frames | [`spawn`], [`spawn_background`], [`background`] |
 //! | choose the threads | [`Pool`], [`PoolBuilder`], [`thread_count`] |
 //! | see what ran where | [`Recorder`], [`label`] |
 //!
@@ -40,6 +41,9 @@
 
 #![deny(unsafe_code)]
 
+#[doc(hidden)]
+#[path = "interop.rs"]
+pub mod __interop;
 #[cfg(doctest)]
 mod compile_fail;
 mod graph;
@@ -57,6 +61,7 @@ mod scope;
 mod segmented_vec;
 mod sort;
 mod sync;
+mod task;
 mod timeline;
 mod unwind;
 
@@ -69,4 +74,5 @@ pub use per_thread::PerThread;
 pub use pool::{MAX_THREADS, Pool, PoolBuilder, thread_count};
 pub use scope::{Scope, scope};
 pub use sort::{parallel_sort, parallel_sort_by, parallel_sort_by_key};
-pub use timeline::{AlreadyRecording, Recorder, Timeline, label};
+pub use task::{Task, background, spawn, spawn_background};
+pub use timeline::{AlreadyRecording, Recorder, SpanKind, Timeline, TimelineSpan, label};

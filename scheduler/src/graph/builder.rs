@@ -22,6 +22,7 @@ pub struct GraphBuilder<'a, C: ?Sized = ()> {
     nodes: Vec<Node<'a, C>>,
     /// For each task, those that it waits for.
     dependencies: Vec<Vec<usize>>,
+    pinned: Vec<usize>,
 }
 
 impl<'a, C: ?Sized> GraphBuilder<'a, C> {
@@ -34,6 +35,7 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
             number: BUILDERS.fetch_add(1, Relaxed),
             nodes: Vec::new(),
             dependencies: Vec::new(),
+            pinned: Vec::new(),
         }
     }
 
@@ -68,6 +70,35 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
         self.dependencies[task.index].push(runs_after.index);
     }
 
+    /// Lets `task` run only on the thread that calls [`Graph::run`], as window and GPU calls must.
+    ///
+    /// That thread takes it as soon as it is between two tasks, and never while it waits inside one.
+    /// Loops inside `task` are parallel as usual. A graph with such a task costs a little more for
+    /// each of its tasks.
+    ///
+    /// # Panics
+    ///
+    /// If it is a task of another builder.
+    ///
+    /// ```
+    /// let main_thread = std::thread::current().id();
+    /// let mut builder = scheduler::GraphBuilder::new();
+    /// let cull = builder.add_task("cull", |()| {});
+    /// let present = builder.add_task("present", |()| assert_eq!(std::thread::current().id(), main_thread));
+    /// builder.add_dependency(present, cull);
+    /// builder.pin_to_caller(present);
+    /// builder.build()?.run(&());
+    /// # Ok::<(), scheduler::CycleError>(())
+    /// ```
+    #[track_caller]
+    pub fn pin_to_caller(&mut self, task: TaskId) {
+        assert!(
+            task.builder == self.number,
+            "the task to pin is of another graph"
+        );
+        self.pinned.push(task.index);
+    }
+
     /// Finishes the graph, in time linear in its tasks and dependencies.
     ///
     /// # Errors
@@ -75,10 +106,11 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
     /// If some tasks wait for each other.
     pub fn build(self) -> Result<Graph<'a, C>, CycleError> {
         match Dag::new(&self.dependencies) {
-            Ok(dag) => Ok(Graph {
-                nodes: self.nodes,
-                dag,
-            }),
+            Ok(mut dag) => {
+                self.pinned.iter().for_each(|&index| dag.pin(index));
+                let nodes = self.nodes;
+                Ok(Graph { nodes, dag })
+            }
             Err(stuck) => Err(self.find_cycle(&stuck).expect("some tasks are stuck")),
         }
     }

@@ -34,3 +34,8 @@ pub(super) fn max_stride(len: usize, cut: usize, workers: usize) -> u32 {
     let longest = (len / (2 * CUTS_PER_THREAD)).clamp(short, 2 * LIGHT_CHUNK);
     (longest / cut).max(1) as u32
 }
+
+/// A background loop is cut as for a larger pool, since other work may wait for the end of a chunk.
+pub(super) fn as_if_idle_in_background(workers: usize) -> usize {
+    4 * (1 + workers)
+}

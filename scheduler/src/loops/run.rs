@@ -133,7 +133,11 @@ struct Shared<'a> {
 impl Shared<'_> {
     fn run(self, range: ParallelRange) {
         with_context(|context| {
-            let (idle, workers) = (context.free_workers(), context.registry.workers());
+            let workers = context.registry.workers();
+            let idle = match context.is_background() {
+                true => grain::as_if_idle_in_background(workers),
+                false => context.free_workers(),
+            };
             let chunks = range.chunks(|len| grain::finest(len, idle, workers));
             if chunks.count > self.limit {
                 let run = |root: LoopRoot<'_>| self.run_in_pieces(root, chunks);

@@ -37,6 +37,7 @@ pub struct PoolBuilder {
     name: Box<dyn FnMut(usize) -> String + Send>,
     stack_size: Option<usize>,
     spin_time: Duration,
+    background_threads: Option<usize>,
     on_start: Option<Hook>,
 }
 
@@ -47,7 +48,8 @@ impl PoolBuilder {
             threads: None,
             name: Box::new(|index| format!("scheduler-{index}")),
             stack_size: None,
-            spin_time: Duration::from_micros(100),
+            spin_time: Settings::SPIN_TIME,
+            background_threads: None,
             on_start: None,
         }
     }
@@ -79,6 +81,16 @@ impl PoolBuilder {
     /// A longer time saves wake-ups between the loops of a frame, and burns that much CPU after it.
     pub fn spin_time(mut self, time: Duration) -> Self {
         self.spin_time = time;
+        self
+    }
+
+    /// How many tasks of [`spawn_background`](crate::spawn_background) may run at once. By default
+    /// half as many as there are workers. It is always at least one.
+    ///
+    /// Each has a thread beside the workers, which starts when it is first needed. Those threads get
+    /// the [stack size](Self::stack_size), but neither a name from this builder nor the start hook.
+    pub fn background_threads(mut self, threads: usize) -> Self {
+        self.background_threads = Some(threads.clamp(1, MAX_THREADS));
         self
     }
 
@@ -147,10 +159,13 @@ impl PoolBuilder {
     fn start(mut self, chosen: Option<usize>) -> (Pool, io::Result<()>) {
         let threads = chosen.unwrap_or_else(cores);
         let standby = chosen.is_none() && threads == 1;
+        let defaults = Settings::new(threads + usize::from(standby));
         let settings = Settings {
-            threads: threads + usize::from(standby),
             spin_time: self.spin_time,
             standby,
+            background_threads: (self.background_threads).unwrap_or(defaults.background_threads),
+            stack_size: self.stack_size,
+            ..defaults
         };
         let hook = self.on_start.take().filter(|_| !standby);
         if standby {
@@ -186,12 +201,13 @@ impl fmt::Debug for PoolBuilder {
             .field("threads", &self.threads)
             .field("stack_size", &self.stack_size)
             .field("spin_time", &self.spin_time)
+            .field("background_threads", &self.background_threads)
             .finish_non_exhaustive()
     }
 }
 
 /// num_cpus rounds a CPU quota up and misses one on a parent cgroup, so std's count caps it.
-fn cores() -> usize {
+pub(crate) fn cores() -> usize {
     let allowed = thread::available_parallelism().map_or(MAX_THREADS, NonZero::get);
     num_cpus::get().min(allowed).clamp(1, MAX_THREADS)
 }

@@ -4,9 +4,10 @@ mod builder;
 mod workers;
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
+pub(crate) use builder::cores;
 pub use builder::{MAX_THREADS, PoolBuilder};
 
 use self::workers::Workers;
@@ -15,9 +16,20 @@ use crate::runtime::{Context, Registry};
 static GLOBAL: OnceLock<Pool> = OnceLock::new();
 
 #[inline]
-fn global() -> &'static Registry {
+pub(crate) fn global() -> &'static Registry {
     let pool = GLOBAL.get_or_init(|| PoolBuilder::new().start_default_global());
     &pool.workers.registry
+}
+
+pub(crate) fn started_global() -> Option<&'static Registry> {
+    Some(&GLOBAL.get()?.workers.registry)
+}
+
+/// Makes a pool whose threads somebody else starts the global one, unless that has started.
+pub(crate) fn offer_as_global(registry: Arc<Registry>) {
+    GLOBAL.get_or_init(|| Pool {
+        workers: Workers::none(registry),
+    });
 }
 
 /// Calls `body` with the thread's context, in the global pool if it is in no other.
@@ -30,7 +42,7 @@ pub(crate) fn with_context<R>(body: impl FnOnce(&Context<'_>) -> R) -> R {
 }
 
 #[inline]
-fn ask_registry<R>(question: impl FnOnce(&Registry) -> R) -> R {
+pub(crate) fn ask_registry<R>(question: impl FnOnce(&Registry) -> R) -> R {
     Context::current(|context| match context {
         Some(context) => question(context.registry),
         None => question(global()),
@@ -43,7 +55,8 @@ pub(crate) fn is_alone() -> bool {
     ask_registry(Registry::workers) == 0
 }
 
-/// A set of worker threads. Dropping it joins them.
+/// A set of worker threads. Dropping it waits for its [detached tasks](crate::spawn), and joins the
+/// threads. If one of those tasks drops it, the threads end by themselves once the last is done.
 ///
 /// Most programs need none: outside [`Pool::install`], the functions of this crate use a global
 /// pool that starts on first use. It has a thread per core, or as many as the environment variable
@@ -59,8 +72,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Starts a pool. `threads` counts the caller: `Pool::new(1)` starts no thread, and runs
-    /// everything on the caller, in turn.
+    /// Starts a pool. `threads` counts the caller: `Pool::new(1)` runs every call on the caller, in
+    /// turn, and starts no thread until a task is detached.
     ///
     /// # Errors
     ///

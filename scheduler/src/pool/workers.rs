@@ -60,16 +60,20 @@ impl Reports {
 }
 
 impl Workers {
+    pub(super) fn none(registry: Arc<Registry>) -> Self {
+        Self {
+            registry,
+            threads: Vec::new(),
+        }
+    }
+
     /// Starts workers until there are enough or one fails, and waits until they are ready.
     pub(super) fn start(
         settings: Settings,
         hook: Option<Hook>,
         thread: &mut dyn FnMut(usize) -> io::Result<ThreadBuilder>,
     ) -> (Self, io::Result<()>) {
-        let mut workers = Self {
-            registry: Arc::new(Registry::new(settings)),
-            threads: Vec::new(),
-        };
+        let mut workers = Self::none(Registry::new(settings));
         let reports = Arc::new(Reports::default());
         let mut in_turn = true;
         let outcome = (1..settings.threads).try_for_each(|index| {
@@ -77,10 +81,13 @@ impl Workers {
             let (mut hook, own_reports) = (hook.clone(), Arc::clone(&reports));
             let has_hook = hook.is_some();
             let main = move || {
-                Context::enter_on(&registry, Some(index), &mut |context| {
+                Context::enter_on(&registry, Some(index), 0, &mut |context| {
                     let run_hook = || hook.take().into_iter().for_each(|hook| hook(index));
                     on_panic(run_hook, || own_reports.add(Some(index)));
-                    context.work(&|| own_reports.add(None));
+                    context.work(&|| {
+                        context.count_as_worker();
+                        own_reports.add(None);
+                    });
                 });
             };
             workers.threads.push(thread(index)?.spawn(main)?);
@@ -98,10 +105,14 @@ impl Drop for Workers {
             // The threads are the parent's. This process can neither wake nor join them.
             return mem::forget(mem::take(&mut self.threads));
         }
-        self.registry.close();
+        self.registry.release();
+        if self.registry.awaits_this_thread() {
+            return;
+        }
         for thread in self.threads.drain(..) {
             // Only a start hook can end a worker by a panic, and `start` reports that.
             let _ = thread.join();
         }
+        self.registry.join_runners();
     }
 }

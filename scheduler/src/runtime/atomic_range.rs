@@ -49,13 +49,14 @@ impl AtomicRange {
         (start..end.min(start + count), start + count < end)
     }
 
-    /// Takes about the back half, rounded up, so that a last number can be taken too. Only one
-    /// thread at a time may do so, or the end could fall below zero.
+    /// Takes about the back half, rounded up, so that a last number can be taken too, but `most` at
+    /// most. Only one thread at a time may do so, or the end could fall below zero.
     ///
     /// A compare-and-swap could lose to a quick owner again and again. So this moves the end
     /// whatever the start has done meanwhile, and takes only what the start had not passed.
-    pub(super) fn take_back_half(&self) -> Option<Range<u32>> {
-        let count = Some(self.get().len().div_ceil(2) as u32).filter(|count| *count > 0)?;
+    pub(super) fn take_back_half(&self, most: u32) -> Option<Range<u32>> {
+        let half = self.get().len().div_ceil(2) as u32;
+        let count = Some(half.min(most)).filter(|count| *count > 0)?;
         let Range { start, end } = unpack(self.0.fetch_sub(u64::from(count) << 32, Relaxed));
         Some(start.max(end - count)..end).filter(|taken| !taken.is_empty())
     }
@@ -66,6 +67,7 @@ impl AtomicRange {
 pub(crate) struct Claims<'a> {
     /// Claimed from the start, and taken by the first `run_while`.
     first: Cell<Range<u32>>,
+    has_started: Cell<bool>,
     rest: Option<&'a AtomicRange>,
 }
 
@@ -74,8 +76,16 @@ impl<'a> Claims<'a> {
     #[inline]
     pub(super) fn new(first: Range<u32>, rest: Option<&'a AtomicRange>) -> Self {
         debug_assert!((1..1 << 16).contains(&first.len()));
-        let first = Cell::new(first);
-        Self { first, rest }
+        Self {
+            first: Cell::new(first),
+            has_started: Cell::new(false),
+            rest,
+        }
+    }
+
+    /// Whether any unit has started. If not, the loop has been stopped.
+    pub(super) fn has_started(&self) -> bool {
+        self.has_started.get()
     }
 
     /// Calls `run` with each claim, for as long as `go_on` holds before it.
@@ -83,12 +93,19 @@ impl<'a> Claims<'a> {
     pub(crate) fn run_while(&self, go_on: impl Fn() -> bool, mut run: impl FnMut(Range<usize>)) {
         let (mut units, mut rest) = (self.first.take(), self.rest);
         let stride = units.end - units.start;
-        while !units.is_empty() && go_on() {
+        if units.is_empty() || !go_on() {
+            return;
+        }
+        self.has_started.set(true);
+        loop {
             run(units.start as usize..units.end as usize);
             let Some(range) = rest else { return };
             let more;
             (units, more) = range.take_front(stride);
             rest = rest.filter(|_| more);
+            if units.is_empty() || !go_on() {
+                return;
+            }
         }
     }
 }

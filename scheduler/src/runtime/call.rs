@@ -8,9 +8,10 @@ use std::ptr::{self, NonNull};
 use super::latch::Latch;
 use super::parker::Parker;
 use crate::sync::AtomicU32;
-use crate::timeline::Label;
+use crate::timeline::{Label, SpanKind};
 
-/// One fork, loop, scope or graph run. Lives on the stack of the thread that waits for it.
+/// One fork, loop, scope or graph run, which lives on the stack of the thread that waits for it. Or
+/// one detached task, on the heap.
 pub(super) struct Call {
     pub(super) latch: Latch,
     /// Shared with its siblings. Made for the work that they were made in, which outlasts them.
@@ -24,8 +25,11 @@ pub(super) struct Call {
 
 // SAFETY: its parts are atomic or never written, and its pointers lead only to such parts.
 unsafe impl Sync for Call {}
+// SAFETY: likewise.
+unsafe impl Send for Call {}
 
 /// The place of a call and its siblings in their tree.
+#[derive(Clone, Copy)]
 pub(super) struct Ancestry {
     pub(super) parent: Option<CallRef>,
     /// A further ancestor. These are skew-binary jump pointers: they span 1, 3, 7, 15... levels, in
@@ -38,25 +42,77 @@ pub(super) struct Ancestry {
     pub(super) signature: Signature,
 }
 
-/// A Bloom filter of calls. With it, one load rules out most queues that a waiter may not use.
+// SAFETY: it is never written, and its pointers stand for `&Call`s.
+unsafe impl Sync for Ancestry {}
+
+/// A Bloom filter of calls. With it, one load rules out most queues that a waiter may not use. Its
+/// two lowest bits are flags instead, which a call's descendants inherit like the rest.
 #[derive(Clone, Copy)]
 pub(super) struct Signature(pub(super) u64);
 
 impl Signature {
+    /// The work gives way to other work. See `background`.
+    pub(super) const BACKGROUND: u64 = 1;
+    /// Only a thread with a seat may run the work. See `guest`.
+    pub(super) const SEATED: u64 = 2;
+    const FLAGS: u64 = Self::BACKGROUND | Self::SEATED;
+
+    #[inline]
+    pub(super) fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
     /// Three bits, by a hash of the call's address.
     #[inline]
     fn of(call: CallRef) -> u64 {
         if cfg!(all(test, loom)) {
             // Loom replays runs, and addresses differ between them. So there all calls collide.
-            return 1;
+            return 4;
         }
         let hash = (call.0.addr().get() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63)
+        (1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63)) & !Self::FLAGS
     }
 
     #[inline]
-    pub(super) fn may_have(self, call: &Call) -> bool {
+    fn may_have(self, call: &Call) -> bool {
         Self::of(CallRef::new(call)) & !self.0 == 0
+    }
+}
+
+/// Which work a thread may take.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wanted<'a> {
+    /// The call that it must descend from. `None` for a thread that waits for nothing.
+    pub(super) within: Option<&'a Call>,
+    /// Flags that it must not have, and flags that it must have.
+    pub(super) without: u64,
+    pub(super) with: u64,
+}
+
+impl Wanted<'_> {
+    pub(super) const FOREGROUND: Self = Self {
+        within: None,
+        without: Signature::BACKGROUND,
+        with: 0,
+    };
+
+    /// Whether there can be work that it does not match.
+    #[inline]
+    pub(super) fn is_choosy(self) -> bool {
+        self.within.is_some() || self.with | self.without != 0
+    }
+
+    /// Exact for the flags. For the call, it may err towards yes.
+    #[inline]
+    pub(super) fn may_match(self, signature: Signature) -> bool {
+        signature.0 & (self.with | self.without) == self.with
+            && self.within.is_none_or(|call| signature.may_have(call))
+    }
+
+    /// Whether it matches the work of `call`, and of the call's descendants with the same flags.
+    pub(super) fn matches(self, call: &Call) -> bool {
+        call.ancestry().signature.0 & (self.with | self.without) == self.with
+            && self.within.is_none_or(|it| call.is_within(it))
     }
 }
 
@@ -69,6 +125,21 @@ impl Ancestry {
         jump_depth: 0,
         signature: Signature(0),
     };
+
+    /// The same place, with flags set and cleared.
+    #[inline]
+    pub(super) fn flagged(&self, set: u64, cleared: u64) -> Self {
+        Self {
+            signature: Signature(self.signature.0 & !cleared | set),
+            ..*self
+        }
+    }
+
+    /// Whether a queue with this ancestry is like a free one: without a root or flags.
+    #[inline]
+    pub(super) fn is_top_level(&self) -> bool {
+        self.parent.is_none() && self.signature.0 == 0
+    }
 
     /// For the children of `parent`.
     ///
@@ -113,11 +184,24 @@ impl Call {
     }
 
     #[inline]
-    fn ancestry(&self) -> &Ancestry {
+    pub(super) fn ancestry(&self) -> &Ancestry {
         #[cfg(all(test, any(loom, shuttle)))]
         self.liveness.check();
         // SAFETY: guaranteed to `new`.
         unsafe { self.ancestry.as_ref() }
+    }
+
+    pub(super) fn is_background(&self) -> bool {
+        self.ancestry().signature.has(Signature::BACKGROUND)
+    }
+
+    /// How its work shows on the timeline, if it would show as `kind` in the foreground.
+    #[inline]
+    pub(super) fn kind_or(&self, kind: SpanKind) -> SpanKind {
+        match self.is_background() {
+            true => SpanKind::Background,
+            false => kind,
+        }
     }
 
     /// The call, and then its ancestors.

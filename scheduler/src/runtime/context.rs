@@ -7,12 +7,14 @@ use std::cell::Cell;
 use std::iter;
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::call::{Ancestry, Call, CallRef};
+use super::call::{Ancestry, Call, CallRef, Signature, Wanted};
+use super::guest::{Doing, Guest};
 use super::job::Job;
 use super::queue::{DEQUE_LIMIT, QueueGuard};
 use super::registry::Registry;
-use crate::sync::{Worker, thread_local};
+use crate::sync::{Instant, Worker, thread_local};
 use crate::unwind::on_panic;
 
 /// The jobs that a deque holds for thieves before `join` stops adding to them.
@@ -41,6 +43,10 @@ pub(crate) struct Context<'a> {
     /// How many waits on this thread's stack help beyond their own fork. See `LoopRoot`.
     pub(super) wide_waits: Cell<u32>,
     pub(super) top: Cell<Top>,
+    /// The thread's seat in this pool. See `guest`.
+    pub(super) seat: Cell<Option<usize>>,
+    /// If the thread pauses its background work for other work, when it last saw to that.
+    pub(super) gave_way: Cell<Option<Instant>>,
 }
 
 /// The tasks on top of a deque, which all belong to one group. `group` explains the counts.
@@ -62,11 +68,35 @@ impl Context<'_> {
         body(unsafe { CURRENT.with(Cell::get).as_ref() })
     }
 
+    /// This context, and those that it interrupts.
+    pub(super) fn chain(&self) -> impl Iterator<Item = &Context<'_>> {
+        // SAFETY: outer contexts are further up this thread's stack.
+        iter::successors(Some(self), |context| unsafe { context.outer.as_ref() })
+    }
+
+    /// Calls `body` with the thread's context if that is in `registry`, and else with a new one.
+    pub(super) fn inside<R>(registry: &Registry, body: impl FnOnce(&Context<'_>) -> R) -> R {
+        Context::current(|context| match context {
+            Some(context) if ptr::eq(context.registry, registry) => body(context),
+            _ => Context::enter(registry, body),
+        })
+    }
+
     /// Runs `body` on a free queue of `registry`.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn enter<R>(registry: &Registry, body: impl FnOnce(&Context<'_>) -> R) -> R {
+        Context::enter_flagged(registry, 0, body)
+    }
+
+    /// Likewise, and all work that comes from `body` has the [`Signature`]'s `flags`.
+    #[inline(never)]
+    pub(super) fn enter_flagged<R>(
+        registry: &Registry,
+        flags: u64,
+        body: impl FnOnce(&Context<'_>) -> R,
+    ) -> R {
         let (mut body, mut result) = (Some(body), None);
-        Context::enter_on(registry, None, &mut |context| {
+        Context::enter_on(registry, None, flags, &mut |context| {
             result = body.take().map(|it| it(context))
         });
         result.expect("the body has run")
@@ -77,13 +107,14 @@ impl Context<'_> {
     pub(crate) fn enter_on(
         registry: &Registry,
         worker: Option<usize>,
+        flags: u64,
         body: &mut dyn FnMut(&Context<'_>),
     ) {
-        let outer = CURRENT.with(Cell::get);
-        // SAFETY: outer contexts are further up this thread's stack.
-        let follow = |context: *const Context<'static>| unsafe { context.as_ref() };
-        let in_pool = iter::successors(follow(outer), |context| follow(context.outer))
-            .find(|context| ptr::eq(context.registry, registry));
+        // SAFETY: the context is further up this thread's stack.
+        let outer = unsafe { CURRENT.with(Cell::get).as_ref() };
+        let is_in_pool = |context: &&Context<'_>| ptr::eq(context.registry, registry);
+        let in_pool = outer.and_then(|outer| outer.chain().find(is_in_pool));
+        let seat = in_pool.and_then(|context| context.seat.get());
         let guard = worker
             .and_then(|worker| registry.queues.try_own(worker))
             .unwrap_or_else(|| registry.take_queue(in_pool.map(|it| it.guard.index)));
@@ -93,8 +124,11 @@ impl Context<'_> {
         {
             let _ = Worker::<()>::new_lifo().stealer().steal();
         }
-        let ancestry = follow(outer).map_or(Ancestry::TOP_LEVEL, Context::ancestry);
-        if ancestry.parent.is_some() {
+        // A seat is worth nothing in another pool.
+        let keeps_seat = seat.is_some() && outer.as_ref().is_some_and(is_in_pool);
+        let lost = if keeps_seat { 0 } else { Signature::SEATED };
+        let ancestry = &(outer.map_or(Ancestry::TOP_LEVEL, Context::ancestry)).flagged(flags, lost);
+        if !ancestry.is_top_level() {
             // SAFETY: the outer root's work runs further up this stack, and `drop` clears the root.
             unsafe { guard.set_root(ancestry) };
         }
@@ -102,13 +136,15 @@ impl Context<'_> {
             registry,
             home: in_pool.map_or(guard.index, |context| context.home),
             guard: ManuallyDrop::new(guard),
-            outer,
+            outer: CURRENT.with(Cell::get),
             ancestry: Cell::new(NonNull::from(ancestry)),
             waiters_seen: Cell::new(0),
             parts: Cell::new(0),
             is_dealing: Cell::new(false),
-            wide_waits: Cell::new(follow(outer).map_or(0, |outer| outer.wide_waits.get())),
+            wide_waits: Cell::new(outer.map_or(0, |outer| outer.wide_waits.get())),
             top: Cell::default(),
+            seat: Cell::new(seat),
+            gave_way: Cell::new(outer.and_then(|outer| outer.gave_way.get())),
         };
         CURRENT.with(|current| current.set(ptr::from_ref(&context).cast()));
         body(&context);
@@ -116,9 +152,39 @@ impl Context<'_> {
 
     /// Valid until the work that this thread is running now ends.
     #[inline]
-    fn ancestry(&self) -> &Ancestry {
+    pub(super) fn ancestry(&self) -> &Ancestry {
         // SAFETY: `with_root` replaces it before it ends, and no caller keeps it for longer.
         unsafe { self.ancestry.get().as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn is_background(&self) -> bool {
+        self.ancestry().signature.has(Signature::BACKGROUND)
+    }
+
+    /// What this thread may take while it waits for `awaited`, or for nothing.
+    #[inline]
+    pub(super) fn wants<'a>(&self, awaited: Option<&'a Call>) -> Wanted<'a> {
+        Wanted {
+            within: awaited,
+            without: self.seat.get().map_or(Signature::SEATED, |_| 0),
+            with: 0,
+        }
+    }
+
+    #[inline]
+    fn guest(&self) -> Option<(&dyn Guest, usize)> {
+        Some((&**self.registry.guest.get()?, self.seat.get()?))
+    }
+
+    #[inline]
+    pub(super) fn has_errand(&self, doing: Doing<'_>) -> bool {
+        (self.guest()).is_some_and(|(guest, seat)| guest.has_errand(seat, doing))
+    }
+
+    #[inline]
+    pub(super) fn run_errand(&self, doing: Doing<'_>) -> bool {
+        (self.guest()).is_some_and(|(guest, seat)| guest.run_errand(seat, doing))
     }
 
     /// Whether nobody could ever take work from this thread.
@@ -136,7 +202,7 @@ impl Context<'_> {
         }
         let registry = self.registry;
         let are_spoken_for = || registry.queues.get(registry.last_deal().0).shares().left() > 0;
-        match registry.idle.count() {
+        match registry.idle.count() + registry.in_background.load(Relaxed) {
             // The few that are idle in a busy pool have many loops to choose from.
             few if few < 2 || few < registry.workers() / 4 || are_spoken_for() => few.min(1),
             idle => idle,
@@ -224,7 +290,7 @@ impl Drop for Context<'_> {
     #[inline]
     fn drop(&mut self) {
         CURRENT.with(|current| current.set(self.outer));
-        if self.ancestry().parent.is_some() {
+        if !self.ancestry().is_top_level() {
             // SAFETY: no root is always allowed.
             unsafe { self.guard.set_root(Ancestry::TOP_LEVEL) };
         }

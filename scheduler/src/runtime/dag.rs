@@ -2,14 +2,21 @@
 //!
 //! Invariant: a node is started by the one thread that takes its count to zero, so it is started at
 //! most once in a run, and its task is in one place at a time.
+//!
+//! A *pinned* node goes on a list of the run's own, not to the group. The caller takes it from there
+//! in the group's body, between two pieces of other work, and so never inside another task's wait.
 
+use std::mem;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
+use super::call::CallRef;
 use super::context::Context;
-use super::group::TaskGroup;
-use super::job::Task;
+use super::group::{GroupKind, TaskGroup};
+use super::job::{Injector, Task};
+use super::parker::Parker;
+use super::spin_lock::SpinLock;
 use crate::sync::{AtomicBool, AtomicPtr, AtomicUsize};
 use crate::unwind::on_panic;
 
@@ -18,6 +25,8 @@ pub(crate) struct Dag {
     nodes: Box<[Node]>,
     /// The nodes in an order that one thread can follow, those without dependencies first.
     order: Vec<usize>,
+    /// How many nodes are pinned.
+    pinned: usize,
 }
 
 // A run starts afresh, whatever a panic has left in the nodes.
@@ -33,6 +42,7 @@ struct Node {
     run: AtomicPtr<Run<'static>>,
     dependencies: usize,
     dependents: Box<[usize]>,
+    is_pinned: bool,
 }
 
 /// One run of the graph. Lives on the caller's stack.
@@ -43,6 +53,10 @@ struct Run<'a> {
     group: AtomicPtr<TaskGroup<'static>>,
     /// A task has panicked. Carries no data.
     stopped: AtomicBool,
+    /// The pinned nodes that are ready, and how many have ever been. The lock hands them over.
+    ready_pinned: SpinLock<Injector>,
+    pinned_so_far: AtomicUsize,
+    caller: &'a Parker,
 }
 
 impl Dag {
@@ -72,9 +86,20 @@ impl Dag {
             run: AtomicPtr::default(),
             dependencies: dependencies.len(),
             dependents: dependents.into(),
+            is_pinned: false,
         };
         let nodes = dependents.into_iter().zip(dependencies).map(node).collect();
-        Ok(Self { nodes, order })
+        Ok(Self {
+            nodes,
+            order,
+            pinned: 0,
+        })
+    }
+
+    /// Leaves the node to the thread that runs the graph.
+    pub(crate) fn pin(&mut self, index: usize) {
+        let was_pinned = mem::replace(&mut self.nodes[index].is_pinned, true);
+        self.pinned += usize::from(!was_pinned);
     }
 
     /// Calls `task` with the number of each node. A panic stops the run, and is passed on.
@@ -91,11 +116,19 @@ impl Dag {
             task,
             group: AtomicPtr::default(),
             stopped: AtomicBool::new(false),
+            ready_pinned: SpinLock::default(),
+            pinned_so_far: AtomicUsize::new(0),
+            caller: context.guard.queue.parker(),
         };
-        context.run_group(|group| {
+        let kind = GroupKind {
+            is_loose: self.pinned > 0,
+            ..GroupKind::default()
+        };
+        context.run_group(kind, |group| {
             (run.group).store(ptr::from_ref(group).cast_mut().cast(), Relaxed);
             let order = self.order.iter().copied();
             run.start(order.take_while(|&index| self.nodes[index].dependencies == 0));
+            (0..self.pinned).all(|done| run.run_next_pinned(context, done));
         });
     }
 }
@@ -103,12 +136,13 @@ impl Dag {
 impl Node {
     /// # Safety
     ///
-    /// `this` must be a node that [`Run::offer`] has added to its group.
+    /// `this` must be a node that [`Run::offer`] has offered, in a run that is still going.
     unsafe fn run(this: *mut ()) {
-        // SAFETY: the run and its nodes outlive the group, which waits for this task.
+        // SAFETY: the run and its nodes outlive the group, which waits for this task or runs it in
+        // its body.
         let run = unsafe { &*(*this.cast::<Self>()).run.load(Relaxed) };
         let index = (this.addr() - run.nodes.as_ptr().addr()) / size_of::<Self>();
-        run.group().catch(|| run.start([index].into_iter()));
+        run.group().catch(|| run.run_from(Some(index)));
     }
 }
 
@@ -118,12 +152,19 @@ impl Run<'_> {
         unsafe { &*self.group.load(Relaxed) }
     }
 
-    /// Runs the first of `ready` and offers the others. Then does the same with the nodes which
-    /// that makes ready, so a chain stays on one thread and off the deque.
     fn start(&self, ready: impl Iterator<Item = usize>) {
-        let mut next = self.offer(ready);
+        self.run_from(self.offer(ready));
+    }
+
+    /// Runs a node. Of those which that makes ready, it offers all but one, and goes on with that.
+    /// So a chain stays on one thread and off the deque.
+    fn run_from(&self, mut next: Option<usize>) {
+        let stop = || {
+            self.stopped.store(true, Relaxed);
+            self.caller.notify();
+        };
         while let Some(index) = next.filter(|_| !self.stopped.load(Relaxed)) {
-            on_panic(|| (self.task)(index), || self.stopped.store(true, Relaxed));
+            on_panic(|| (self.task)(index), stop);
             let dependents = self.nodes[index].dependents.iter().copied();
             // These updates pair with each other: each dependency happens-before the last one.
             let is_last = |it: &usize| self.nodes[*it].waiting_for.fetch_sub(1, AcqRel) == 1;
@@ -131,15 +172,41 @@ impl Run<'_> {
         }
     }
 
-    /// Adds all of `ready` but the first to the group, and returns that one.
+    /// Offers all of `ready` but the first, and returns that one. In a loose group, offers them all.
     fn offer(&self, mut ready: impl Iterator<Item = usize>) -> Option<usize> {
-        let first = ready.next()?;
+        let first = (!self.group().kind.is_loose).then(|| ready.next());
+        if first == Some(None) {
+            return None;
+        }
         for node in ready.map(|index| &self.nodes[index]) {
             (node.run).store(ptr::from_ref(self).cast_mut().cast(), Relaxed);
-            // SAFETY: we are in the group's body or a task, and the node is ready only once. All
-            // that a run refers to is `Sync`, and `Node::run` catches panics.
-            unsafe { self.group().add(NonNull::from(node).cast()) };
+            let task = NonNull::from(node).cast();
+            if node.is_pinned {
+                // SAFETY: the node is ready only once, and outlives the list.
+                unsafe { self.ready_pinned.lock().push(task) };
+                self.pinned_so_far.fetch_add(1, Relaxed);
+                self.caller.notify();
+            } else {
+                // SAFETY: we are in the group's body or a task, and the node is ready only once. All
+                // that a run refers to is `Sync`, and `Node::run` catches panics.
+                unsafe { self.group().add(task) };
+            }
         }
-        Some(first)
+        first.flatten()
+    }
+
+    /// Helps with the graph until a pinned node is ready, beyond the `done` ones, and runs that.
+    /// Tells whether the run goes on.
+    fn run_next_pinned(&self, context: &Context<'_>, done: usize) -> bool {
+        let (group, is_stopped) = (&self.group().call, || self.stopped.load(Relaxed));
+        let is_ready = || self.pinned_so_far.load(Relaxed) > done || is_stopped();
+        context.wait_until(&is_ready, group, false);
+        let mut list = self.ready_pinned.lock();
+        list.gives_singly = true;
+        // SAFETY: the group does not count this job, but its body outlasts it.
+        let ready = unsafe { list.take(CallRef::new(group)) };
+        drop(list);
+        ready.into_iter().flatten().for_each(|job| job.run());
+        !is_stopped()
     }
 }

@@ -4,28 +4,41 @@
 //! the call, which may be gone the moment its latch opens. So before it offers stolen work to other
 //! thieves, it keeps a piece back for itself.
 
-use super::atomic_range::Claims;
+use std::ops::Range;
+
+use super::atomic_range::{AtomicRange, Claims};
 use super::call::CallRef;
 use super::context::{Context, Top};
 use super::job::Batch;
 use super::part::{Part, RunningPart};
 use super::queue::Work;
-use crate::timeline;
+use crate::timeline::{self, SpanKind};
 
 /// A part is claimed in at least this many steps, if it has the units.
 const CLAIMS_PER_PART: u32 = 32;
 
+impl Work {
+    fn call(&self) -> CallRef {
+        match self {
+            Self::Job(job) => job.call,
+            Self::Part(part) => part.call(),
+            Self::Tasks(batch) => batch.group,
+        }
+    }
+
+    pub(super) fn is_background(&self) -> bool {
+        // SAFETY: a call outlives its work.
+        unsafe { self.call().get() }.is_background()
+    }
+}
+
 impl Context<'_> {
     /// Runs work from another queue of this pool, then `before_report`, and reports it as done.
     pub(super) fn run_stolen(&self, work: Work, before_report: &dyn Fn()) {
-        let owner = match &work {
-            Work::Job(job) => job.call,
-            Work::Part(part) => part.call(),
-            Work::Tasks(batch) => batch.group,
-        };
+        let owner = work.call();
         // SAFETY: a call outlives its work, and we use this only before the report.
         let call = unsafe { owner.get() };
-        let span = call.label.resume();
+        let span = call.label.resume(call.kind_or(SpanKind::Stolen));
         let done = self.with_root(call, |context| match work {
             Work::Job(job) => 1 + context.run_tasks(owner, || job.run()),
             Work::Part(part) => context.run_part(part),
@@ -66,7 +79,11 @@ impl Context<'_> {
         self.parts.update(|parts| parts + 1);
         self.publish();
 
-        run(&Claims::new(first, Some(&running.unclaimed)));
+        if self.gave_way.get().is_some() && self.is_background() {
+            self.run_giving_way(first, &running.unclaimed, &run);
+        } else {
+            run(&Claims::new(first, Some(&running.unclaimed)));
+        }
 
         self.parts.update(|parts| parts - 1);
         let mut locked = queue.lock();
@@ -74,6 +91,22 @@ impl Context<'_> {
         self.guard.settle(&mut locked);
         // All the rest were ours, run or skipped.
         units.len() - stolen
+    }
+
+    /// Runs `first` and then claims of its length from `rest`, and may pause before each claim.
+    #[cold]
+    fn run_giving_way(&self, first: Range<u32>, rest: &AtomicRange, run: &dyn Fn(&Claims<'_>)) {
+        let _span = timeline::background_span();
+        let (stride, mut units, mut more) = (first.end - first.start, first, true);
+        while !units.is_empty() {
+            let claims = Claims::new(units, None);
+            run(&claims);
+            if !more || !claims.has_started() {
+                return;
+            }
+            self.give_way();
+            (units, more) = rest.take_front(stride);
+        }
     }
 
     /// Runs a batch of tasks, which it offers on the deque. Returns the count to report.

@@ -71,12 +71,24 @@ impl Context<'_> {
         a: impl FnOnce() -> A,
         b: F,
     ) -> (A, B) {
+        self.fork_with(a, b, |context, call| context.wait_at_fork(call, root))
+    }
+
+    /// As [`Self::fork`]. `wait` must not return before the call is done.
+    #[inline]
+    pub(super) fn fork_with<A, B: Send, F: FnOnce() -> B + Send>(
+        &self,
+        a: impl FnOnce() -> A,
+        b: F,
+        wait: impl FnOnce(&Context<'_>, &Call),
+    ) -> (A, B) {
         if self.is_alone() {
             return (a(), b());
         }
         if self.is_full() {
-            return Self::enter(self.registry, |context| context.fork(root, a, b));
+            return Self::enter(self.registry, |context| context.fork_with(a, b, wait));
         }
+        self.give_way();
         let mut second = Second {
             task: Some(b),
             result: None,
@@ -93,7 +105,10 @@ impl Context<'_> {
             let first = catch_unwind(AssertUnwindSafe(a));
             match self.guard.deque().pop() {
                 Some(job) => debug_assert!(job.call == CallRef::new(&call)),
-                None => self.wait_at_fork(&call, root),
+                None => {
+                    wait(self, &call);
+                    debug_assert!(call.latch.is_open());
+                }
             }
             self.top.set(top);
             first

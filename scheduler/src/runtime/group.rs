@@ -14,6 +14,12 @@
 //! So while a task is running, the latch is not zero. It may be zero while the group's body runs,
 //! but only the body's thread waits on it, and only afterwards. Tasks are added only while the body
 //! or a task is running, so once that wait has ended nobody can add one.
+//!
+//! # Loose groups
+//!
+//! A thread runs the tasks on its deque one after another, so it may not be free for long. A *loose*
+//! group keeps all its tasks in its injector, and a thread takes one at a time. That is slower. It is
+//! for the background, and for a caller that has pinned tasks to see to.
 
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -31,9 +37,18 @@ use crate::unwind::{FirstPanic, abort_on_unwind};
 /// How much a thread adds to its reserved count at once.
 const BLOCK: usize = 64;
 
+/// How a group differs from a plain scope.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct GroupKind {
+    pub(super) is_loose: bool,
+    /// It is a guest's. See `guest`.
+    pub(super) is_guest: bool,
+}
+
 pub(crate) struct TaskGroup<'a> {
-    call: Call,
-    registry: &'a Registry,
+    pub(super) call: Call,
+    pub(crate) registry: &'a Registry,
+    pub(super) kind: GroupKind,
     /// The queue of the thread that waits for the group.
     origin: usize,
     /// A queue of the group's own, whose injector holds the tasks that cannot go on a deque: the
@@ -46,10 +61,16 @@ pub(crate) struct TaskGroup<'a> {
 
 impl Context<'_> {
     /// Runs `body` with a new group, then waits for the group's tasks. Passes on the first panic.
-    pub(crate) fn run_group<R>(&self, body: impl FnOnce(&TaskGroup<'_>) -> R) -> R {
+    pub(crate) fn run_group<R>(
+        &self,
+        mut kind: GroupKind,
+        body: impl FnOnce(&TaskGroup<'_>) -> R,
+    ) -> R {
+        kind.is_loose |= self.is_background();
         let group = TaskGroup {
             call: self.new_call(0),
             registry: self.registry,
+            kind,
             origin: self.guard.index,
             overflow: SpinLock::default(),
             overflow_index: AtomicUsize::new(0),
@@ -76,8 +97,9 @@ impl Context<'_> {
             } else {
                 Self::enter(self.registry, |context| context.run_batch(batch))
             });
+            self.give_way();
         }
-        self.wait(&group.call, &group.call);
+        self.wait_until(&|| latch.is_open(), &group.call, group.kind.is_guest);
         if let Some(guard) = group
             .overflow_index()
             .and_then(|_| group.overflow.lock().take())
@@ -104,7 +126,8 @@ impl TaskGroup<'_> {
     pub(crate) unsafe fn add(&self, task: NonNull<Task>) {
         let call = CallRef::new(&self.call);
         Context::current(|context| {
-            let Some(context) = context.filter(|it| it.top.get().group == Some(call)) else {
+            let has_room = |it: &&Context<'_>| it.top.get().group == Some(call);
+            let Some(context) = context.filter(has_room).filter(|_| !self.kind.is_loose) else {
                 self.call.latch.count_up(1);
                 // SAFETY: the task is counted, and the caller vouches for the rest.
                 return unsafe { self.inject(task) };
@@ -154,6 +177,7 @@ impl TaskGroup<'_> {
             let guard = self.registry.take_queue(Some(self.origin));
             // SAFETY: the call is borrowed, and `finish_group` clears the root before it ends.
             unsafe { guard.set_root(&Ancestry::below(CallRef::new(&self.call))) };
+            guard.queue.lock().1.injector.gives_singly = self.kind.is_loose;
             guard
         });
         debug_assert!(guard.index != 0, "queue 0 is never a second queue");

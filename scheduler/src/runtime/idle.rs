@@ -122,18 +122,30 @@ impl IdleWorkers {
         // Pairs with the `Acquire` in `wake`: who clears the bit finds the parker armed.
         let before = shard.fetch_sub(SEARCHER - bit, Release);
         debug_assert!(before >= SEARCHER && before & bit == 0);
-        let mut woke_itself = false;
-        if stay_up(before / SEARCHER == 1) {
-            // If its bit is gone, a waker has cleared it and will unpark the worker.
-            while !woke_itself
-                && let word = shard.load(Relaxed)
-                && word & bit != 0
-            {
-                woke_itself = self.wake(worker, word);
-            }
-        }
+        // If its bit is gone, a waker has cleared it and will unpark the worker.
+        let woke_itself = stay_up(before / SEARCHER == 1) && self.wake_if_parked(worker);
         self.parkers[worker].park();
         !woke_itself
+    }
+
+    /// Tells whether this thread was the one to wake it.
+    pub(super) fn wake_if_parked(&self, worker: usize) -> bool {
+        let (shard, bit) = (self.shard(worker), 1 << (worker / self.shards().len()));
+        while let word = shard.load(Relaxed)
+            && word & bit != 0
+        {
+            if self.wake(worker, word) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Wakes each worker that is parked now.
+    pub(super) fn wake_all(&self) {
+        for worker in 1..self.parkers.len() {
+            self.wake_if_parked(worker);
+        }
     }
 
     /// Wakes a worker, unless `enough` are searching. Tells whether it did.

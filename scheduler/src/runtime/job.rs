@@ -53,7 +53,7 @@ pub(crate) struct Task {
     /// Gets the task's address.
     run: unsafe fn(*mut ()),
     next_in_batch: Cell<Option<NonNull<Task>>>,
-    /// Set on the first task of a batch.
+    /// The same for all tasks of a batch.
     next_batch: Cell<Option<NonNull<Task>>>,
 }
 
@@ -78,6 +78,8 @@ impl Task {
 pub(super) struct Injector {
     top: Option<NonNull<Task>>,
     len: usize,
+    /// A thief takes only one task.
+    pub(super) gives_singly: bool,
 }
 
 // SAFETY: `Injector::push` demands it.
@@ -113,8 +115,14 @@ impl Injector {
     pub(super) unsafe fn take(&mut self, group: CallRef) -> Option<Batch> {
         let first = self.top?;
         // SAFETY: a task lives until it has run.
-        self.top = unsafe { first.as_ref() }.next_batch.get();
-        self.len = (self.len - 1) / BATCH * BATCH;
+        let task = unsafe { first.as_ref() };
+        if self.gives_singly {
+            self.top = task.next_in_batch.take().or(task.next_batch.get());
+            self.len -= 1;
+        } else {
+            self.top = task.next_batch.get();
+            self.len = (self.len - 1) / BATCH * BATCH;
+        }
         Some(Batch {
             group,
             next: Some(first),

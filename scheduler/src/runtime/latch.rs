@@ -4,10 +4,10 @@
 //! count does not touch the latch again. The waiter's parker belongs to the pool, and stays.
 
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::parker::Parker;
-use crate::sync::{AtomicUsize, fence};
+use crate::sync::AtomicUsize;
 
 pub(super) struct Latch {
     pending: AtomicUsize,
@@ -57,9 +57,8 @@ impl Latch {
         let before = pending.fetch_sub(amount, Release);
         debug_assert!(before >= amount);
         if before == amount {
-            fence(SeqCst); // The handshake with `Registry::park_waiter`.
             // SAFETY: the caller vouches for the parker.
-            unsafe { parker.as_ref() }.unpark();
+            unsafe { parker.as_ref() }.notify();
         }
     }
 }

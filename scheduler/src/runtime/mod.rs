@@ -10,10 +10,13 @@
 //! | `spin_lock`, `parker`, `latch`, `atomic_range` | small protocols |
 //! | `call`, `job`, `part` | calls and their ancestry; the kinds of work |
 //! | `queue`, `queues` | one thread's work; all queues of a pool |
-//! | `idle`, `waiters`, `registry` | who is parked, and whom new work must wake |
+//! | `task_queue`, `runners` | detached tasks that wait for a thread; threads for them alone |
+//! | `idle`, `waiters`, `guest`, `registry` | who is parked, and whom new work must wake |
 //! | `context` | one thread's place in a pool |
-//! | `pacing`, `thief`, `execute`, `wait` | finding work; running it; doing both until something happens |
-//! | `fork`, `split`, `group`, `dag` | the calls that the rest of the crate is built on |
+//! | `background`, `pacing`, `thief`, `execute` | giving way; finding work; running it |
+//! | `wait`, `worker` | doing all that until something happens |
+//! | `fork`, `split`, `group`, `dag`, `detached` | the calls that the rest of the crate is built on |
+//! | `seated` | the calls of the `rayon-core` stand-in, which a first reading can leave out with `guest` |
 //!
 //! # Invariants
 //!
@@ -27,7 +30,7 @@
 //!   oldest. So a `pop` yields the job that the same function pushed last, or nothing.
 //! - **A queue has one root.** The root is a live call that all work on the queue belongs to or
 //!   descends from. It changes only under the queue's lock, while there is nothing to steal. Only
-//!   stolen work and a [`LoopRoot`] set it, so the calls that nest in a thread's own work are
+//!   stolen work, a detached task and a [`LoopRoot`] set it, so the calls that nest in a thread's own work are
 //!   siblings. That is enough: a thread cannot wait for a call while it runs that call's work.
 //!
 //! # Trusted code
@@ -37,18 +40,22 @@
 //! who looks for work and when, so a slip there costs time or hangs.
 
 mod atomic_range;
+mod background;
 #[allow(unsafe_code, reason = "calls point at their ancestors on other stacks")]
 mod call;
 #[allow(unsafe_code, reason = "a thread-local points at the thread's context")]
 mod context;
 #[allow(unsafe_code, reason = "a task points at its node and at the run")]
 mod dag;
+#[allow(unsafe_code, reason = "a task's call lives on the heap")]
+mod detached;
 #[allow(unsafe_code, reason = "stolen work points into its caller's stack")]
 mod execute;
 #[allow(unsafe_code, reason = "a job points into its caller's stack")]
 mod fork;
 #[allow(unsafe_code, reason = "a task points into its caller's stack")]
 mod group;
+mod guest;
 mod idle;
 #[allow(unsafe_code, reason = "jobs and tasks are closures without types")]
 mod job;
@@ -64,19 +71,29 @@ mod part;
 mod queue;
 mod queues;
 mod registry;
+mod runners;
+#[allow(unsafe_code, reason = "a letter points into its scope")]
+mod seated;
 #[allow(unsafe_code, reason = "a lock hands out its value")]
 mod spin_lock;
 #[allow(unsafe_code, reason = "a part points into its caller's stack")]
 mod split;
+mod task_queue;
 mod thief;
 mod wait;
 #[allow(unsafe_code, reason = "waiters are listed by their calls")]
 mod waiters;
+mod worker;
 
 pub(crate) use atomic_range::{Claims, MAX_UNITS};
 pub(crate) use context::Context;
 pub(crate) use dag::Dag;
+pub(crate) use detached::{Priority, TaskRoot};
 pub(crate) use fork::LoopRoot;
-pub(crate) use group::TaskGroup;
+pub(crate) use group::{GroupKind, TaskGroup};
+pub use guest::{Awaited, Doing, Guest};
 pub(crate) use job::Task;
-pub(crate) use registry::{Registry, Settings};
+pub use registry::Registry;
+pub(crate) use registry::Settings;
+pub use seated::{Letter, Outsider};
+pub use task_queue::Runnable;

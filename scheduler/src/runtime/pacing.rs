@@ -29,6 +29,9 @@ const BACKOFF: (Duration, Duration) = (Duration::from_nanos(200), Duration::from
 const REST_PER_SEARCHER: Duration = Duration::from_nanos(100);
 /// A worker may share its core with the thread that has the work, so it yields this often.
 const YIELD_EVERY: Duration = Duration::from_micros(10);
+/// After other work, a worker keeps out of background work for this long. A frame's next loop is
+/// likely to follow, and should not have to wait for the end of a background chunk.
+const LINGER: Duration = Duration::from_micros(80);
 /// What a standby worker sleeps in place of any pause.
 const STANDBY_NAP: Duration = Duration::from_micros(100);
 /// Reading the clock costs about as much as one `spin_loop`.
@@ -56,6 +59,8 @@ pub(super) struct Pacing {
     surplus: Duration,
     /// Whether it waits out an offer before it takes it.
     pub(super) is_patient: bool,
+    /// Whether it has had foreground work since its last search that came to nothing.
+    pub(super) is_engaged: bool,
     /// These two count from the start of the search.
     next_round: Duration,
     next_yield: Duration,
@@ -79,6 +84,7 @@ impl Pacing {
             steal_cost: STEAL_COST.0,
             surplus: Duration::ZERO,
             is_patient: false,
+            is_engaged: false,
             next_round: Duration::ZERO,
             next_yield: Duration::ZERO,
             backoff: Duration::ZERO,
@@ -122,6 +128,10 @@ impl Pacing {
 
     fn spun(&self) -> Duration {
         (self.clock).map_or(Duration::ZERO, |(start, now)| now.duration_since(start))
+    }
+
+    pub(super) fn lingers(&self) -> bool {
+        self.is_engaged && self.spun() < LINGER
     }
 
     pub(super) fn is_round_due(&self) -> bool {
@@ -194,9 +204,8 @@ mod tests {
     #[test]
     fn a_thief_without_a_clock_starts_every_search_afresh() {
         let settings = Settings {
-            threads: 4,
             spin_time: Duration::ZERO,
-            standby: false,
+            ..Settings::new(4)
         };
         let mut pacing = Pacing::new(&Registry::new(settings), false);
         pacing.end_round(true, 2, 0);

@@ -15,9 +15,10 @@
 //! wrote before its own. So at least one of the two notices the other. We call this *the
 //! handshake*. It is the pattern of Dekker's algorithm, and every wake-up in the runtime uses it.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::time::Duration;
 
-use crate::sync::{AtomicBool, Condvar, Mutex, unpoisoned};
+use crate::sync::{AtomicBool, Condvar, Mutex, fence, unpoisoned};
 
 #[derive(Default)]
 pub(super) struct Parker {
@@ -45,6 +46,30 @@ impl Parker {
         while self.armed.load(Acquire) {
             guard = unpoisoned(self.wake_up.wait(guard));
         }
+    }
+
+    /// The sleeper's whole side of the handshake: parks unless `has_reason`, for `limit` at most.
+    /// May return sooner.
+    pub(super) fn park_unless(&self, has_reason: &dyn Fn() -> bool, limit: Option<Duration>) {
+        self.arm();
+        fence(SeqCst); // The handshake with `notify`.
+        if has_reason() {
+            self.disarm();
+        } else if let Some(limit) = limit {
+            let guard = unpoisoned(self.lock.lock());
+            if self.armed.load(Relaxed) {
+                drop(self.wake_up.wait_timeout(guard, limit));
+            }
+            self.disarm();
+        }
+        self.park();
+    }
+
+    /// The waker's side of the handshake, once it has published its reason.
+    #[inline]
+    pub(super) fn notify(&self) {
+        fence(SeqCst); // The handshake with `park_unless` and `Registry::park_waiter`.
+        self.unpark();
     }
 
     /// Wakes the thread if it is parked or about to park. One load otherwise.

@@ -158,10 +158,11 @@ impl PartList {
         self.open().is_some_and(|part| !part.follows_jobs)
     }
 
-    pub(super) fn steal(&mut self) -> Option<Part> {
+    /// Takes up to `most` units.
+    pub(super) fn steal(&mut self, most: u32) -> Option<Part> {
         loop {
             let part = self.open()?;
-            if let Some(units) = part.unclaimed.take_back_half() {
+            if let Some(units) = part.unclaimed.take_back_half(most) {
                 part.stolen.update(|stolen| stolen + units.len());
                 return Some(Part { of: part.of, units });
             }

@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
 
-use super::call::{Ancestry, Call, CallRef, Signature};
+use super::call::{Ancestry, CallRef, Signature, Wanted};
 use super::job::{Batch, Injector, Job};
 use super::parker::Parker;
 use super::part::{Part, PartList, Shares};
@@ -56,7 +56,7 @@ pub(super) struct WorkQueue {
 struct Public {
     /// An [`Offer`]. `registry` has the protocol, whose fences order it.
     offer: AtomicU32,
-    /// Of the root and its ancestors. Written before the work is published.
+    /// Of the root and its ancestors. Written under the lock, before the work is published.
     signature: AtomicU64,
     /// Keeps the lock off the line that every push and every poll reads.
     gap: [u64; 6],
@@ -149,10 +149,10 @@ impl WorkQueue {
         Some(Offer(self.public.offer.load(Relaxed))).filter(|offer| offer.0 & Offer::STANDS != 0)
     }
 
-    /// As [`Self::offer`], but for a thread that waits for `awaited`, or for nothing.
+    /// As [`Self::offer`], if the work may be `wanted`.
     #[inline]
-    pub(super) fn offer_for(&self, awaited: Option<&Call>) -> Option<Offer> {
-        (self.offer()).filter(|_| awaited.is_none_or(|call| self.signature().may_have(call)))
+    pub(super) fn offer_for(&self, wanted: Wanted<'_>) -> Option<Offer> {
+        (self.offer()).filter(|_| wanted.may_match(self.signature()))
     }
 
     #[inline]
@@ -170,11 +170,12 @@ impl WorkQueue {
 pub(super) struct Locked<'a>(&'a WorkQueue, pub(super) Guard<'a, Contents>);
 
 impl Locked<'_> {
-    /// Whether a thread that waits for `awaited`, or for nothing, may run the work here.
-    pub(super) fn admits(&self, awaited: Option<&Call>) -> bool {
+    /// Whether the work here is `wanted`.
+    pub(super) fn admits(&self, wanted: Wanted<'_>) -> bool {
         // SAFETY: a queue's root is alive, and stays its root while we hold the lock.
         let root = self.1.root.map(|root| unsafe { root.get() });
-        awaited.is_none_or(|awaited| root.is_some_and(|root| root.is_within(awaited)))
+        let descends_from = |awaited| root.is_some_and(|root| root.is_within(awaited));
+        wanted.may_match(self.0.signature()) && wanted.within.is_none_or(descends_from)
     }
 
     /// About how many thieves could find work here. Zero only if there is none.
@@ -193,15 +194,15 @@ impl Locked<'_> {
         !self.1.parts.comes_first() && self.1.stealer.as_ref().is_some_and(|it| !it.is_empty())
     }
 
-    /// Takes the oldest job. A waiter needs the root to stay until then. Any other thief unlocks
+    /// Takes the oldest job. A choosy thief needs the root to stay until then. Any other unlocks
     /// first, since a steal now and then frees garbage of crossbeam's, which can be any crate's.
-    pub(super) fn steal_job(self, is_waiter: bool) -> Option<Job> {
+    pub(super) fn steal_job(self, is_choosy: bool) -> Option<Job> {
         // A thief that loses a race backs off, as it does at a lock that is taken.
         let steal = |stealer: &Stealer<Job>| match stealer.steal() {
             Steal::Success(job) => Some(job),
             Steal::Empty | Steal::Retry => None,
         };
-        if is_waiter {
+        if is_choosy {
             return steal(self.1.stealer.as_ref()?);
         }
         let stealer = self.1.stealer.clone();
@@ -209,9 +210,11 @@ impl Locked<'_> {
         steal(&stealer?)
     }
 
-    /// Takes any work but a job.
+    /// Takes any work but a job. Of a background loop that is one unit, so the thief is soon free.
     pub(super) fn steal_other(&mut self) -> Option<Work> {
-        let part = (self.0.shares().take_if_any()).or_else(|| self.1.parts.steal());
+        let is_background = self.0.signature().has(Signature::BACKGROUND);
+        let most = if is_background { 1 } else { u32::MAX };
+        let part = (self.0.shares().take_if_any()).or_else(|| self.1.parts.steal(most));
         (part.map(Work::Part)).or_else(|| self.take_tasks().map(Work::Tasks))
     }
 

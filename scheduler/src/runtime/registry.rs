@@ -10,19 +10,24 @@
 //! | `publish`: both marks; who is parked or searching | `park_*`, `found_work`: its own state; the marks |
 //!
 //! In the first two, either the publisher sees the mark gone and sets it again, or the thread that
-//! cleared it sees that this was wrong, and publishes the work itself.
+//! cleared it sees that this was wrong, and publishes the work itself. A detached task needs no
+//! marks, so it has only the third.
 
 use std::cell::Cell;
-use std::process;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
+use std::{fmt, process};
 
 use crossbeam_utils::CachePadded;
 
-use super::call::Call;
+use super::call::{Ancestry, Call, Signature, Wanted};
+use super::guest::Guest;
 use super::idle::IdleWorkers;
 use super::queue::{Locked, QueueGuard, WorkQueue};
 use super::queues::Queues;
+use super::runners::Runners;
+use super::task_queue::{Runnable, TaskQueue};
 use super::waiters::ParkedWaiters;
 use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, fence};
 use crate::timeline;
@@ -31,7 +36,7 @@ use crate::timeline;
 const WAKE_FAN_OUT: usize = 6;
 
 /// What a pool is to be like.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Settings {
     /// The caller included.
     pub(crate) threads: usize,
@@ -39,10 +44,31 @@ pub(crate) struct Settings {
     /// The one worker shares a single core with the caller, so it takes only work that has been
     /// left standing, as it is when the caller blocks.
     pub(crate) standby: bool,
+    /// The workers fill the pool's cores by themselves, so no caller is counted.
+    pub(crate) is_dedicated: bool,
+    /// How many background tasks may run at once.
+    pub(crate) background_threads: usize,
+    /// For the threads that start when they are first needed.
+    pub(crate) stack_size: Option<usize>,
 }
 
-/// No atomic here hands data over, so all are relaxed.
-pub(crate) struct Registry {
+impl Settings {
+    pub(crate) const SPIN_TIME: Duration = Duration::from_micros(100);
+
+    /// The defaults for a pool of `threads`.
+    pub(crate) fn new(threads: usize) -> Self {
+        Self {
+            threads,
+            spin_time: Self::SPIN_TIME,
+            background_threads: ((threads - 1) / 2).max(1),
+            ..Self::default()
+        }
+    }
+}
+
+/// What the threads of a pool share.
+// No atomic here hands data over, so all are relaxed.
+pub struct Registry {
     pub(super) settings: Settings,
     pub(super) queues: Queues,
     pub(super) idle: IdleWorkers,
@@ -50,26 +76,50 @@ pub(crate) struct Registry {
     /// The last deal of shares, where workers look first: its queue in the low half, and a serial
     /// number in the high half. A hint.
     last_deal: CachePadded<AtomicU64>,
+    /// The detached tasks that workers take, and the threads for the others.
+    pub(super) tasks: CachePadded<TaskQueue>,
+    pub(super) runners: Runners,
+    /// Of every detached task: of those in the foreground, and of those in the background.
+    pub(super) task_ancestries: [Ancestry; 2],
+    /// The workers that are running background work. A hint.
+    pub(super) in_background: CachePadded<AtomicUsize>,
+    /// One for the pool's owner, and one for each unfinished task. The pool closes at zero.
+    holds: CachePadded<AtomicUsize>,
+    pub(super) guest: OnceLock<Box<dyn Guest>>,
+    this: Weak<Self>,
     /// The workers that have started.
     workers: AtomicUsize,
     closing: AtomicBool,
-    /// The process that the workers live in, if there can be any.
+    /// The process that the pool's threads live in, if there can be any.
     process: Option<u32>,
 }
 
 impl Registry {
-    pub(crate) fn new(settings: Settings) -> Self {
-        let has_threads = settings.threads > 1 && !cfg!(target_family = "wasm");
-        Self {
+    pub(crate) fn new(settings: Settings) -> Arc<Self> {
+        let flagged = |flags| Ancestry::TOP_LEVEL.flagged(flags, 0);
+        Arc::new_cyclic(|this| Self {
             settings,
             queues: Queues::new(settings.threads),
             idle: IdleWorkers::new(settings.threads),
             waiters: ParkedWaiters::new(settings.threads).into(),
             last_deal: CachePadded::default(),
+            tasks: CachePadded::default(),
+            runners: Runners::default(),
+            task_ancestries: [0, Signature::BACKGROUND].map(flagged),
+            in_background: CachePadded::default(),
+            holds: AtomicUsize::new(1).into(),
+            guest: OnceLock::new(),
+            this: this.clone(),
             workers: AtomicUsize::new(0),
             closing: AtomicBool::new(false),
-            process: has_threads.then(process::id),
-        }
+            process: (!cfg!(target_family = "wasm")).then(process::id),
+        })
+    }
+
+    /// A further owner of the registry, which does not keep the pool open.
+    #[must_use]
+    pub fn share(&self) -> Arc<Self> {
+        self.this.upgrade().expect("it is borrowed from an `Arc`")
     }
 
     #[inline]
@@ -80,11 +130,12 @@ impl Registry {
     /// The threads that can run at once, the caller included.
     #[inline]
     pub(crate) fn threads(&self) -> usize {
-        if self.settings.standby {
-            1
-        } else {
-            1 + self.workers()
-        }
+        let Settings {
+            standby,
+            is_dedicated,
+            ..
+        } = self.settings;
+        (self.workers() + usize::from(!standby && !is_dedicated)).max(1)
     }
 
     /// The queue that dealt shares last, and a number that tells the deal from those before.
@@ -99,10 +150,9 @@ impl Registry {
         (self.last_deal).store(u64::from(serial) << 32 | queue as u64, Relaxed);
     }
 
-    /// Counts a new worker, as searching.
-    pub(super) fn add_worker(&self, worker: usize) {
-        self.idle.start_searching(worker);
-        self.workers.fetch_add(1, Relaxed);
+    /// Counts new workers, and returns how many there are now.
+    pub(crate) fn count_workers(&self, new: usize) -> usize {
+        self.workers.fetch_add(new, Relaxed) + new
     }
 
     /// Whether this is a copy that `fork` made in a child process. It has no workers, and a lock
@@ -112,11 +162,43 @@ impl Registry {
         self.process.is_some_and(|owner| owner != process::id())
     }
 
-    /// Tells the workers to return.
-    pub(crate) fn close(&self) {
-        self.closing.store(true, Relaxed);
-        fence(SeqCst); // The handshake with `park_worker`.
-        while self.idle.wake_one_below(usize::MAX) {}
+    /// Keeps the pool open until a matching [`Self::release`]. Fails if it has closed.
+    pub(super) fn hold(&self) -> bool {
+        let one_more = |holds: usize| (holds > 0).then_some(holds + 1);
+        self.holds.fetch_update(Relaxed, Relaxed, one_more).is_ok()
+    }
+
+    /// Gives up a hold. The last one tells the pool's threads to return.
+    pub(crate) fn release(&self) {
+        if self.holds.fetch_sub(1, Relaxed) == 1 {
+            self.closing.store(true, Relaxed);
+            self.wake_where(true, &|_| false);
+            // Those that are still listed have run elsewhere, and each keeps the registry alive.
+            self.tasks.clear();
+            self.runners.close();
+        }
+    }
+
+    /// Makes the `chosen` waiters, and perhaps `all_workers`, ask whether they are needed.
+    pub(super) fn wake_where(&self, all_workers: bool, chosen: &dyn Fn(Wanted<'_>) -> bool) {
+        fence(SeqCst); // The handshakes with `park_worker` and `park_waiter`.
+        if all_workers && self.idle.any_parked() {
+            self.idle.wake_all();
+        }
+        self.wake_waiters(chosen);
+    }
+
+    fn wake_waiters(&self, chosen: &dyn Fn(Wanted<'_>) -> bool) {
+        if !self.waiters.is_empty() {
+            self.waiters.wake(&self.queues, chosen);
+        }
+    }
+
+    /// Queues a task for the workers, and makes sure that it is noticed.
+    pub(super) fn push_task(&self, task: Arc<dyn Runnable>) {
+        self.tasks.push(task);
+        fence(SeqCst); // The handshakes with `park_worker` and `found_work`.
+        self.wake_a_searcher();
     }
 
     pub(super) fn is_closing(&self) -> bool {
@@ -185,10 +267,8 @@ impl Registry {
     fn publish_again(&self, index: usize) {
         self.mark(index);
         self.wake_a_searcher();
-        if !self.waiters.is_empty() {
-            let signature = self.queues.get(index).signature();
-            (self.waiters).wake(&self.queues, &|awaited| signature.may_have(awaited));
-        }
+        let signature = self.queues.get(index).signature();
+        self.wake_waiters(&|wanted| wanted.may_match(signature));
     }
 
     /// Withdraws the offer of a queue that was found empty, so that nobody locks it again in vain.
@@ -215,19 +295,19 @@ impl Registry {
         }
     }
 
-    /// Counts the work that a thread which waits for `awaited` may take, until there is `enough`.
-    /// Unlike a thief's look, it waits for each lock, so it misses nothing.
-    fn count_work(&self, awaited: Option<&Call>, enough: usize) -> usize {
-        let mut total = 0;
+    /// Counts the `wanted` work, until there is `enough`. Unlike a thief's look, it waits for each
+    /// lock, so it misses nothing. Detached tasks count unless it is for a waiter.
+    pub(super) fn count_work(&self, wanted: Wanted<'_>, enough: usize) -> usize {
+        let mut total = wanted.within.map_or_else(|| self.tasks.len(), |_| 0);
         for index in self.queues.listed(0) {
             let queue = self.queues.get(index);
             if total >= enough {
                 break;
-            } else if queue.offer_for(awaited).is_some() {
+            } else if queue.offer_for(wanted).is_some() {
                 let mut locked = queue.lock();
                 match locked.count() {
                     0 => self.withdraw(index, locked),
-                    count if locked.admits(awaited) => total += count,
+                    count if locked.admits(wanted) => total += count,
                     _ => {}
                 }
             }
@@ -242,7 +322,7 @@ impl Registry {
             fence(SeqCst); // The handshake with `publish`.
             if self.idle.any_parked() {
                 let count = if just_woken { WAKE_FAN_OUT } else { 1 };
-                let work = self.count_work(None, self.idle.searching() + count);
+                let work = self.count_work(Wanted::default(), self.idle.searching() + count);
                 if work > 0 {
                     self.wake_workers(count, work);
                 }
@@ -250,34 +330,50 @@ impl Registry {
         }
     }
 
-    /// Parks a searching worker until there is work or the pool closes. Tells whether another
-    /// thread woke it.
-    pub(super) fn park_worker(&self, worker: usize) -> bool {
+    /// Parks a searching worker until there is `wanted` work, or it is woken since it `is_needed`.
+    /// Tells whether another thread woke it.
+    pub(super) fn park_worker(
+        &self,
+        worker: usize,
+        wanted: Wanted<'_>,
+        is_needed: &dyn Fn() -> bool,
+    ) -> bool {
         let _span = timeline::sleep_span();
         self.idle.park_unless(worker, |was_last_searcher| {
-            fence(SeqCst); // The handshakes with `publish` and `close`.
+            fence(SeqCst); // The handshakes with `publish`, `push_task` and `wake_where`.
             if was_last_searcher {
-                if self.count_work(None, 1) > 0 {
+                if self.count_work(wanted, 1) > 0 {
                     return true;
                 }
                 self.unlist();
             }
-            self.is_closing()
+            is_needed()
         })
     }
 
-    /// Parks the owner of `guard` until `call` is done, or there is work of `helped`, which is
-    /// `call` or an ancestor. May return sooner.
-    pub(super) fn park_waiter(&self, guard: &QueueGuard<'_>, call: &Call, helped: &Call) {
+    /// Parks the owner of `guard` until there is `wanted` work, or it is woken since it `is_needed`.
+    /// May return sooner.
+    pub(super) fn park_waiter(
+        &self,
+        guard: &QueueGuard<'_>,
+        wanted: Wanted<'_>,
+        is_needed: &dyn Fn() -> bool,
+    ) {
         let _span = timeline::sleep_span();
         let parker = guard.queue.parker();
         parker.arm();
-        self.waiters.listed(guard.index, helped, || {
-            fence(SeqCst); // The handshakes with `publish` and `Latch::count_down`.
-            if call.latch.is_open() || self.count_work(Some(helped), 1) > 0 {
+        self.waiters.listed(guard.index, wanted, || {
+            fence(SeqCst); // The handshakes with `publish`, `Parker::notify` and `wake_where`.
+            if is_needed() || self.count_work(wanted, 1) > 0 {
                 parker.disarm();
             }
             parker.park();
         });
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registry").finish_non_exhaustive()
     }
 }

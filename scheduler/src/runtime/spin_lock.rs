@@ -32,6 +32,13 @@ unsafe impl<T: Send> Sync for SpinLock<T> {}
 pub(super) struct Guard<'a, T>(&'a SpinLock<T>, PhantomData<&'a mut T>);
 
 impl<T> SpinLock<T> {
+    pub(super) fn new(value: T) -> Self {
+        Self {
+            locked: AtomicBool::new(false),
+            value: UnsafeCell::new(value),
+        }
+    }
+
     #[inline]
     pub(super) fn is_locked(&self) -> bool {
         self.locked.load(Relaxed)

@@ -22,8 +22,10 @@ impl Context<'_> {
         body: &(dyn Fn(&Claims<'_>) + Sync),
     ) {
         assert!((1..=MAX_UNITS).contains(&units) && (1..1 << 16).contains(&max_stride));
-        // For two threads, a steal of half is as good as a share.
-        let shares = Some(units.min(1 + idle)).filter(|it| *it > 2 && !self.is_dealing.get());
+        // For two threads, a steal of half is as good as a share. In the background, both would hold
+        // a worker for too long.
+        let may_deal = || !self.is_dealing.get() && !self.is_background();
+        let shares = Some(units.min(1 + idle)).filter(|it| *it > 2 && may_deal());
         let shared = Loop {
             call: self.new_call(units),
             body,

@@ -5,7 +5,7 @@
 
 use std::mem;
 
-use super::call::{Call, CallRef};
+use super::call::{CallRef, Signature, Wanted};
 use super::context::Context;
 use super::pacing::Pacing;
 use super::queue::{Offer, Work};
@@ -18,8 +18,7 @@ const FAIRNESS_INTERVAL: u32 = 128;
 
 pub(super) struct Thief<'a> {
     context: &'a Context<'a>,
-    /// The call whose work alone it may take. `None` for a worker that waits for nothing.
-    awaited: Option<&'a Call>,
+    wanted: Wanted<'a>,
     pub(super) pacing: Pacing,
     /// The queue and the offer that it last took work from.
     last_offer: (usize, Offer),
@@ -35,11 +34,11 @@ pub(super) struct Thief<'a> {
 }
 
 impl<'a> Thief<'a> {
-    pub(super) fn new(context: &'a Context<'a>, awaited: Option<&'a Call>) -> Self {
+    pub(super) fn new(context: &'a Context<'a>, wanted: Wanted<'a>) -> Self {
         Self {
             context,
-            awaited,
-            pacing: Pacing::new(context.registry, awaited.is_some()),
+            wanted,
+            pacing: Pacing::new(context.registry, wanted.within.is_some()),
             last_offer: Default::default(),
             watched: Default::default(),
             looks: 0,
@@ -64,9 +63,17 @@ impl<'a> Thief<'a> {
                 return Some(work);
             }
             if !self.pacing.go_on(done) {
+                self.pacing.is_engaged = false;
                 return None;
             }
         }
+    }
+
+    /// Tries each listed queue once, and waits for nothing.
+    pub(super) fn look_once(&mut self) -> Option<Work> {
+        self.pacing.is_patient = false;
+        let random = self.random();
+        self.try_listed_queues(random, &|| false)
     }
 
     fn random(&mut self) -> u32 {
@@ -81,8 +88,8 @@ impl<'a> Thief<'a> {
             return None;
         }
         let queues = &self.context.registry.queues;
-        let (random, awaited) = (self.random(), self.awaited);
-        let offer_at = |index: usize| Some((index, queues.get(index).offer_for(awaited)?));
+        let (random, wanted) = (self.random(), self.wanted);
+        let offer_at = |index: usize| Some((index, queues.get(index).offer_for(wanted)?));
         let has_stood = offer_at(self.watched.0) == Some(self.watched);
         let next = queues.listed(random as usize).find_map(offer_at);
         let (victim, offer) = mem::replace(&mut self.watched, next.unwrap_or_default());
@@ -97,9 +104,8 @@ impl<'a> Thief<'a> {
             let Context {
                 registry, guard, ..
             } = self.context;
-            let rivals = self
-                .awaited
-                .map_or_else(|| registry.idle.rivals(guard.index), |_| 0);
+            let rivals =
+                (self.wanted.within).map_or_else(|| registry.idle.rivals(guard.index), |_| 0);
             self.pacing.end_round(self.saw_offer, rivals as u32, random);
         }
         work
@@ -138,10 +144,10 @@ impl<'a> Thief<'a> {
         None
     }
 
-    /// Draws once from each deal. A worker may take any work, so it needs no lock for that.
+    /// Draws once from each deal. A thief that may take any work needs no lock for that.
     fn try_new_deal(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
         let registry = self.context.registry;
-        let (dealer, deal) = self.awaited.is_none().then(|| registry.last_deal())?;
+        let (dealer, deal) = (!self.wanted.is_choosy()).then(|| registry.last_deal())?;
         if mem::replace(&mut self.last_deal, deal) == deal {
             return None;
         }
@@ -164,7 +170,7 @@ impl<'a> Thief<'a> {
         if victim == self.context.guard.index {
             return None;
         }
-        let offer = queue.offer_for(self.awaited)?;
+        let offer = queue.offer_for(self.wanted)?;
         let is_first = !mem::replace(&mut self.saw_offer, true);
         if self.pacing.is_patient && self.last_offer != (victim, offer) {
             // It waits out one offer in a round at most, or a round could outlast the spin time.
@@ -181,10 +187,16 @@ impl<'a> Thief<'a> {
 
     fn steal(&mut self, victim: usize, offer: Offer) -> Option<Work> {
         let registry = self.context.registry;
-        let locked = registry.queues.get(victim).try_lock();
-        let mut locked = locked.filter(|it| it.admits(self.awaited))?;
+        let (queue, awaited) = (registry.queues.get(victim), self.wanted.within);
+        if queue.signature().has(Signature::BACKGROUND)
+            && awaited.is_none()
+            && (self.pacing.lingers() || self.context.sees_foreground_work())
+        {
+            return None;
+        }
+        let mut locked = queue.try_lock().filter(|it| it.admits(self.wanted))?;
         let work = if locked.job_comes_first() {
-            Work::Job(locked.steal_job(self.awaited.is_some())?)
+            Work::Job(locked.steal_job(self.wanted.is_choosy())?)
         } else if let Some(work) = locked.steal_other() {
             drop(locked);
             work
@@ -194,8 +206,7 @@ impl<'a> Thief<'a> {
         };
         self.last_offer = (victim, offer);
         // On the timeline, a caller that takes back part of its own loop has not stolen.
-        if !matches!(&work, Work::Part(part) if Some(part.call()) == self.awaited.map(CallRef::new))
-        {
+        if !matches!(&work, Work::Part(part) if Some(part.call()) == awaited.map(CallRef::new)) {
             timeline::note_steal(victim);
         }
         Some(work)

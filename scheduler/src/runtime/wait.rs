@@ -1,51 +1,35 @@
-//! The two loops in which a thread searches, runs what it finds, and parks.
+//! The loop in which a caller searches, runs what it finds, and parks.
 //!
-//! **Trusted.** A caller frees what its thieves use as soon as `wait` returns.
+//! **Trusted.** A caller frees what its thieves use as soon as its wait returns.
 
 use super::call::Call;
 use super::context::Context;
+use super::guest::{Awaited, Doing};
 use super::thief::Thief;
-use crate::unwind::abort_on_unwind;
 
 impl Context<'_> {
     /// Until `call` is done, runs the work of `helped`, which is `call` or an ancestor, and of its
     /// descendants. That a waiter takes nothing else is known as leapfrogging.
     pub(super) fn wait(&self, call: &Call, helped: &Call) {
         debug_assert!(call.is_within(helped));
-        let is_done = || call.latch.is_open();
-        let mut thief = Thief::new(self, Some(helped));
-        while !is_done() {
-            match thief.search(&is_done) {
-                Some(work) => self.run_stolen(work, &|| ()),
-                None if is_done() => return,
-                None => self.registry.park_waiter(&self.guard, call, helped),
-            }
-        }
+        self.wait_until(&|| call.latch.is_open(), helped, false);
     }
 
-    /// A worker's life: calls `ready` once it counts as one, then takes any work until the pool
-    /// closes.
-    pub(crate) fn work(&self, ready: &dyn Fn()) {
-        let (registry, worker) = (self.registry, self.guard.index);
-        registry.add_worker(worker);
-        ready();
-        let (mut thief, mut just_woken) = (Thief::new(self, None), false);
-        abort_on_unwind(|| {
-            while !registry.is_closing() {
-                just_woken = match thief.search(&|| registry.is_closing()) {
-                    Some(work) => {
-                        registry.found_work(worker, just_woken);
-                        // Before the report, so that the caller's next call sees it as idle.
-                        self.run_stolen(work, &|| registry.idle.start_searching(worker));
-                        false
-                    }
-                    None if registry.is_closing() => return,
-                    None => registry.park_worker(worker),
-                };
-                if just_woken {
-                    thief.pacing.woke();
-                }
+    /// As [`Self::wait`], for any condition. Whoever makes it true must notify this queue's parker.
+    pub(super) fn wait_until(&self, is_done: &dyn Fn() -> bool, helped: &Call, is_guest: bool) {
+        let (searching, parking) = match Doing::Waiting(Awaited(helped)) {
+            _ if is_guest => (Doing::Searching, Doing::Parking),
+            waiting => (waiting, waiting),
+        };
+        let is_needed = |doing| is_done() || self.has_errand(doing);
+        let wanted = self.wants(Some(helped));
+        let mut thief = Thief::new(self, wanted);
+        while !is_done() {
+            match thief.search(&|| is_needed(searching)) {
+                Some(work) => self.run_stolen(work, &|| ()),
+                None if is_done() || self.run_errand(parking) => {}
+                None => (self.registry).park_waiter(&self.guard, wanted, &|| is_needed(parking)),
             }
-        });
+        }
     }
 }

@@ -9,7 +9,7 @@
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::call::{Call, CallRef};
+use super::call::{Call, CallRef, Wanted};
 use super::queues::Queues;
 use crate::sync::{AtomicU64, AtomicUsize, Mutex, MutexGuard, unpoisoned};
 use crate::unwind::abort_on_unwind;
@@ -17,8 +17,13 @@ use crate::unwind::abort_on_unwind;
 /// How many ancestors a thread checks for parked waiters, before it takes the lock to be sure.
 const NEAR_ANCESTORS: usize = 32;
 
-/// A waiter's queue, and the call whose work it may run.
-type Waiter = (usize, CallRef);
+#[derive(Clone, Copy)]
+struct Waiter {
+    queue: usize,
+    /// It may run the work of this call, unless that has one of these flags.
+    call: CallRef,
+    without: u64,
+}
 
 /// The atomics, and each call's `parked`, are written under the lock. The fences of the handshake
 /// order the reads outside it.
@@ -44,10 +49,15 @@ impl ParkedWaiters {
         self.len.load(Relaxed) == 0
     }
 
-    /// Lists the owner of `queue` as waiting for work of `call`, while `park` runs.
-    pub(super) fn listed(&self, queue: usize, call: &Call, park: impl FnOnce()) {
+    /// Lists the owner of `queue` as waiting for `wanted` work, while `park` runs.
+    pub(super) fn listed(&self, queue: usize, wanted: Wanted<'_>, park: impl FnOnce()) {
+        let call = wanted.within.expect("a waiter has a call");
         let mut list = self.lock();
-        list.push((queue, CallRef::new(call)));
+        list.push(Waiter {
+            queue,
+            call: CallRef::new(call),
+            without: wanted.without,
+        });
         call.parked.fetch_add(1, Relaxed);
         self.len.store(list.len(), Relaxed);
         self.arrivals.fetch_add(1, Release); // Pairs with the `Acquire` in `wake_for`.
@@ -74,32 +84,38 @@ impl ParkedWaiters {
     fn wake_ancestors(&self, queues: &Queues, root: &Call) {
         let mut lineage = root.lineage().enumerate();
         if lineage.any(|(steps, call)| steps == NEAR_ANCESTORS || call.parked.load(Relaxed) > 0) {
-            self.wake(queues, &|awaited| root.is_within(awaited));
+            self.wake(queues, &|wanted| wanted.matches(root));
         }
     }
 
-    /// Wakes each waiter whose call is `wanted`. The lock is not held during the system calls.
-    pub(super) fn wake(&self, queues: &Queues, wanted: &dyn Fn(&Call) -> bool) {
+    /// Wakes each waiter that is `chosen` by what it wants. The lock is not held during the system
+    /// calls.
+    pub(super) fn wake(&self, queues: &Queues, chosen: &dyn Fn(Wanted<'_>) -> bool) {
         // Bounded, since a woken waiter may soon be back. It has then seen the work for itself.
         let listed = self.lock().len();
         for _ in 0..listed {
-            match self.remove(&|_, call| wanted(call)) {
+            match self.remove(&|_, wanted| chosen(wanted)) {
                 Some(queue) => queues.get(queue).parker().unpark(),
                 None => return,
             }
         }
     }
 
-    /// Takes the first waiter that is `wanted` off the list, and returns its queue.
-    fn remove(&self, wanted: &dyn Fn(usize, &Call) -> bool) -> Option<usize> {
+    /// Takes the first waiter that is `chosen` off the list, and returns its queue.
+    fn remove(&self, chosen: &dyn Fn(usize, Wanted<'_>) -> bool) -> Option<usize> {
         let mut list = self.lock();
         // SAFETY: a listed call is alive, and its waiter needs the lock before it goes on.
-        let call = |waiter: Waiter| unsafe { waiter.1.get() };
-        let place = list.iter().position(|&it| wanted(it.0, call(it)))?;
+        let call = |waiter: Waiter| unsafe { waiter.call.get() };
+        let wanted = |waiter: Waiter| Wanted {
+            within: Some(call(waiter)),
+            without: waiter.without,
+            with: 0,
+        };
+        let place = list.iter().position(|&it| chosen(it.queue, wanted(it)))?;
         let waiter = list.remove(place);
         call(waiter).parked.fetch_sub(1, Relaxed);
         self.len.store(list.len(), Relaxed);
-        Some(waiter.0)
+        Some(waiter.queue)
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Waiter>> {

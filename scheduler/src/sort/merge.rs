@@ -8,8 +8,7 @@ use std::cmp::Ordering;
 use std::mem::MaybeUninit;
 use std::{hint, ptr, slice};
 
-use super::halves;
-use crate::join::fork;
+use super::{fork, halves};
 use crate::unwind::on_panic;
 
 /// A shorter merge stays on one thread.
@@ -72,6 +71,7 @@ fn merge<T: Send>(
     let (right_low, right_high) = right.split_at_mut(right_cut);
     let (low, high) = target.split_at_mut(left_cut + right_cut);
     fork(
+        low.len() + high.len(),
         || merge(left_low, right_low, low, compare),
         || merge(left_high, right_high, high, compare),
     );

@@ -9,7 +9,8 @@ mod quick;
 use std::cmp::Ordering;
 use std::mem::MaybeUninit;
 
-use crate::join::fork;
+use crate::join;
+use crate::runtime::Context;
 use crate::thread_count;
 
 pub(crate) use cached::sort_by_cached_key;
@@ -17,6 +18,8 @@ pub(crate) use quick::sort_unstable;
 
 /// A shorter slice is not worth cutting in four.
 const MIN_SPLIT: usize = 2048;
+/// In the background no longer piece is shared, since a worker cannot leave it for other work.
+const MAX_BACKGROUND_SPLIT: usize = 1 << 16;
 
 /// Sorts `items`, keeping equal ones in order. See [`parallel_sort_by`].
 ///
@@ -59,7 +62,11 @@ pub fn parallel_sort_by<T: Send>(items: &mut [T], compare: impl Fn(&T, &T) -> Or
         return items.sort_by(&compare);
     }
     let mut buffer = Box::new_uninit_slice(items.len());
-    sort(items, &mut buffer, 2 * thread_count(), &compare);
+    let pieces = match is_background() {
+        true => items.len() / MIN_SPLIT,
+        false => 2 * thread_count(),
+    };
+    sort(items, &mut buffer, pieces, &compare);
 }
 
 /// Sorts `items` in at least `pieces` pieces. Four at a time, so that the two rounds of merging end
@@ -94,7 +101,27 @@ fn halves<T: Send>(
     buffer: &mut [MaybeUninit<T>],
     task: impl Fn(&mut [T], &mut [MaybeUninit<T>]) + Sync,
 ) {
-    let (front, back) = items.split_at_mut(items.len() / 2);
+    let len = items.len();
+    let (front, back) = items.split_at_mut(len / 2);
     let (front_buffer, back_buffer) = buffer.split_at_mut(front.len());
-    fork(|| task(front, front_buffer), || task(back, back_buffer));
+    fork(
+        len,
+        || task(front, front_buffer),
+        || task(back, back_buffer),
+    );
+}
+
+/// Runs the two parts of the work on `len` elements.
+#[inline]
+fn fork(len: usize, a: impl FnOnce(), b: impl FnOnce() + Send) {
+    if len > MAX_BACKGROUND_SPLIT && is_background() {
+        a();
+        b();
+    } else {
+        join::fork(a, b);
+    }
+}
+
+fn is_background() -> bool {
+    Context::current(|context| context.is_some_and(Context::is_background))
 }

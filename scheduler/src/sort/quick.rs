@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use crate::join::fork;
+use super::fork;
 
 /// A piece of this length is not worth cutting.
 const MIN_PIECE: usize = 1024;
@@ -46,6 +46,7 @@ fn sort<T: Send>(
     }
     let (below, above) = split(items, compare);
     fork(
+        below.len() + above.len(),
         || sort(below, piece, depth - 1, compare),
         || sort(above, piece, depth - 1, compare),
     );

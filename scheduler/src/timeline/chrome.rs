@@ -1,44 +1,17 @@
-//! A finished timeline, and its Chrome trace JSON.
+//! A timeline as Chrome trace JSON.
 
-use std::collections::BTreeMap;
 use std::fmt::{self, Write as _};
 use std::io::{self, BufWriter, Write};
+use std::time::Duration;
 
-use super::Kind;
-
-/// Times are nanoseconds since the recording began.
-pub(super) struct Event {
-    pub(super) kind: Kind,
-    pub(super) name: Option<u32>,
-    pub(super) start: u64,
-    pub(super) end: u64,
-}
-
-#[derive(Default)]
-pub(super) struct Thread {
-    pub(super) name: String,
-    pub(super) events: Vec<Event>,
-}
-
-/// What a [`Recorder`](crate::Recorder) recorded.
-pub struct Timeline {
-    pub(super) threads: Vec<Thread>,
-    pub(super) names: BTreeMap<u32, String>,
-    pub(super) end: u64,
-    pub(super) dropped: usize,
-}
+use super::{SpanKind, Timeline, TimelineSpan};
 
 impl Timeline {
-    /// The events that came after the recorder was full.
-    #[must_use]
-    pub fn dropped(&self) -> usize {
-        self.dropped
-    }
-
     /// Writes Chrome trace JSON, which Perfetto opens. Buffers its writes.
     ///
     /// Each thread is a track. The events' categories are `label`, `loop` (a thread's share of
-    /// one), `stolen` (work from another thread), `steal` and `sleep`.
+    /// one), `stolen` (work from another thread), `task` (a detached one), `background`, `steal` and
+    /// `sleep`.
     ///
     /// # Errors
     ///
@@ -61,59 +34,47 @@ impl Timeline {
                 out,
                 r#""ph":"M","name":"thread_name","args":{{"name":{name}}}}}"#
             )?;
-            for event in &thread.events {
+            for (span, event) in self.spans_of(thread).zip(&thread.events) {
                 write!(
                     out,
                     ",\n{{\"pid\":1,\"tid\":{id},\"ts\":{},",
-                    Micros(event.start)
+                    Micros(span.start)
                 )?;
-                self.write_event(&mut out, event)?;
+                write_event(&mut out, span, event.victim)?;
             }
         }
         writeln!(out, "]}}")?;
         out.flush()
     }
-
-    fn write_event(&self, out: &mut dyn Write, event: &Event) -> io::Result<()> {
-        let label = event
-            .name
-            .and_then(|name| self.names.get(&name))
-            .map(String::as_str);
-        let (category, label) = match event.kind {
-            Kind::Labelled => ("label", label),
-            Kind::Stolen => ("stolen", label),
-            Kind::Loop => ("loop", label),
-            Kind::Sleep => ("sleep", None),
-            Kind::Steal(deque) => {
-                write!(out, r#""ph":"i","s":"t","cat":"steal","name":"steal","#)?;
-                return write!(out, r#""args":{{"deque":{deque}}}}}"#);
-            }
-        };
-        let name = Quoted(label.unwrap_or(category));
-        let duration = Micros(event.end.min(self.end).saturating_sub(event.start));
-        write!(
-            out,
-            r#""ph":"X","dur":{duration},"cat":"{category}","name":{name}}}"#
-        )
-    }
 }
 
-impl fmt::Debug for Timeline {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let events: usize = self.threads.iter().map(|thread| thread.events.len()).sum();
-        f.debug_struct("Timeline")
-            .field("events", &events)
-            .field("dropped", &self.dropped)
-            .finish()
-    }
+fn write_event(out: &mut dyn Write, span: TimelineSpan<'_>, victim: u32) -> io::Result<()> {
+    let category = match span.kind {
+        SpanKind::Label => "label",
+        SpanKind::Stolen => "stolen",
+        SpanKind::Loop => "loop",
+        SpanKind::Task => "task",
+        SpanKind::Background => "background",
+        SpanKind::Sleep => "sleep",
+        SpanKind::Steal => {
+            write!(out, r#""ph":"i","s":"t","cat":"steal","name":"steal","#)?;
+            return write!(out, r#""args":{{"deque":{victim}}}}}"#);
+        }
+    };
+    let name = Quoted(span.label.unwrap_or(category));
+    let duration = Micros(span.end - span.start);
+    write!(
+        out,
+        r#""ph":"X","dur":{duration},"cat":"{category}","name":{name}}}"#
+    )
 }
 
-/// Nanoseconds, shown as microseconds.
-struct Micros(u64);
+/// A time, shown as microseconds.
+struct Micros(Duration);
 
 impl fmt::Display for Micros {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:03}", self.0 / 1000, self.0 % 1000)
+        write!(f, "{}.{:03}", self.0.as_micros(), self.0.as_nanos() % 1000)
     }
 }
 

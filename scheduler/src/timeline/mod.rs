@@ -5,17 +5,17 @@
 
 mod chrome;
 mod recorder;
+mod spans;
 
 use std::cell::Cell;
 use std::sync::OnceLock;
 
-pub use chrome::Timeline;
-
 pub use recorder::{AlreadyRecording, Recorder};
+pub use spans::{Timeline, TimelineSpan};
 
 /// Set by the first recorder. Behind a pointer, so that a program that never records links none of
 /// it.
-static OPEN: OnceLock<fn(Kind) -> Option<Span>> = OnceLock::new();
+static OPEN: OnceLock<fn(SpanKind, u32) -> Option<Span>> = OnceLock::new();
 
 /// An event on this thread's track, which ends when this is dropped.
 pub(crate) struct Span {
@@ -26,8 +26,8 @@ pub(crate) struct Span {
 
 impl Span {
     #[cold]
-    fn open(kind: Kind) -> Option<Self> {
-        OPEN.get()?(kind)
+    fn open(kind: SpanKind, victim: u32) -> Option<Self> {
+        OPEN.get()?(kind, victim)
     }
 }
 
@@ -49,17 +49,24 @@ thread_local! {
     static LABEL: Cell<Label> = const { Cell::new(Label { recording: 0, name: 0 }) };
 }
 
-#[derive(Clone, Copy)]
-enum Kind {
+/// What a thread was doing in a [`TimelineSpan`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SpanKind {
     /// The body of [`label`], or a graph's task.
-    Labelled,
-    /// A job from another thread.
+    Label,
+    /// Work from another thread.
     Stolen,
-    /// A thread's share of a loop.
+    /// Its share of a loop.
     Loop,
+    /// A task from [`spawn`](crate::spawn).
+    Task,
+    /// A background task, the body of [`background`](crate::background), or work from one of those.
+    Background,
+    /// Nothing: it was parked, or had paused its background work.
     Sleep,
-    /// The moment of a steal from this deque.
-    Steal(u32),
+    /// The moment in which it took work from another thread.
+    Steal,
 }
 
 /// Runs `body`. On the timeline, it and all the work that comes from it bear `name`.
@@ -67,7 +74,7 @@ enum Kind {
 /// Costs one load while no [`Recorder`] runs. See there for an example.
 #[inline]
 pub fn label<R>(name: &str, body: impl FnOnce() -> R) -> R {
-    let _labelled = recorder::is_on().then(|| recorder::intern(name).enter(Kind::Labelled));
+    let _labelled = recorder::is_on().then(|| recorder::intern(name).enter(SpanKind::Label));
     body()
 }
 
@@ -77,17 +84,17 @@ impl Label {
         LABEL.get()
     }
 
-    /// Carries the label on in a stolen job, until the result is dropped.
+    /// Carries the label on in stolen work or a task, until the result is dropped.
     #[inline]
-    pub(crate) fn resume(self) -> Option<Labelled> {
-        recorder::is_on().then(|| self.enter(Kind::Stolen))
+    pub(crate) fn resume(self, kind: SpanKind) -> Option<Labelled> {
+        recorder::is_on().then(|| self.enter(kind))
     }
 
     #[cold]
-    fn enter(self, kind: Kind) -> Labelled {
+    fn enter(self, kind: SpanKind) -> Labelled {
         Labelled {
             outer: LABEL.replace(self),
-            _span: Span::open(kind),
+            _span: Span::open(kind, 0),
         }
     }
 }
@@ -105,9 +112,9 @@ impl Drop for Labelled {
 }
 
 #[inline]
-fn span(kind: Kind) -> Option<Span> {
+fn span(kind: SpanKind, victim: u32) -> Option<Span> {
     if recorder::is_on() {
-        Span::open(kind)
+        Span::open(kind, victim)
     } else {
         None
     }
@@ -115,14 +122,18 @@ fn span(kind: Kind) -> Option<Span> {
 
 #[inline]
 pub(crate) fn loop_span() -> Option<Span> {
-    span(Kind::Loop)
+    span(SpanKind::Loop, 0)
+}
+
+pub(crate) fn background_span() -> Option<Span> {
+    span(SpanKind::Background, 0)
 }
 
 pub(crate) fn sleep_span() -> Option<Span> {
-    span(Kind::Sleep)
+    span(SpanKind::Sleep, 0)
 }
 
 #[inline]
-pub(crate) fn note_steal(deque: usize) {
-    span(Kind::Steal(deque as u32));
+pub(crate) fn note_steal(victim: usize) {
+    span(SpanKind::Steal, victim as u32);
 }

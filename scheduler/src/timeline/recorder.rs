@@ -9,8 +9,8 @@ use std::sync::{Arc, Mutex, RwLock};
 use std::time::Instant;
 use std::{fmt, mem, thread};
 
-use super::chrome::{Event, Thread, Timeline};
-use super::{Kind, Label, OPEN, Span};
+use super::spans::{Event, Thread, Timeline};
+use super::{Label, OPEN, Span, SpanKind};
 use crate::sync::unpoisoned;
 
 const MAX_NAMES: usize = 4096;
@@ -101,6 +101,7 @@ fn admit(cached: &mut Option<Arc<Track>>) -> Option<&Arc<Track>> {
         .unwrap_or("unnamed thread")
         .to_owned();
     let thread = Mutex::new(Thread {
+        id: thread::current().id(),
         name,
         events: Vec::new(),
     });
@@ -112,7 +113,7 @@ fn admit(cached: &mut Option<Arc<Track>>) -> Option<&Arc<Track>> {
     Some(cached.insert(track))
 }
 
-fn open(kind: Kind) -> Option<Span> {
+fn open(kind: SpanKind, victim: u32) -> Option<Span> {
     let add_event = |cached: &RefCell<Option<Arc<Track>>>| {
         let mut cached = cached.borrow_mut();
         let Track { recording, thread } = &**admit(&mut cached)?;
@@ -121,6 +122,7 @@ fn open(kind: Kind) -> Option<Span> {
         let events = &mut unpoisoned(thread.lock()).events;
         events.push(Event {
             kind,
+            victim,
             name,
             start: recording.nanos(),
             end: u64::MAX,
@@ -211,9 +213,14 @@ impl Recorder {
         }
         drop(active);
         let tracks = mem::take(&mut *unpoisoned(recording.tracks.lock()));
-        let threads = tracks
-            .iter()
-            .map(|track| mem::take(&mut *unpoisoned(track.thread.lock())));
+        let threads = tracks.iter().map(|track| {
+            let mut thread = unpoisoned(track.thread.lock());
+            Thread {
+                id: thread.id,
+                name: mem::take(&mut thread.name),
+                events: mem::take(&mut thread.events),
+            }
+        });
         let threads = threads.collect();
         let names = mem::take(&mut *unpoisoned(recording.names.write()));
         Timeline {

@@ -175,6 +175,11 @@ impl Condvar {
         touch(&self.0, Update);
         wake(address(self));
     }
+
+    pub fn notify_all(&self) {
+        touch(&self.0, Update);
+        while wake(address(self)) {}
+    }
 }
 
 /// The cache lines of a crossbeam deque: its two ends share one, and its slots follow.
