@@ -10,7 +10,8 @@ impl<T: Send + Sync + 'static> Component for T {}
 /// The write side of a double-buffered `T`.
 ///
 /// A loop reads every entity's `T` while it writes its own `Next<T>`, and
-/// [`World::flip`](crate::World::flip) then exchanges the two.
+/// [`World::flip`](crate::World::flip) then exchanges the two. The loop must write
+/// **every** `Next<T>`: one that it skips brings back the value from before the last flip.
 ///
 /// ```
 /// use ecs::{Next, World};

@@ -40,3 +40,24 @@ impl fmt::Display for DisjointError {
 }
 
 impl Error for DisjointError {}
+
+/// Why a [`link`](crate::World::link) was refused. Nothing has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// This end of the link was despawned, or belongs to another world.
+    NoSuchEntity(Entity),
+    /// The relation cascades, and the target is the source or one of its descendants.
+    Cycle,
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSuchEntity(entity) => write!(f, "{entity:?}: {NoSuchEntity}"),
+            Self::Cycle => f.write_str("the link would close a cycle in a relation that cascades"),
+        }
+    }
+}
+
+impl Error for LinkError {}

@@ -22,9 +22,18 @@
 //! assert_eq!(world.get::<Position>(ball).unwrap().0, 2.0);
 //! ```
 //!
-//! The traits are sealed. A bound on one also brings hidden items into reach, such as `types` or
-//! `call`. They are no part of the API, and may change in any release. If one has the name of an
-//! item of your own trait, write `<T as YourTrait>::name`.
+//! | To | Use |
+//! |---|---|
+//! | import everything | [`prelude`] |
+//! | loop over entities | [`View`], [`Query`], [`World::split`] |
+//! | change a world that is borrowed | [`Commands`], [`Spawner`] |
+//! | run a frame | [`Schedule`], [`SystemParam`], [`prelude::ConfigureSystem`] |
+//! | react | [`EventReader`], [`Changed`], [`World::on_add`], [`SystemState`] |
+//! | connect entities | [`Relation`], [`World::propagate`] |
+//!
+//! All traits but [`Relation`] are sealed. A bound on one also brings hidden items into reach, such
+//! as `types` or `lend`. They are no part of the API, and may change in any release. If one has the
+//! name of an item of your own trait, write `<T as YourTrait>::name`.
 #![deny(unsafe_code)]
 
 /// Calls the macro `$apply` for each tuple length from 0 to 12, with `Type index` pairs.
@@ -48,20 +57,32 @@ mod commands;
 #[cfg(doctest)]
 mod compile_fail;
 mod component;
+mod cursors;
 mod entity;
 mod error;
+mod log;
 mod panics;
+pub mod prelude;
 mod query;
+mod relations;
+mod retention;
 mod schedule;
+mod slips;
 mod storage;
+mod system;
 mod type_map;
 mod world;
 
-pub use bundle::Bundle;
-pub use commands::Commands;
+pub use bundle::{Bundle, DynamicBundle};
+pub use commands::{Commands, Spawner};
 pub use component::{Component, Next};
 pub use entity::Entity;
-pub use error::{DisjointError, NoSuchEntity};
-pub use query::{Filter, Iter, Or, Query, ReadOnlyQuery, Split, View, With, Without};
-pub use schedule::{Res, ResMut, Schedule, System, SystemParam};
+pub use error::{DisjointError, LinkError, NoSuchEntity};
+pub use query::{Filter, Iter, Mut, Or, Query, ReadOnlyQuery, View, With, Without};
+pub use relations::{ChildOf, Links, Relation};
+pub use schedule::Schedule;
+pub use system::{
+    Added, Changed, Condition, ConfiguredSystem, EventReader, EventWriter, Local, Removed, Res,
+    ResMut, Split, System, SystemParam, SystemState,
+};
 pub use world::{EntityRef, World};

@@ -25,6 +25,10 @@ impl FirstPanic {
         }
     }
 
+    pub(crate) fn is_set(&self) -> bool {
+        self.0.is_some()
+    }
+
     #[cold]
     fn keep(&mut self, payload: Box<dyn Any + Send>) {
         if self.0.is_none() {
@@ -32,6 +36,11 @@ impl FirstPanic {
         } else {
             swallow(payload);
         }
+    }
+
+    /// Forgets the panic, in favour of an earlier one. Never unwinds.
+    pub(crate) fn discard(self) {
+        self.0.into_iter().for_each(swallow);
     }
 
     /// Continues the first panic, unless the thread is unwinding already: that would abort.

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, Hash, Hasher};
 
-/// A map whose keys are a `TypeId`, alone or with a small number.
+/// A map whose keys are a `TypeId`, alone or with a small number, or an address.
 pub(crate) type TypeMap<K, V> = HashMap<K, V, BuildHasherDefault<TypeHasher>>;
 
 /// The hash of `id`: a constant, once inlined for a known type.
@@ -33,6 +33,13 @@ impl Hasher for TypeHasher {
     fn write_u32(&mut self, number: u32) {
         // 2^64 over the golden ratio: it spreads consecutive numbers over all bits.
         self.0 = (self.0 ^ u64::from(number)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    }
+
+    #[inline]
+    fn write_usize(&mut self, address: usize) {
+        self.write_u32(address as u32);
+        // The low bits of an address are zeros, and so are those of its product.
+        self.0 = self.0.rotate_left(32);
     }
 
     fn write(&mut self, bytes: &[u8]) {

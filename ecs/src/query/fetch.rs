@@ -4,13 +4,13 @@
 //! exclusive if the reference is. A [`ReadOnlyQuery`] makes no exclusive reference.
 #![allow(unsafe_code, reason = "references are made from column pointers")]
 
+use std::any::{TypeId, type_name};
 use std::ops::Range;
-use std::ptr::NonNull;
 
-use super::filter::{Condition, Matched};
-use crate::access::{Access, Accesses};
-use crate::storage::Table;
-use crate::{Component, Entity, Or, With, Without};
+use super::columns::{Columns, Start, Written};
+use crate::access::{Access, Accesses, Has, Scope, Scoped, Verdict};
+use crate::storage::Tick;
+use crate::{Component, Entity};
 
 /// What to fetch from each entity. This trait is sealed.
 ///
@@ -18,9 +18,10 @@ use crate::{Component, Entity, Or, With, Without};
 /// |---|---|---|---|
 /// | `&T` | has a `T` | `&T` | `&[T]` |
 /// | `&mut T` | has a `T` | `&mut T` | `&mut [T]` |
+/// | [`Mut<T>`](crate::Mut) | has a `T` | `Mut<T>` | `&mut [T]` |
 /// | [`Entity`] | lives | `Entity` | `&[Entity]` |
 /// | `Option<Q>` | lives | `Some` where `Q` matches | the same |
-/// | [`With`], [`Without`], [`Or`] | passes it | `()` | `()` |
+/// | a [`Filter`](crate::Filter) | passes it | `()` | `()` |
 /// | a tuple of up to 12 queries | matches them all | their items | their chunks |
 ///
 /// ```
@@ -36,7 +37,7 @@ use crate::{Component, Entity, Or, With, Without};
     message = "`{Self}` is not a query",
     label = "not a query",
     note = "to fetch a component, borrow it: `&{Self}` or `&mut {Self}`",
-    note = "a query is `&T`, `&mut T`, `Entity`, `Option<Q>`, a filter, or a tuple of up to 12 queries"
+    note = "a query is `&T`, `&mut T`, `Mut<T>`, `Entity`, `Option<Q>`, a filter, or a tuple of up to 12 queries"
 )]
 pub trait Query: Accesses {
     /// What one entity yields.
@@ -51,12 +52,12 @@ pub trait Query: Accesses {
     /// The columns must be current and have the row, and the caller must hold this query's
     /// accesses to that row for `'w`.
     #[doc(hidden)]
-    unsafe fn item<'w>(columns: Self::Columns, row: usize) -> Self::Item<'w>;
+    unsafe fn item<'w>(columns: Self::Columns, row: usize, now: Tick) -> Self::Item<'w>;
 
     /// # Safety
     /// As for `item`, for each of the rows.
     #[doc(hidden)]
-    unsafe fn chunk<'w>(columns: Self::Columns, rows: Range<usize>) -> Self::Chunk<'w>;
+    unsafe fn chunk<'w>(columns: Self::Columns, rows: Range<usize>, now: Tick) -> Self::Chunk<'w>;
 }
 
 /// A [`Query`] without `&mut`. Its views can be copied, and read by many threads at once.
@@ -70,100 +71,59 @@ pub trait Query: Accesses {
 pub trait ReadOnlyQuery: Query + ReadsOnly {}
 
 /// Seals [`ReadOnlyQuery`], which `&mut T` must never implement.
-pub trait ReadsOnly {}
-
-/// The addresses that a query needs in one table.
-#[allow(
-    unreachable_pub,
-    reason = "it bounds a public type, which Rust before 1.95 overlooks"
-)]
-pub trait Columns: Copy + Send + Sync + 'static {
-    /// Columns without rows.
-    const EMPTY: Self;
-    /// The columns of `table`, if it matches.
-    fn resolve(table: &Table) -> Option<Self>;
-}
-
-/// The start of a column of `T`, or with `ENTITIES` that of a table's entities.
-#[derive(Debug)]
-pub struct Start<T, const ENTITIES: bool = false>(NonNull<T>);
-
-// SAFETY: this is only an address, and the values behind it are `Send` and `Sync`.
-unsafe impl<T: Component, const ENTITIES: bool> Send for Start<T, ENTITIES> {}
-// SAFETY: as for `Send`.
-unsafe impl<T: Component, const ENTITIES: bool> Sync for Start<T, ENTITIES> {}
-
-impl<T, const ENTITIES: bool> Copy for Start<T, ENTITIES> {}
-
-impl<T, const ENTITIES: bool> Clone for Start<T, ENTITIES> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T, const ENTITIES: bool> Start<T, ENTITIES> {
-    /// # Safety
-    /// The column must have the rows.
-    #[inline]
-    unsafe fn slice(self, rows: Range<usize>) -> NonNull<[T]> {
-        // SAFETY: the caller's promise.
-        NonNull::slice_from_raw_parts(unsafe { self.0.add(rows.start) }, rows.len())
-    }
-}
-
-impl<T: Component> Columns for Start<T> {
-    const EMPTY: Self = Self(NonNull::dangling());
-
-    fn resolve(table: &Table) -> Option<Self> {
-        table.column().map(Self)
-    }
-}
-
-impl Columns for Start<Entity, true> {
-    const EMPTY: Self = Self(NonNull::dangling());
-
-    fn resolve(table: &Table) -> Option<Self> {
-        Some(Self(table.entity_column()))
-    }
-}
+///
+/// # Safety
+/// The query must make no exclusive reference.
+pub unsafe trait ReadsOnly {}
 
 /// Implements [`Query`] for `&T` or `&mut T`.
 macro_rules! reference_query {
-    ($borrow:ident, exclusive: $exclusive:literal $(, $mutable:tt)?) => {
-        impl<T: Component> Accesses for &$($mutable)? T {
+    ($columns:ident, $borrow:ident, exclusive: $exclusive:literal $(, $mutable:tt)?) => {
+        // SAFETY: it borrows the `T` of the entities that have one.
+        unsafe impl<T: Component> Accesses for &$($mutable)? T {
             #[inline]
-            fn each_access(visit: &mut impl FnMut(Access)) {
-                visit(Access::new::<T>($exclusive));
+            fn each_access(
+                scope: Option<&Scope<'_>>,
+                visit: &mut impl FnMut(Access, Option<&Scope<'_>>),
+            ) {
+                visit(Access::component::<T>($exclusive), scope);
+            }
+
+            fn admits(has: Has<'_>) -> Verdict {
+                has(TypeId::of::<T>(), type_name::<T>())
             }
         }
 
         impl<T: Component> Query for &$($mutable)? T {
             type Item<'w> = &'w $($mutable)? T;
             type Chunk<'w> = &'w $($mutable)? [T];
-            type Columns = Start<T>;
+            type Columns = $columns<T>;
 
             #[inline]
-            unsafe fn item<'w>(column: Start<T>, row: usize) -> Self::Item<'w> {
+            unsafe fn item<'w>(column: $columns<T>, row: usize, _: Tick) -> Self::Item<'w> {
                 // SAFETY: the caller's promise.
-                unsafe { column.0.add(row).$borrow() }
+                unsafe { column.cell(row).$borrow() }
             }
 
             #[inline]
-            unsafe fn chunk<'w>(column: Start<T>, rows: Range<usize>) -> Self::Chunk<'w> {
+            unsafe fn chunk<'w>(column: $columns<T>, rows: Range<usize>, _: Tick) -> Self::Chunk<'w> {
                 // SAFETY: the caller's promise.
-                unsafe { column.slice(rows).$borrow() }
+                unsafe { column.cells(rows).$borrow() }
             }
         }
     };
 }
-reference_query!(as_ref, exclusive: false);
-reference_query!(as_mut, exclusive: true, mut);
+reference_query!(Start, as_ref, exclusive: false);
+reference_query!(Written, as_mut, exclusive: true, mut);
 
-impl<T: Component> ReadsOnly for &T {}
+// SAFETY: its references are shared.
+unsafe impl<T: Component> ReadsOnly for &T {}
 impl<T: Component> ReadOnlyQuery for &T {}
 
-impl Accesses for Entity {}
-impl ReadsOnly for Entity {}
+// SAFETY: it borrows only a table's entities, which no view writes.
+unsafe impl Accesses for Entity {}
+// SAFETY: as above.
+unsafe impl ReadsOnly for Entity {}
 impl ReadOnlyQuery for Entity {}
 
 impl Query for Entity {
@@ -172,34 +132,28 @@ impl Query for Entity {
     type Columns = Start<Entity, true>;
 
     #[inline]
-    unsafe fn item<'w>(column: Self::Columns, row: usize) -> Self::Item<'w> {
+    unsafe fn item<'w>(column: Self::Columns, row: usize, _: Tick) -> Self::Item<'w> {
         // SAFETY: the caller's promise. No view writes a table's entities.
-        unsafe { column.0.add(row).read() }
+        unsafe { column.cell(row).read() }
     }
 
     #[inline]
-    unsafe fn chunk<'w>(column: Self::Columns, rows: Range<usize>) -> Self::Chunk<'w> {
+    unsafe fn chunk<'w>(column: Self::Columns, rows: Range<usize>, _: Tick) -> Self::Chunk<'w> {
         // SAFETY: as above.
-        unsafe { column.slice(rows).as_ref() }
+        unsafe { column.cells(rows).as_ref() }
     }
 }
 
-impl<C: Columns> Columns for Option<C> {
-    const EMPTY: Self = None;
-
-    fn resolve(table: &Table) -> Option<Self> {
-        Some(C::resolve(table))
-    }
-}
-
-impl<Q: Accesses> Accesses for Option<Q> {
+// SAFETY: it matches every entity, and borrows from those that `Q` matches.
+unsafe impl<Q: Accesses> Accesses for Option<Q> {
     #[inline]
-    fn each_access(visit: &mut impl FnMut(Access)) {
-        Q::each_access(visit);
+    fn each_access(scope: Option<&Scope<'_>>, visit: &mut impl FnMut(Access, Option<&Scope<'_>>)) {
+        Scoped::<Q>::each_access(scope, visit);
     }
 }
 
-impl<Q: ReadOnlyQuery> ReadsOnly for Option<Q> {}
+// SAFETY: it makes only the references of `Q`.
+unsafe impl<Q: ReadOnlyQuery> ReadsOnly for Option<Q> {}
 impl<Q: ReadOnlyQuery> ReadOnlyQuery for Option<Q> {}
 
 impl<Q: Query> Query for Option<Q> {
@@ -208,56 +162,22 @@ impl<Q: Query> Query for Option<Q> {
     type Columns = Option<Q::Columns>;
 
     #[inline]
-    unsafe fn item<'w>(columns: Self::Columns, row: usize) -> Self::Item<'w> {
+    unsafe fn item<'w>(columns: Self::Columns, row: usize, now: Tick) -> Self::Item<'w> {
         // SAFETY: the caller's promise.
-        columns.map(|columns| unsafe { Q::item(columns, row) })
+        columns.map(|columns| unsafe { Q::item(columns, row, now) })
     }
 
     #[inline]
-    unsafe fn chunk<'w>(columns: Self::Columns, rows: Range<usize>) -> Self::Chunk<'w> {
+    unsafe fn chunk<'w>(columns: Self::Columns, rows: Range<usize>, now: Tick) -> Self::Chunk<'w> {
         // SAFETY: the caller's promise.
-        columns.map(|columns| unsafe { Q::chunk(columns, rows) })
+        columns.map(|columns| unsafe { Q::chunk(columns, rows, now) })
     }
 }
 
-/// Implements [`Query`] for a filter, which fetches nothing.
-macro_rules! filter_query {
-    ($filter:ident) => {
-        impl<T> Accesses for $filter<T> {}
-        impl<T> ReadsOnly for $filter<T> {}
-        impl<T> ReadOnlyQuery for $filter<T> where Self: Query {}
-
-        impl<T> Query for $filter<T>
-        where
-            Self: Condition,
-        {
-            type Item<'w> = ();
-            type Chunk<'w> = ();
-            type Columns = Matched<Self>;
-
-            #[inline]
-            unsafe fn item<'w>(_: Self::Columns, _: usize) -> Self::Item<'w> {}
-
-            #[inline]
-            unsafe fn chunk<'w>(_: Self::Columns, _: Range<usize>) -> Self::Chunk<'w> {}
-        }
-    };
-}
-filter_query!(With);
-filter_query!(Without);
-filter_query!(Or);
-
 macro_rules! tuple_query {
     ($($part:ident $index:tt)*) => {
-        impl<$($part: Columns),*> Columns for ($($part,)*) {
-            const EMPTY: Self = ($($part::EMPTY,)*);
-
-            fn resolve(_table: &Table) -> Option<Self> {
-                Some(($($part::resolve(_table)?,)*))
-            }
-        }
-
-        impl<$($part: ReadOnlyQuery),*> ReadsOnly for ($($part,)*) {}
+        // SAFETY: it makes only the references of its parts.
+        unsafe impl<$($part: ReadOnlyQuery),*> ReadsOnly for ($($part,)*) {}
         impl<$($part: ReadOnlyQuery),*> ReadOnlyQuery for ($($part,)*) {}
 
         #[allow(clippy::unused_unit, reason = "the empty tuple is a query")]
@@ -267,15 +187,19 @@ macro_rules! tuple_query {
             type Columns = ($($part::Columns,)*);
 
             #[inline]
-            unsafe fn item<'w>(_columns: Self::Columns, _row: usize) -> Self::Item<'w> {
+            unsafe fn item<'w>(_columns: Self::Columns, _row: usize, _now: Tick) -> Self::Item<'w> {
                 // SAFETY: the caller holds the accesses of every part.
-                ($(unsafe { $part::item(_columns.$index, _row) },)*)
+                ($(unsafe { $part::item(_columns.$index, _row, _now) },)*)
             }
 
             #[inline]
-            unsafe fn chunk<'w>(_columns: Self::Columns, _rows: Range<usize>) -> Self::Chunk<'w> {
+            unsafe fn chunk<'w>(
+                _columns: Self::Columns,
+                _rows: Range<usize>,
+                _now: Tick,
+            ) -> Self::Chunk<'w> {
                 // SAFETY: the caller holds the accesses of every part.
-                ($(unsafe { $part::chunk(_columns.$index, _rows.clone()) },)*)
+                ($(unsafe { $part::chunk(_columns.$index, _rows.clone(), _now) },)*)
             }
         }
     };

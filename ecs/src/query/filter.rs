@@ -1,10 +1,17 @@
 //! Queries that choose entities by their component types, and borrow nothing.
+//!
+//! Invariant: a filter matches a table exactly if `admits` says so, which is also what proves two
+//! views disjoint.
+#![allow(unsafe_code, reason = "it implements the traits that views trust")]
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
-use super::fetch::Columns;
-use crate::storage::Table;
-use crate::{Component, ReadOnlyQuery};
+use super::columns::Columns;
+use super::fetch::{Query, ReadOnlyQuery, ReadsOnly};
+use crate::Component;
+use crate::access::{Accesses, Has, Verdict};
+use crate::storage::{Table, Tick};
 
 /// [`With`], [`Without`], [`Or`], or a tuple of filters that must all pass. This trait is sealed.
 ///
@@ -28,14 +35,10 @@ use crate::{Component, ReadOnlyQuery};
     label = "not a filter",
     note = "a filter is `With<T>`, `Without<T>`, `Or<(F, G, ..)>`, or a tuple of filters"
 )]
-pub trait Filter: ReadOnlyQuery + Condition {}
+pub trait Filter: ReadOnlyQuery + BorrowsNothing {}
 
-/// The test that a filter makes.
-pub trait Condition: 'static {
-    /// Whether the entities of `table` pass.
-    #[doc(hidden)]
-    fn passes(table: &Table) -> bool;
-}
+/// Seals [`Filter`].
+pub trait BorrowsNothing: 'static {}
 
 /// A tuple of filters, as [`Or`] sees it.
 #[diagnostic::on_unimplemented(
@@ -43,8 +46,8 @@ pub trait Condition: 'static {
     note = "write `Or<(With<A>, Without<B>)>`"
 )]
 pub trait Alternatives: 'static {
-    /// Whether the entities of `table` pass at least one.
-    fn any_passes(table: &Table) -> bool;
+    /// Whether an entity passes at least one.
+    fn any_admits(has: Has<'_>) -> Verdict;
 }
 
 /// Passes the entities that have a `T`.
@@ -93,40 +96,47 @@ pub struct Without<T>(PhantomData<fn() -> T>);
 #[derive(Debug)]
 pub struct Or<Fs>(PhantomData<fn() -> Fs>);
 
-impl<T: Component> Filter for With<T> {}
-impl<T: Component> Condition for With<T> {
-    fn passes(table: &Table) -> bool {
-        table.column::<T>().is_some()
-    }
-}
+/// Makes `$filter` a filter that passes where `$verdict` says so.
+macro_rules! filter {
+    ($filter:ident<$inner:ident: $bound:ident>, |$has:ident| $verdict:expr) => {
+        impl<$inner: $bound> Filter for $filter<$inner> {}
+        impl<$inner: $bound> BorrowsNothing for $filter<$inner> {}
+        impl<$inner: $bound> ReadOnlyQuery for $filter<$inner> {}
+        // SAFETY: it makes no reference.
+        unsafe impl<$inner: $bound> ReadsOnly for $filter<$inner> {}
 
-impl<T: Component> Filter for Without<T> {}
-impl<T: Component> Condition for Without<T> {
-    fn passes(table: &Table) -> bool {
-        !With::<T>::passes(table)
-    }
-}
+        // SAFETY: the module's invariant.
+        unsafe impl<$inner: $bound> Accesses for $filter<$inner> {
+            fn admits($has: Has<'_>) -> Verdict {
+                $verdict
+            }
+        }
 
-impl<Fs: Alternatives> Filter for Or<Fs> {}
-impl<Fs: Alternatives> Condition for Or<Fs> {
-    fn passes(table: &Table) -> bool {
-        Fs::any_passes(table)
-    }
+        impl<$inner: $bound> Query for $filter<$inner> {
+            type Item<'w> = ();
+            type Chunk<'w> = ();
+            type Columns = Matched<Self>;
+
+            #[inline]
+            unsafe fn item<'w>(_: Self::Columns, _: usize, _: Tick) -> Self::Item<'w> {}
+
+            #[inline]
+            unsafe fn chunk<'w>(_: Self::Columns, _: Range<usize>, _: Tick) -> Self::Chunk<'w> {}
+        }
+    };
 }
+filter!(With<T: Component>, |has| <&T>::admits(has));
+filter!(Without<T: Component>, |has| <&T>::admits(has).not());
+filter!(Or<Fs: Alternatives>, |has| Fs::any_admits(has));
 
 macro_rules! tuple_filter {
     ($($part:ident $index:tt)*) => {
         impl<$($part: Filter),*> Filter for ($($part,)*) {}
-
-        impl<$($part: Filter),*> Condition for ($($part,)*) {
-            fn passes(_table: &Table) -> bool {
-                true $(&& $part::passes(_table))*
-            }
-        }
+        impl<$($part: Filter),*> BorrowsNothing for ($($part,)*) {}
 
         impl<$($part: Filter),*> Alternatives for ($($part,)*) {
-            fn any_passes(_table: &Table) -> bool {
-                false $(|| $part::passes(_table))*
+            fn any_admits(_has: Has<'_>) -> Verdict {
+                Verdict::No$(.or($part::admits(_has)))*
             }
         }
     };
@@ -137,18 +147,13 @@ for_each_tuple!(tuple_filter);
 #[derive(Debug)]
 pub struct Matched<F>(PhantomData<fn() -> F>);
 
-impl<F> Copy for Matched<F> {}
+copy_for_any!(Matched<F>);
 
-impl<F> Clone for Matched<F> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<F: Condition> Columns for Matched<F> {
+// SAFETY: it has no address.
+unsafe impl<F: Filter> Columns for Matched<F> {
     const EMPTY: Self = Self(PhantomData);
 
     fn resolve(table: &Table) -> Option<Self> {
-        F::passes(table).then_some(Self::EMPTY)
+        (F::admits(&|id, _| Verdict::of(table.has(id))) == Verdict::Yes).then_some(Self::EMPTY)
     }
 }

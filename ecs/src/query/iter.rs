@@ -7,8 +7,9 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::marker::PhantomData;
 
-use super::fetch::Columns;
+use super::columns::Columns;
 use super::plan::{Matches, Run};
+use crate::storage::Tick;
 use crate::{Query, ReadOnlyQuery, View};
 
 /// The items of a [`View`], table by table.
@@ -19,6 +20,7 @@ use crate::{Query, ReadOnlyQuery, View};
 pub struct Iter<'w, Q: Query> {
     current: Run<Q::Columns>,
     rest: Matches<'w, Q::Columns>,
+    now: Tick,
     view: PhantomData<View<'w, Q>>,
 }
 
@@ -33,7 +35,7 @@ impl<'w, Q: Query> Iterator for Iter<'w, Q> {
         let row = self.current.rows.start;
         self.current.rows.start += 1;
         // SAFETY: no run is empty, so the row is in the table. It is yielded only now.
-        Some(unsafe { Q::item(self.current.columns, row) })
+        Some(unsafe { Q::item(self.current.columns, row, self.now) })
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -46,7 +48,9 @@ impl<'w, Q: Query> Iterator for Iter<'w, Q> {
         loop {
             for row in self.current.rows {
                 // SAFETY: as in `next`.
-                total = step(total, unsafe { Q::item(self.current.columns, row) });
+                total = step(total, unsafe {
+                    Q::item(self.current.columns, row, self.now)
+                });
             }
             match self.rest.next() {
                 Some(run) => self.current = run,
@@ -71,6 +75,7 @@ impl<'w, Q: Query> IntoIterator for View<'w, Q> {
 
     #[inline]
     fn into_iter(self) -> Iter<'w, Q> {
+        self.note_loop();
         let current = Run {
             columns: Q::Columns::EMPTY,
             rows: 0..0,
@@ -78,6 +83,7 @@ impl<'w, Q: Query> IntoIterator for View<'w, Q> {
         Iter {
             current,
             rest: self.matches,
+            now: self.now,
             view: PhantomData,
         }
     }

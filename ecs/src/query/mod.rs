@@ -1,14 +1,32 @@
-//! Queries: what they ask for (`fetch`, `filter`), which tables answer (`plan`), and the views
-//! that hand out the answers (`view`, `iter`, `parallel`).
+//! Queries: the addresses that they need (`columns`), what they ask for (`fetch`, `filter`,
+//! `tracked`), which tables answer (`plan`), and the views that hand out the answers (`view`,
+//! `iter`, `parallel`, `propagate`).
 
+/// Implements `Copy` for a generic type whatever its parameter is, which `derive` does not.
+macro_rules! copy_for_any {
+    ($name:ident<$inner:ident>) => {
+        impl<$inner> Copy for $name<$inner> {}
+
+        impl<$inner> Clone for $name<$inner> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+    };
+}
+
+mod columns;
 mod fetch;
 mod filter;
 mod iter;
 mod parallel;
 mod plan;
+mod propagate;
+mod tracked;
 mod view;
 
 pub use fetch::{Query, ReadOnlyQuery};
 pub use filter::{Filter, Or, With, Without};
 pub use iter::Iter;
-pub use view::{Split, View};
+pub use tracked::Mut;
+pub use view::View;

@@ -7,11 +7,36 @@
 
 use std::ops::Range;
 
+use scheduler::parallel_iter::from_source;
+use scheduler::prelude::{IndexedParallelIterator, ParallelSource};
 use scheduler::{ParallelRange, parallel_for, parallel_reduce};
 
 use crate::{Commands, Query, View};
 
 impl<Q: Query> View<'_, Q> {
+    /// The items as a parallel iterator, in the order of [`iter`](Self::iter). Its methods come
+    /// with [`scheduler::prelude`].
+    ///
+    /// ```
+    /// use scheduler::prelude::*;
+    ///
+    /// let mut world = ecs::World::new();
+    /// world.spawn_batch((0..1000_u32).map(|n| (n,)));
+    /// let mut numbers = world.read::<&u32>();
+    /// let round: Vec<u32> = numbers.par_iter().copied().filter(|n| n % 400 == 0).collect();
+    /// assert_eq!(round, [0, 400, 800]);
+    /// ```
+    pub fn par_iter<'v>(&'v mut self) -> impl IndexedParallelIterator<Item = Q::Item<'v>>
+    where
+        Q::Item<'v>: Send,
+    {
+        let len = self.begin_loop(0).end;
+        from_source(Items {
+            view: self.reborrow(),
+            len,
+        })
+    }
+
     /// Calls `task` with every item, on the threads of the current pool.
     ///
     /// A thread takes `grain` entities at a time; with 0 the scheduler chooses. A panic stops the
@@ -29,7 +54,7 @@ impl<Q: Query> View<'_, Q> {
         // SAFETY: the module's invariant.
         parallel_for(
             |places| unsafe { self.items_in(places, &task) },
-            self.places(grain),
+            self.begin_loop(grain),
         );
     }
 
@@ -62,14 +87,15 @@ impl<Q: Query> View<'_, Q> {
             // SAFETY: the module's invariant.
             unsafe { self.items_in(places, |item| task(item, commands)) };
         };
-        commands.par_record(record, self.places(grain));
+        commands.par_record(record, self.begin_loop(grain));
     }
 
     /// Calls `task` with plain slices, on the threads of the current pool. It also gets the place
     /// of the chunk's first entity in the order of iteration.
     ///
     /// Chunks end at the multiples of `grain` and at the end of each table, and none is empty. With
-    /// a grain of 0 the scheduler chooses.
+    /// a grain of 0, one is chosen from the number of entities alone, so the chunks are the same on
+    /// any number of threads.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -84,10 +110,14 @@ impl<Q: Query> View<'_, Q> {
         let chunks_in = |places| {
             self.matches.runs_in(places, |first, run| {
                 // SAFETY: the module's invariant.
-                task(first, unsafe { Q::chunk(run.columns, run.rows) });
+                task(first, unsafe { Q::chunk(run.columns, run.rows, self.now) });
             });
         };
-        parallel_for(chunks_in, self.places(grain));
+        let mut places = self.begin_loop(grain);
+        if grain == 0 {
+            places.grain = default_chunk_len(places.end);
+        }
+        parallel_for(chunks_in, places);
     }
 
     /// Maps every item to a value and combines the values, or returns `None` if nothing matches.
@@ -114,27 +144,62 @@ impl<Q: Query> View<'_, Q> {
                 // SAFETY: the module's invariant.
                 let values = run
                     .rows
-                    .map(|row| map(unsafe { Q::item(run.columns, row) }));
+                    .map(|row| map(unsafe { Q::item(run.columns, row, self.now) }));
                 total = total.take().into_iter().chain(values).reduce(&combine);
             });
             total.expect("the scheduler hands out no empty chunk")
         };
-        parallel_reduce(reduce, &combine, self.places(grain))
+        parallel_reduce(reduce, &combine, self.begin_loop(grain))
     }
 
+    /// Notes the writes of a loop over the whole view, and returns its places.
     #[inline]
-    fn places(&self, grain: usize) -> ParallelRange {
+    pub(super) fn begin_loop(&self, grain: usize) -> ParallelRange {
+        self.note_loop();
         ParallelRange::new(0, self.matches.number_rows(), grain)
     }
 
     /// # Safety
-    /// `places` must be a part of [`Self::places`] that is the caller's alone for `'v`.
+    /// `places` must be a part of [`Self::begin_loop`] that is the caller's alone for `'v`.
     #[inline]
     unsafe fn items_in<'v>(&self, places: Range<usize>, mut visit: impl FnMut(Q::Item<'v>)) {
         self.matches.runs_in(places, |_, run| {
             // SAFETY: the caller's promise.
             run.rows
-                .for_each(|row| visit(unsafe { Q::item(run.columns, row) }));
+                .for_each(|row| visit(unsafe { Q::item(run.columns, row, self.now) }));
         });
+    }
+}
+
+/// Short views get 128 chunks and long ones 512, enough for many cores. A multiple of 16 where it
+/// can be, or each chunk would end in a scalar tail.
+fn default_chunk_len(len: usize) -> usize {
+    match (len / 128).min(256).max(len / 512) {
+        short @ ..16 => short.max(1),
+        long => long.next_multiple_of(16),
+    }
+}
+
+/// The source behind [`View::par_iter`]. It is private and not `Clone`, so each place is asked for
+/// at most once.
+struct Items<'v, Q: Query> {
+    view: View<'v, Q>,
+    len: usize,
+}
+
+impl<'v, Q: Query<Item<'v>: Send>> ParallelSource for Items<'v, Q> {
+    type Item = Q::Item<'v>;
+
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    fn items(&self, places: Range<usize>) -> impl Iterator<Item = Q::Item<'v>> {
+        let now = self.view.now;
+        self.view.matches.runs(places).flat_map(move |(_, run)| {
+            // SAFETY: the module's invariant, which `ParallelSource` promises for this type.
+            (run.rows).map(move |row| unsafe { Q::item(run.columns, row, now) })
+        })
     }
 }

@@ -1,31 +1,111 @@
 //! Which tables answer a query, and where their columns are. A world keeps one plan per query, and
 //! mends it by looking only at the tables that changed since it was last used.
+//!
+//! **Trusted.** Views follow a plan's addresses, and hand out each row of its runs once.
 
+use std::iter::{from_fn, successors};
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use super::fetch::Columns;
+use super::columns::Columns;
 use crate::entity::TableId;
 use crate::storage::{Table, Tables};
+
+/// Ends the list of tables.
+const END: u32 = u32::MAX;
 
 pub(super) struct Plan<C> {
     /// For every table, its columns if it matches.
     by_table: Vec<Option<C>>,
-    /// The tables that match and have rows, in order of creation.
-    stops: Vec<Stop>,
+    list: TableList,
 }
 
-struct Stop {
-    table: TableId,
-    /// The place of the table's first row in the order of iteration. See [`Matches::number_rows`].
-    first: AtomicUsize,
+/// The tables that match and have rows, in order of creation. It is a linked list, so that one can
+/// join or leave without moving the others.
+#[derive(Default)]
+struct TableList {
+    first: Option<u32>,
+    /// By table.
+    next: Vec<u32>,
+    members: TableSet,
+    /// One for each member. See [`Matches::number_rows`].
+    numbered: Vec<MatchedTable>,
+    /// Whether the query writes a column that has stamps.
+    tracked: bool,
+}
+
+#[derive(Default)]
+struct MatchedTable {
+    table: AtomicU32,
+    /// The place of the table's first row in the order of iteration.
+    first_place: AtomicUsize,
+}
+
+impl TableList {
+    /// Adds `table`, or removes it if it is listed.
+    fn toggle(&mut self, table: usize) {
+        let before = self.members.before(table);
+        let mut link = before.map_or(self.first.unwrap_or(END), |it| self.next[it]);
+        if self.members.contains(table) {
+            link = self.next[table];
+            self.numbered.pop();
+        } else {
+            self.next[table] = link;
+            link = table as u32;
+            self.numbered.push(MatchedTable::default());
+        }
+        match before {
+            Some(before) => self.next[before] = link,
+            None => self.first = Some(link).filter(|&link| link != END),
+        }
+        self.members.toggle(table);
+    }
+}
+
+/// A bitmap of tables, with a second one that marks its words that are not 0.
+#[derive(Default)]
+struct TableSet {
+    words: Vec<u64>,
+    summary: Vec<u64>,
+}
+
+impl TableSet {
+    fn grow(&mut self, tables: usize) {
+        self.words.resize(tables.div_ceil(64), 0);
+        self.summary.resize(self.words.len().div_ceil(64), 0);
+    }
+
+    fn contains(&self, table: usize) -> bool {
+        self.words[table / 64] >> (table % 64) & 1 == 1
+    }
+
+    fn toggle(&mut self, table: usize) {
+        let word = table / 64;
+        self.words[word] ^= 1 << (table % 64);
+        self.summary[word / 64] &= !(1 << (word % 64));
+        self.summary[word / 64] |= u64::from(self.words[word] != 0) << (word % 64);
+    }
+
+    /// The last member below `table`.
+    fn before(&self, table: usize) -> Option<usize> {
+        let last_in = |word: usize, bits: u64| Some(word * 64 + bits.checked_ilog2()? as usize);
+        let last_below =
+            |map: &[u64], bit: usize| last_in(bit / 64, map[bit / 64] & ((1 << (bit % 64)) - 1));
+        last_below(&self.words, table).or_else(|| {
+            let mut earlier = (0..table / 64 / 64).rev();
+            let word = last_below(&self.summary, table / 64)
+                .or_else(|| earlier.find_map(|it| last_in(it, self.summary[it])))?;
+            last_in(word, self.words[word])
+        })
+    }
 }
 
 impl<C> Default for Plan<C> {
     fn default() -> Self {
         Self {
             by_table: Vec::new(),
-            stops: Vec::new(),
+            list: TableList::default(),
         }
     }
 }
@@ -33,43 +113,34 @@ impl<C> Default for Plan<C> {
 impl<C: Columns> Plan<C> {
     /// Brings a plan that was right at `version` up to date.
     pub(super) fn update(&mut self, tables: &Tables, version: u64) {
-        let known = self.by_table.len();
-        self.by_table.resize(tables.all().len(), None);
-        let sorted = self.stops.len();
-        let mut stops_changed = false;
-        for id in tables.changes().since(version) {
+        let (known, count) = (self.by_table.len(), tables.all().len());
+        self.by_table.resize(count, None);
+        self.list.next.resize(count, END);
+        self.list.members.grow(count);
+        for index in tables.log().since(version).map(TableId::index) {
             // A table keeps its types, so one that did not match never will.
-            if id.index() < known && self.by_table[id.index()].is_none() {
+            if index < known && self.by_table[index].is_none() {
                 continue;
             }
-            let table = &tables.all()[id.index()];
-            self.by_table[id.index()] = C::resolve(table);
-            let wanted = self.by_table[id.index()].is_some() && !table.is_empty();
-            let listed = self.stops[..sorted]
-                .binary_search_by_key(&id, |stop| stop.table)
-                .is_ok();
-            stops_changed |= wanted != listed;
-            if wanted && !listed {
-                self.stops.push(Stop {
-                    table: id,
-                    first: AtomicUsize::new(0),
-                });
+            let table = &tables.all()[index];
+            let columns = C::resolve(table);
+            self.by_table[index] = columns;
+            self.list.tracked |= columns.is_some_and(C::is_tracked);
+            if (columns.is_some() && !table.is_empty()) != self.list.members.contains(index) {
+                self.list.toggle(index);
             }
-        }
-        if stops_changed {
-            self.stops
-                .retain(|stop| !tables.all()[stop.table.index()].is_empty());
-            self.stops.sort_unstable_by_key(|stop| stop.table);
         }
     }
 
     /// Applies an up-to-date plan to its tables.
     #[inline]
     pub(super) fn matches<'w>(&'w self, tables: &'w Tables) -> Matches<'w, C> {
+        debug_assert_eq!(self.by_table.len(), tables.all().len());
         Matches {
             by_table: &self.by_table,
-            stops: &self.stops,
+            list: &self.list,
             tables: tables.all(),
+            current: self.list.first.unwrap_or(END),
         }
     }
 }
@@ -84,70 +155,85 @@ pub(super) struct Run<C> {
 #[derive(Clone, Copy)]
 pub(super) struct Matches<'w, C> {
     pub(super) by_table: &'w [Option<C>],
-    stops: &'w [Stop],
+    list: &'w TableList,
     tables: &'w [Table],
+    current: u32,
 }
 
-impl<C: Columns> Matches<'_, C> {
-    pub(super) fn table(&self, index: usize) -> Option<TableId> {
-        self.stops.get(index).map(|stop| stop.table)
+impl<'w, C: Columns> Matches<'w, C> {
+    #[inline]
+    pub(super) fn tracked(&self) -> bool {
+        self.list.tracked
+    }
+
+    #[inline]
+    pub(super) fn table_after(&self, table: Option<TableId>) -> Option<TableId> {
+        let next = table.map_or(self.current, |table| self.list.next[table.index()]);
+        (next != END).then_some(TableId(next))
+    }
+
+    #[inline]
+    pub(super) fn tables(self) -> impl Iterator<Item = (TableId, &'w Table)> {
+        successors(self.table_after(None), move |&id| {
+            self.table_after(Some(id))
+        })
+        .map(move |id| (id, &self.tables[id.index()]))
     }
 
     #[inline]
     pub(super) fn rows(self) -> usize {
-        self.map(|run| run.rows.len()).sum()
+        self.tables().map(|(_, table)| table.len()).sum()
     }
 
-    /// Prepares for [`Self::runs_in`], and returns the number of rows.
+    /// Prepares for [`Self::runs`], and returns the number of rows.
     ///
     /// Other views of the plan may do this at the same time, but no table changes its length while
     /// there are views, so all store the same numbers. Relaxed suffices: a loop's tasks are ordered
     /// after this call by the scheduler.
     #[inline]
     pub(super) fn number_rows(self) -> usize {
-        self.stops.iter().zip(self).fold(0, |first, (stop, run)| {
-            if stop.first.load(Ordering::Relaxed) != first {
-                stop.first.store(first, Ordering::Relaxed);
+        let tables = self.list.numbered.iter().zip(self.tables());
+        tables.fold(0, |first, (entry, (id, table))| {
+            // A store would take the cache line from the other cores.
+            if (entry.table.load(Relaxed), entry.first_place.load(Relaxed)) != (id.0, first) {
+                entry.table.store(id.0, Relaxed);
+                entry.first_place.store(first, Relaxed);
             }
-            first + run.rows.len()
+            first + table.len()
         })
     }
 
-    /// Calls `visit` with the runs that make up `places` in the order of iteration, each with its
-    /// first place. [`Self::number_rows`] must have been called.
+    /// The runs that make up `places` in the order of iteration, each with its first place.
+    /// [`Self::number_rows`] must have been called.
     #[inline]
-    pub(super) fn runs_in(mut self, places: Range<usize>, mut visit: impl FnMut(usize, Run<C>)) {
-        if let [only] = self.stops
-            && let Some(columns) = self.by_table[only.table.index()]
-        {
-            return visit(
-                places.start,
-                Run {
-                    columns,
-                    rows: places,
-                },
-            );
-        }
+    pub(super) fn runs(mut self, places: Range<usize>) -> impl Iterator<Item = (usize, Run<C>)> {
         // Relaxed: see `number_rows`.
-        let first = |stop: &Stop| stop.first.load(Ordering::Relaxed);
-        let later = self.stops[1..].partition_point(|stop| first(stop) <= places.start);
-        self.stops = &self.stops[later..];
-        let mut place = places.start;
-        let mut start = place - first(&self.stops[0]);
-        while place < places.end
-            && let Some(Run { columns, rows }) = self.next()
-        {
-            let len = (rows.end - start).min(places.end - place);
-            visit(
-                place,
-                Run {
-                    columns,
-                    rows: start..start + len,
-                },
-            );
-            place += len;
-            start = 0;
+        let first = |entry: &MatchedTable| entry.first_place.load(Relaxed);
+        let (numbered, mut place) = (&self.list.numbered, places.start);
+        let mut start = 0;
+        if !places.is_empty() {
+            let entry = &numbered[numbered[1..].partition_point(|entry| first(entry) <= place)];
+            (self.current, start) = (entry.table.load(Relaxed), place - first(entry));
         }
+        from_fn(move || {
+            let Run { columns, rows } = (place < places.end).then(|| self.next())??;
+            let rows = start..rows.end.min(start + (places.end - place));
+            let first = place;
+            (place, start) = (place + rows.len(), 0);
+            Some((first, Run { columns, rows }))
+        })
+    }
+
+    /// Calls `visit` with each of [`Self::runs`]. `places` must not be empty.
+    #[inline]
+    pub(super) fn runs_in(self, places: Range<usize>, mut visit: impl FnMut(usize, Run<C>)) {
+        if self.list.numbered.len() == 1
+            && let Some(columns) = self.by_table[self.current as usize]
+        {
+            let (first, rows) = (places.start, places);
+            return visit(first, Run { columns, rows });
+        }
+        self.runs(places).for_each(|(first, run)| visit(first, run));
     }
 }
 
@@ -156,12 +242,12 @@ impl<C: Columns> Iterator for Matches<'_, C> {
 
     #[inline]
     fn next(&mut self) -> Option<Run<C>> {
-        let table = self.stops.split_off_first()?.table.index();
-        let columns = self.by_table[table].expect("a stop is a table that matches");
-        Some(Run {
-            columns,
-            rows: 0..self.tables[table].len(),
-        })
+        let index = self.current as usize;
+        // `END` is past the last table.
+        let rows = 0..self.tables.get(index)?.len();
+        self.current = self.list.next[index];
+        let columns = self.by_table[index].expect("a listed table matches");
+        Some(Run { columns, rows })
     }
 }
 
@@ -178,7 +264,9 @@ mod tests {
     #[derive(Clone, Copy)]
     struct Counting;
 
-    impl Columns for Counting {
+    // SAFETY: it has no address.
+    #[allow(unsafe_code, reason = "the trait is unsafe")]
+    unsafe impl Columns for Counting {
         const EMPTY: Self = Self;
 
         fn resolve(table: &Table) -> Option<Self> {
@@ -203,10 +291,10 @@ mod tests {
         plan.update(world.store.tables(), 0);
         assert_eq!(plan.matches(world.store.tables()).count(), 1);
 
-        let version = world.store.tables().changes().version();
+        let version = world.store.tables().log().version();
         world.spawn((0_u8,));
         assert_eq!(
-            world.store.tables().changes().version(),
+            world.store.tables().log().version(),
             version,
             "the plan is still current"
         );
@@ -221,9 +309,24 @@ mod tests {
         assert_eq!(LOOKS.get(), 1);
         assert_eq!(plan.matches(world.store.tables()).count(), 1);
 
-        let version = world.store.tables().changes().version();
+        let version = world.store.tables().log().version();
         world.clear();
-        let changed = world.store.tables().changes().since(version);
+        let changed = world.store.tables().log().since(version);
         assert_eq!(changed.count(), 3, "only the tables that had rows");
+    }
+
+    #[test]
+    fn the_bitmap_finds_the_table_before_any_other() {
+        let mut set = TableSet::default();
+        set.grow(20_000);
+        let mut model = std::collections::BTreeSet::new();
+        for step in 0..3000_usize {
+            let table = step * step * 31 % 20_000;
+            assert_eq!(set.contains(table), model.contains(&table));
+            set.toggle(table);
+            _ = model.insert(table) || model.remove(&table);
+            let probe = step * 7919 % 20_000;
+            assert_eq!(set.before(probe), model.range(..probe).next_back().copied());
+        }
     }
 }

@@ -1,6 +1,6 @@
-//! Views, and every way to get one.
+//! Views.
 //!
-//! Invariant: a `View<'w, Q>` holds the accesses of `Q`, to all rows, for `'w`; they do not
+//! Invariant: a `View<'w, Q>` holds the accesses of `Q`, to the rows that it matches, for `'w`; they do not
 //! conflict with each other; and the world keeps its shape for `'w`, so the plan stays current. All
 //! of that rests on borrows alone: a view has no destructor, and forgetting one is harmless.
 #![allow(
@@ -12,9 +12,12 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::columns::Columns;
 use super::plan::{Matches, Plan};
-use crate::access::refuse_aliasing;
+use crate::access::{Scoped, Verdict, refuse_aliasing};
 use crate::entity::{Locator, TableId};
+use crate::slips;
+use crate::storage::{Components, Table, Tick};
 use crate::{DisjointError, Entity, Iter, Query, ReadOnlyQuery, World};
 
 /// The entities that match the query `Q`, borrowed from a [`World`].
@@ -34,8 +37,10 @@ use crate::{DisjointError, Entity, Iter, Query, ReadOnlyQuery, World};
 /// ```
 #[must_use = "a view does nothing until it is used"]
 pub struct View<'w, Q: Query> {
-    locator: Locator<'w>,
+    pub(super) locator: Locator<'w>,
     pub(super) matches: Matches<'w, Q::Columns>,
+    /// The stamp of its writes.
+    pub(super) now: Tick,
     /// Invariant in `Q`: a subtype of a component is another component.
     query: PhantomData<fn(Q) -> Q>,
 }
@@ -44,14 +49,20 @@ impl<'w, Q: Query> View<'w, Q> {
     /// # Safety
     /// `Q` must not alias, and the caller must hold its accesses to `world` for `'w`.
     #[inline]
-    pub(crate) unsafe fn new(world: &'w World) -> Self {
+    pub(crate) unsafe fn new(world: &'w World, now: Tick) -> Self {
         let tables = world.store.tables();
-        let update = |plan: &mut Plan<Q::Columns>, version| plan.update(tables, version);
+        let update = |plan: &mut Plan<Q::Columns>, version| {
+            plan.update(tables, version);
+            if cfg!(debug_assertions) {
+                check_for_slips::<Q>(tables.components());
+            }
+        };
         // SAFETY: the version changes only under `&mut World`, which owns the cache.
-        let plan = unsafe { world.cache.get(tables.changes().version(), update) };
+        let plan = unsafe { world.cache.get(tables.log().version(), update) };
         Self {
             locator: world.store.locator(),
             matches: plan.matches(tables),
+            now,
             query: PhantomData,
         }
     }
@@ -59,9 +70,10 @@ impl<'w, Q: Query> View<'w, Q> {
     #[inline]
     #[track_caller]
     pub(crate) fn exclusive(world: &'w mut World) -> Self {
-        refuse_aliasing::<Q>("query", type_name::<Q>());
+        refuse_aliasing::<Scoped<Q>>("query", type_name::<Q>());
+        let now = world.store.take_ticks(1);
         // SAFETY: `Q` does not alias, and the whole world is borrowed exclusively.
-        unsafe { Self::new(world) }
+        unsafe { Self::new(world, now) }
     }
 
     #[inline]
@@ -70,7 +82,7 @@ impl<'w, Q: Query> View<'w, Q> {
         Q: ReadOnlyQuery,
     {
         // SAFETY: `Q` only reads, and views write only under `&mut World`.
-        unsafe { Self::new(world) }
+        unsafe { Self::new(world, 0) }
     }
 
     /// The same view for a shorter time.
@@ -79,9 +91,27 @@ impl<'w, Q: Query> View<'w, Q> {
         View { ..*self }
     }
 
-    /// The table that has the place `index` in the order of iteration.
-    pub(crate) fn table(&self, index: usize) -> Option<TableId> {
-        self.matches.table(index)
+    /// The tables that match and have rows, in the order of iteration.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (TableId, &'w Table)> + use<'w, Q> {
+        self.matches.tables()
+    }
+
+    /// The table that follows `table` in the order of iteration, or the first.
+    pub(crate) fn table_after(&self, table: Option<TableId>) -> Option<TableId> {
+        self.matches.table_after(table)
+    }
+
+    /// Counts every value that a loop over this view could write as changed.
+    #[inline]
+    pub(super) fn note_loop(&self) {
+        #[inline(never)]
+        fn note<C: Columns>(matches: Matches<'_, C>, now: Tick) {
+            // SAFETY: the plan is current.
+            matches.for_each(|run| unsafe { run.columns.note_loop(now) });
+        }
+        if Q::Columns::WRITES && self.matches.tracked() {
+            note(self.matches, self.now);
+        }
     }
 
     /// The number of entities that match. Takes a step for each table that holds some.
@@ -104,7 +134,7 @@ impl<'w, Q: Query> View<'w, Q> {
     /// ```
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.table(0).is_none()
+        self.table_after(None).is_none()
     }
 
     /// Whether `entity` is alive and matches.
@@ -151,11 +181,13 @@ impl<'w, Q: Query> View<'w, Q> {
     /// ```
     #[inline]
     pub fn chunks(&mut self) -> impl Iterator<Item = (usize, Q::Chunk<'_>)> {
-        self.matches.scan(0, |place, run| {
+        self.note_loop();
+        let now = self.now;
+        self.matches.scan(0, move |place, run| {
             let first = *place;
             *place += run.rows.len();
             // SAFETY: each table comes once, and the view stays borrowed exclusively.
-            Some((first, unsafe { Q::chunk(run.columns, run.rows) }))
+            Some((first, unsafe { Q::chunk(run.columns, run.rows, now) }))
         })
     }
 
@@ -172,12 +204,12 @@ impl<'w, Q: Query> View<'w, Q> {
     where
         Q: ReadOnlyQuery,
     {
-        // SAFETY: the entity has that row, and shared references may overlap.
-        self.find(entity)
-            .map(|(columns, row)| unsafe { Q::item(columns, row) })
+        // SAFETY: shared references may overlap.
+        unsafe { self.item_of(entity) }
     }
 
-    /// The item of `entity`, if it is alive and matches, for a query that may write.
+    /// The item of `entity`, if it is alive and matches, for a query that may write. Only this
+    /// entity counts as changed.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -188,9 +220,8 @@ impl<'w, Q: Query> View<'w, Q> {
     #[inline]
     #[must_use]
     pub fn get_mut(&mut self, entity: Entity) -> Option<Q::Item<'_>> {
-        // SAFETY: the entity has that row, and the view stays borrowed exclusively.
-        self.find(entity)
-            .map(|(columns, row)| unsafe { Q::item(columns, row) })
+        // SAFETY: the view stays borrowed exclusively.
+        unsafe { self.item_of(entity) }
     }
 
     /// The items of several different entities at once. Compares each pair of them.
@@ -227,15 +258,24 @@ impl<'w, Q: Query> View<'w, Q> {
                 return Err(DisjointError::Repeated(entity));
             }
         }
-        Ok(entities.map(|entity| {
-            let (columns, row) = self.find(entity).expect("found above");
-            // SAFETY: different entities have different rows, and the view is used up.
-            unsafe { Q::item(columns, row) }
-        }))
+        // SAFETY: different entities have different rows, and the view is used up.
+        Ok(entities.map(|entity| unsafe { self.item_of(entity) }.expect("found above")))
+    }
+
+    /// # Safety
+    /// For `'v`, no other item of this entity may be in use, unless both only read.
+    #[inline]
+    unsafe fn item_of<'v>(&self, entity: Entity) -> Option<Q::Item<'v>> {
+        let (columns, row) = self.find(entity)?;
+        // SAFETY: the plan is current and the entity has that row; the rest is the caller's promise.
+        unsafe {
+            columns.note_row(row, self.now);
+            Some(Q::item(columns, row, self.now))
+        }
     }
 
     #[inline]
-    fn find(&self, entity: Entity) -> Option<(Q::Columns, usize)> {
+    pub(super) fn find(&self, entity: Entity) -> Option<(Q::Columns, usize)> {
         let at = self.locator.locate(entity)?;
         // SAFETY: a live entity's record names a table, and a current plan has them all.
         let columns = unsafe { *self.matches.by_table.get_unchecked(at.table.index()) }?;
@@ -260,39 +300,11 @@ impl<Q: Query> fmt::Debug for View<'_, Q> {
     }
 }
 
-/// A tuple of up to 12 queries, for [`World::split`]. This trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a tuple of queries",
-    label = "expected one query for each view",
-    note = "write `world.split::<(&A, (&mut B, &C))>()`, or use `World::query` for a single view"
-)]
-pub trait Split: IntoViews {
-    /// A tuple with one [`View`] for each query.
-    type Views<'w>;
-
-    #[doc(hidden)]
-    #[track_caller]
-    fn views(world: &mut World) -> Self::Views<'_>;
+fn check_for_slips<Q: Query>(components: &Components) {
+    let check = |id, name| slips::check_wanted(components, id, name);
+    Q::each_access(None, &mut |access, _| check(access.id, access.name));
+    Q::admits(&|id, name| {
+        check(id, name);
+        Verdict::Depends(id)
+    });
 }
-
-/// Seals [`Split`].
-pub trait IntoViews {}
-
-macro_rules! tuple_split {
-    ($($part:ident $index:tt)*) => {
-        impl<$($part),*> IntoViews for ($($part,)*) {}
-
-        impl<$($part: Query),*> Split for ($($part,)*) {
-            type Views<'w> = ($(View<'w, $part>,)*);
-
-            #[inline]
-            #[allow(clippy::unused_unit, reason = "the empty tuple has no views")]
-            fn views(_world: &mut World) -> Self::Views<'_> {
-                refuse_aliasing::<Self>("split", type_name::<Self>());
-                // SAFETY: no two accesses conflict, and the whole world is borrowed exclusively.
-                ($(unsafe { View::<$part>::new(_world) },)*)
-            }
-        }
-    };
-}
-for_each_tuple!(tuple_split);

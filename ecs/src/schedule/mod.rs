@@ -1,29 +1,68 @@
-//! Schedules: what a system is (`system`), and how the systems between two barriers run (`stage`).
+//! Schedules: stages of systems (`stage`), and what stands at the barriers between them.
 
 mod stage;
-mod system;
 
 use std::any::type_name;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use stage::Stage;
-pub use system::{Res, ResMut, System, SystemParam};
 
-use crate::World;
+use crate::system::{Erased, as_one_run};
+use crate::{Condition, System, World};
 
 /// The mutex is never locked. It makes a schedule `Sync`.
 type Exclusive = Box<Mutex<dyn FnMut(&mut World) + Send>>;
 
+/// What has the whole world to itself after a barrier.
+enum Step {
+    Exclusive(&'static str, Exclusive),
+    Nested(Repeat, Box<Schedule>),
+}
+
+/// How often a nested schedule runs.
+enum Repeat {
+    Once,
+    If(Erased<bool>),
+    While(Erased<bool>),
+}
+
+impl Step {
+    /// Returns the number of commands that were skipped.
+    fn run(&mut self, world: &mut World) -> usize {
+        let mut skipped = 0;
+        match self {
+            Self::Exclusive(name, system) => {
+                let system = system.get_mut().unwrap_or_else(PoisonError::into_inner);
+                scheduler::label(name, || system(world));
+            }
+            Self::Nested(Repeat::Once, schedule) => skipped += schedule.run_steps(world),
+            Self::Nested(Repeat::If(condition), schedule) => {
+                if condition.call_alone(world) {
+                    skipped += schedule.run_steps(world);
+                }
+            }
+            Self::Nested(Repeat::While(condition), schedule) => {
+                while condition.call_alone(world) {
+                    skipped += schedule.run_steps(world);
+                }
+            }
+        }
+        skipped
+    }
+}
+
 /// Systems in an order, to run once a frame.
 ///
 /// A run has the result of calling the systems one after another, in the order added. Two systems
-/// conflict if one writes a component or resource type that the other reads or writes. Those run in
-/// the order added, and all others side by side on the current pool.
+/// conflict if one writes a component, resource or event type that the other reads or writes,
+/// whatever their filters. Those run in the order added, and all others side by side on the current
+/// pool.
 ///
 /// Commands wait for the next barrier: [`add_barrier`](Self::add_barrier),
-/// [`add_exclusive`](Self::add_exclusive), or the end of the run. There they apply in the order in
-/// which their systems were added. No system sees them earlier, however the threads are timed.
+/// [`add_exclusive`](Self::add_exclusive), a nested schedule, or the end of the run. There they
+/// apply in the order in which their systems were added. No system sees them earlier, however
+/// the threads are timed.
 ///
 /// ```
 /// use ecs::{Commands, Entity, Res, Schedule, View, World};
@@ -56,8 +95,8 @@ type Exclusive = Box<Mutex<dyn FnMut(&mut World) + Send>>;
 /// ```
 #[derive(Default)]
 pub struct Schedule {
-    /// Each stage that a barrier ends, with the exclusive system there.
-    closed: Vec<(Stage, &'static str, Exclusive)>,
+    /// Each stage that a barrier ends, with what follows that barrier.
+    closed: Vec<(Stage, Step)>,
     last: Stage,
 }
 
@@ -75,7 +114,8 @@ impl Schedule {
     /// Appends a [`System`].
     ///
     /// # Panics
-    /// If a type that one parameter writes is named again, by it or by another.
+    /// If a type that one parameter writes is named again, by it or by another, unless they are
+    /// views whose filters exclude each other.
     ///
     /// ```
     /// use ecs::{ResMut, Schedule, World};
@@ -87,7 +127,7 @@ impl Schedule {
     /// ```
     #[track_caller]
     pub fn add_system<Params>(&mut self, system: impl System<Params>) -> &mut Self {
-        self.last.add(system);
+        self.last.add(system.into_configured());
         self
     }
 
@@ -121,19 +161,84 @@ impl Schedule {
     /// assert_eq!(world.get::<u32>(entity), Some(&2));
     /// ```
     pub fn add_exclusive<F: FnMut(&mut World) + Send + 'static>(&mut self, system: F) -> &mut Self {
-        self.closed.push((
-            std::mem::take(&mut self.last),
-            type_name::<F>(),
-            Box::new(Mutex::new(system)),
-        ));
+        let system = Box::new(Mutex::new(system));
+        self.close_stage(Step::Exclusive(type_name::<F>(), system))
+    }
+
+    /// Appends a barrier, and after it all of `schedule`, which ends with a barrier too.
+    ///
+    /// ```
+    /// use ecs::{Commands, Schedule, View, World};
+    ///
+    /// let mut spawning = Schedule::new();
+    /// spawning.add_system(|commands: &mut Commands| commands.spawn((7_u32,)));
+    /// Schedule::new()
+    ///     .add_schedule(spawning)
+    ///     .add_system(|numbers: View<&u32>| assert_eq!(numbers.len(), 1))
+    ///     .run(&mut World::new());
+    /// ```
+    pub fn add_schedule(&mut self, schedule: Schedule) -> &mut Self {
+        self.close_stage(Step::Nested(Repeat::Once, Box::new(schedule)))
+    }
+
+    /// Like [`add_schedule`](Self::add_schedule), but `schedule` runs only if `condition` holds
+    /// after the barrier, as for a pause.
+    ///
+    /// ```
+    /// use ecs::{Res, Schedule, World};
+    ///
+    /// struct Paused;
+    ///
+    /// let (mut world, mut game) = (World::new(), Schedule::new());
+    /// world.add_resource(Paused);
+    /// game.add_exclusive(|world| _ = world.spawn(()));
+    /// Schedule::new().add_schedule_if(|it: Option<Res<Paused>>| it.is_none(), game).run(&mut world);
+    /// assert!(world.is_empty());
+    /// ```
+    pub fn add_schedule_if<Params>(
+        &mut self,
+        condition: impl Condition<Params>,
+        schedule: Schedule,
+    ) -> &mut Self {
+        let repeat = Repeat::If(condition.erase());
+        self.close_stage(Step::Nested(repeat, Box::new(schedule)))
+    }
+
+    /// Like [`add_schedule`](Self::add_schedule), but `schedule` runs again and again for as long
+    /// as `condition` holds, as for a fixed time step. Its systems must make that false.
+    ///
+    /// ```
+    /// use ecs::{Res, ResMut, Schedule, World};
+    ///
+    /// struct Lag(u32);
+    ///
+    /// let (mut world, mut physics) = (World::new(), Schedule::new());
+    /// world.add_resource(Lag(50));
+    /// physics.add_system(|mut lag: ResMut<Lag>| lag.0 -= 16);
+    /// Schedule::new().add_schedule_while(|lag: Res<Lag>| lag.0 >= 16, physics).run(&mut world);
+    /// assert_eq!(world.resource::<Lag>().unwrap().0, 2);
+    /// ```
+    pub fn add_schedule_while<Params>(
+        &mut self,
+        condition: impl Condition<Params>,
+        schedule: Schedule,
+    ) -> &mut Self {
+        let repeat = Repeat::While(condition.erase());
+        self.close_stage(Step::Nested(repeat, Box::new(schedule)))
+    }
+
+    fn close_stage(&mut self, step: Step) -> &mut Self {
+        self.closed.push((std::mem::take(&mut self.last), step));
         self
     }
 
     /// Runs every system once, and returns the number of commands that were skipped because their
-    /// entity was dead. A schedule keeps nothing of a world, so it may run on any number of them.
+    /// entity was dead. A schedule keeps nothing of a world, so it may run on any number of them:
+    /// each world remembers which of its events and changes each system has seen.
     ///
     /// # Panics
     /// If a resource is missing. The run ends at the last barrier before the system that needs it.
+    /// A system with a condition needs it only when its turn comes, and panics then.
     ///
     /// If a system panics. The systems between the same two barriers that have not started by then
     /// are skipped, whether they were added before it or after: which ones is a matter of timing.
@@ -152,11 +257,14 @@ impl Schedule {
     /// assert_eq!(frame.run(&mut world), 1);
     /// ```
     pub fn run(&mut self, world: &mut World) -> usize {
+        as_one_run(world, true, |world| self.run_steps(world))
+    }
+
+    fn run_steps(&mut self, world: &mut World) -> usize {
         let mut skipped = 0;
-        for (stage, name, exclusive) in &mut self.closed {
+        for (stage, step) in &mut self.closed {
             skipped += stage.run(world);
-            let exclusive = exclusive.get_mut().unwrap_or_else(PoisonError::into_inner);
-            scheduler::label(name, || exclusive(world));
+            skipped += step.run(world);
         }
         skipped + self.last.run(world)
     }
@@ -164,14 +272,15 @@ impl Schedule {
 
 impl fmt::Debug for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let closed = self
-            .closed
-            .iter()
-            .flat_map(|(stage, name, _)| stage.names().chain([*name]));
         f.write_str("Schedule ")?;
-        f.debug_list()
-            .entries(closed)
-            .entries(self.last.names())
-            .finish()
+        let mut list = f.debug_list();
+        for (stage, step) in &self.closed {
+            list.entries(stage.names());
+            match step {
+                Step::Exclusive(name, _) => list.entry(name),
+                Step::Nested(_, schedule) => list.entry(schedule),
+            };
+        }
+        list.entries(self.last.names()).finish()
     }
 }

@@ -1,134 +1,187 @@
 //! The systems between two barriers, as a task graph.
 //!
-//! Invariant: no system aliases itself; of two that conflict, the later depends on the earlier; and
-//! the graph runs only while the world is borrowed exclusively. So a running system holds its
-//! accesses.
+//! Invariant: no system aliases itself; of two that conflict, the later depends on the earlier,
+//! directly or through others; and they run only while the world is borrowed exclusively. So a
+//! running system holds its accesses, and those of its conditions.
 #![allow(unsafe_code, reason = "systems write through a shared world")]
 
-use std::any::type_name;
-use std::iter::repeat_with;
+use std::any::TypeId;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::ptr::NonNull;
 
 use scheduler::{Graph, GraphBuilder};
 
-use crate::access::{Access, Accesses, refuse_aliasing};
 use crate::panics::FirstPanic;
-use crate::{Commands, System, World};
+use crate::storage::Tick;
+use crate::type_map::TypeMap;
+use crate::{Commands, ConfiguredSystem, World};
 
-type Call = dyn FnMut(&World, &mut [Commands]) + Send;
-
-struct Body {
-    call: Box<Call>,
-    /// A list for each parameter.
-    commands: Vec<Commands>,
-}
-
-struct Member {
-    name: &'static str,
-    accesses: Vec<Access>,
-    records_commands: bool,
-    require_resources: fn(&World),
-    /// Shared with the graph's task. The lock is never contended.
-    body: Arc<Mutex<Body>>,
-}
-
-impl Member {
-    fn conflicts_with(&self, other: &Self) -> bool {
-        self.accesses
-            .iter()
-            .any(|a| other.accesses.iter().any(|&b| a.conflicts_with(b)))
-    }
-}
+/// A system has one tick for its conditions and the next for itself, so that a condition sees the
+/// writes of its own system as changes.
+const TICKS_PER_SYSTEM: usize = 2;
 
 #[derive(Default)]
 pub(super) struct Stage {
-    members: Vec<Member>,
-    /// Built by the first run after a change.
-    graph: Option<Graph<'static, World>>,
+    systems: Vec<ConfiguredSystem>,
+    /// Worked out by the first run after a change.
+    order: Option<Order>,
+}
+
+enum Order {
+    /// Each system conflicts with the one before it, so a graph would add nothing. Has their names.
+    Serial(Vec<String>),
+    Graph(Graph<'static, Run>),
+}
+
+/// One run of a stage. The graph outlives it, so it cannot have a lifetime.
+struct Run {
+    world: NonNull<World>,
+    systems: NonNull<ConfiguredSystem>,
+    first_tick: Tick,
+}
+
+// SAFETY: the world is `Sync`, and the systems are `Send` and go to one thread each.
+unsafe impl Sync for Run {}
+
+impl Run {
+    /// Runs the system at `place`, if its conditions hold.
+    ///
+    /// # Safety
+    /// This must be the only call for that system in the run, and the module's invariant must hold.
+    #[inline]
+    unsafe fn system(&self, place: usize) {
+        let now = self.first_tick + (TICKS_PER_SYSTEM * place) as Tick;
+        // SAFETY: `Stage::run` keeps the world and the systems borrowed; the rest is the caller's
+        // promise.
+        unsafe {
+            let (world, system) = (self.world.as_ref(), self.systems.add(place).as_mut());
+            if system.conditions.iter_mut().all(|it| it.call(world, now)) {
+                system.body.call(world, now + 1);
+            }
+        }
+    }
 }
 
 impl Stage {
-    #[track_caller]
-    pub(super) fn add<Params, S: System<Params>>(&mut self, mut system: S) {
-        let name = type_name::<S>();
-        refuse_aliasing::<S::Borrows>("system", name);
-        let mut accesses = Vec::new();
-        S::Borrows::each_access(&mut |access| accesses.push(access));
-        let body = Body {
-            // SAFETY: only the graph calls this, and the module's invariant then holds.
-            call: Box::new(move |world, commands| unsafe { system.call(world, commands) }),
-            commands: repeat_with(Commands::new).take(S::PARAMS).collect(),
-        };
-        let body = Arc::new(Mutex::new(body));
-        self.graph = None;
-        self.members.push(Member {
-            name,
-            accesses,
-            records_commands: S::RECORDS_COMMANDS,
-            require_resources: S::require_resources,
-            body,
-        });
+    pub(super) fn add(&mut self, system: ConfiguredSystem) {
+        self.order = None;
+        self.systems.push(system);
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
-        self.members.iter().map(|member| member.name)
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.systems.iter().map(|system| &*system.body.name)
     }
 
     /// Runs the systems, applies their commands, and returns the number that were skipped.
     pub(super) fn run(&mut self, world: &mut World) -> usize {
-        if self.members.is_empty() {
+        if self.systems.is_empty() {
             return 0;
         }
-        for member in &self.members {
-            (member.require_resources)(world);
+        for system in &mut self.systems {
+            // Only the first of a system's functions is sure to be called.
+            let mut certain = true;
+            for condition in &mut system.conditions {
+                condition.prepare(world, std::mem::take(&mut certain));
+            }
+            system.body.prepare(world, certain);
         }
-        let graph = self.graph.get_or_insert_with(|| build_graph(&self.members));
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| graph.run(world))) {
+        let mut panic = FirstPanic::default();
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| self.run_systems(world))) {
             // Which systems got to record is a matter of timing. The system's panic comes first.
-            _ = self.each_list(|commands| *commands = Commands::new());
+            self.each_list(|commands| _ = commands.drain(None, &mut panic));
+            panic.discard();
             resume_unwind(payload);
         }
         let mut skipped = 0;
-        self.each_list(|commands| skipped += commands.apply(world))
-            .resume();
+        self.each_list(|commands| panic.catch(|| skipped += commands.apply(world)));
+        panic.resume();
         skipped
     }
 
-    /// Visits every list of commands in order, even if some visits panic.
-    fn each_list(&self, mut visit: impl FnMut(&mut Commands)) -> FirstPanic {
-        let mut panic = FirstPanic::default();
-        for member in self.members.iter().filter(|member| member.records_commands) {
-            for commands in &mut lock(&member.body).commands {
-                panic.catch(|| visit(commands));
+    fn run_systems(&mut self, world: &mut World) {
+        let order = self.order.get_or_insert_with(|| order_of(&self.systems));
+        let run = Run {
+            first_tick: (world.store).take_ticks(TICKS_PER_SYSTEM * self.systems.len()),
+            world: NonNull::from(world),
+            systems: NonNull::from(&mut self.systems[..]).cast(),
+        };
+        match order {
+            Order::Graph(graph) => graph.run(&run),
+            Order::Serial(names) => {
+                for (place, name) in names.iter().enumerate() {
+                    // SAFETY: each system runs once, and alone.
+                    scheduler::label(name, || unsafe { run.system(place) });
+                }
             }
         }
-        panic
+    }
+
+    fn each_list(&mut self, mut visit: impl FnMut(&mut Commands)) {
+        for system in &mut self.systems {
+            if system.body.records_commands {
+                system.body.each_list(&mut visit);
+            }
+        }
     }
 }
 
-fn build_graph(members: &[Member]) -> Graph<'static, World> {
+fn order_of(systems: &[ConfiguredSystem]) -> Order {
+    let dependencies = dependencies(systems);
+    let follows_previous = |place: usize| dependencies[place].last() == Some(&(place - 1));
+    if (1..systems.len()).all(follows_previous) {
+        return Order::Serial(systems.iter().map(|it| it.body.name.clone()).collect());
+    }
     let mut builder = GraphBuilder::new();
     let mut tasks = Vec::new();
-    for member in members {
-        let body = Arc::clone(&member.body);
-        let task = builder.add_task(member.name, move |world: &World| {
-            let Body { call, commands } = &mut *lock(&body);
-            call(world, commands);
+    for (place, system) in systems.iter().enumerate() {
+        // SAFETY: the graph runs each task once, after the systems that it conflicts with.
+        let task = builder.add_task(&system.body.name, move |run: &Run| unsafe {
+            run.system(place);
         });
-        for (earlier, &earlier_task) in members.iter().zip(&tasks) {
-            if member.conflicts_with(earlier) {
-                builder.add_dependency(task, earlier_task);
-            }
+        if system.on_caller {
+            builder.pin_to_caller(task);
+        }
+        for &earlier in &dependencies[place] {
+            builder.add_dependency(task, tasks[earlier]);
         }
         tasks.push(task);
     }
-    builder
-        .build()
-        .expect("systems depend only on earlier ones")
+    Order::Graph(
+        builder
+            .build()
+            .expect("systems depend only on earlier ones"),
+    )
 }
 
-/// A system that panicked may run again.
-fn lock(body: &Mutex<Body>) -> MutexGuard<'_, Body> {
-    body.lock().unwrap_or_else(PoisonError::into_inner)
+/// For each system, the earlier ones that it must wait for, in rising order.
+///
+/// A reader waits for the last writer of the type, and a writer also for the readers since. That
+/// implies every other conflict, so there are at most two dependencies for each access.
+fn dependencies(systems: &[ConfiguredSystem]) -> Vec<Vec<usize>> {
+    #[derive(Default)]
+    struct Users {
+        writer: Option<usize>,
+        readers: Vec<usize>,
+    }
+
+    let mut users = TypeMap::<TypeId, Users>::default();
+    let of_system = |(place, system): (usize, &ConfiguredSystem)| {
+        let mut earlier = Vec::new();
+        let of_conditions = system.conditions.iter().flat_map(|it| &it.accesses);
+        for access in of_conditions.chain(&system.body.accesses) {
+            let users = users.entry(access.id).or_default();
+            earlier.extend(users.writer);
+            if access.exclusive {
+                earlier.append(&mut users.readers);
+                users.writer = Some(place);
+            } else {
+                users.readers.push(place);
+            }
+        }
+        earlier.retain(|&other| other != place);
+        earlier.sort_unstable();
+        earlier.dedup();
+        earlier
+    };
+    systems.iter().enumerate().map(of_system).collect()
 }

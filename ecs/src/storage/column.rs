@@ -6,19 +6,21 @@
 #![allow(unsafe_code, reason = "the values' type is known only at run time")]
 
 use std::alloc::{self, Layout};
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::mem;
 use std::num::NonZero;
 use std::ops::Range;
 use std::ptr::NonNull;
 
+use super::Stamps;
 use crate::Component;
 use crate::panics::FirstPanic;
 
 /// What a column must know about its type.
 #[derive(Clone, Copy, Debug)]
 pub struct ComponentType {
-    pub(super) id: TypeId,
+    pub(crate) id: TypeId,
+    pub(crate) name: &'static str,
     layout: Layout,
     drop: Option<unsafe fn(NonNull<u8>)>,
 }
@@ -34,6 +36,7 @@ impl ComponentType {
         let drop = mem::needs_drop::<T>().then_some(drop_as::<T> as unsafe fn(_));
         Self {
             id: TypeId::of::<T>(),
+            name: type_name::<T>(),
             layout: Layout::new::<T>(),
             drop,
         }
@@ -56,21 +59,24 @@ impl ComponentType {
 
 /// A component type's place in the order in which its world first met them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Kind(pub(super) usize);
+pub(crate) struct ComponentId(pub(crate) usize);
 
 #[derive(Debug)]
 pub(super) struct Column {
-    pub(super) kind: Kind,
+    pub(super) id: ComponentId,
     pub(super) component: ComponentType,
+    /// Present once somebody has asked for the changes of this type. Plans point into the box.
+    pub(super) stamps: Option<Box<Stamps>>,
     data: NonNull<u8>,
     memory: Layout,
 }
 
 impl Column {
-    pub(super) fn new(kind: Kind, component: ComponentType) -> Self {
+    pub(super) fn new(id: ComponentId, component: ComponentType) -> Self {
         let memory = component.array(0).expect("an empty array fits");
         Self {
-            kind,
+            id,
+            stamps: None,
             component,
             data: dangling(memory),
             memory,
@@ -84,6 +90,9 @@ impl Column {
 
     /// Makes room for exactly `rows` values, and keeps the bytes of those rows.
     pub(super) fn resize(&mut self, rows: usize) {
+        if let Some(stamps) = &mut self.stamps {
+            stamps.resize(rows);
+        }
         let memory = self
             .component
             .array(rows)
@@ -111,19 +120,29 @@ impl Column {
         mem::swap(&mut self.data, &mut other.data);
     }
 
-    /// Copies the bytes of row `from` to row `to` of the column that starts at `target`.
+    /// Vacates `row`: copies its bytes to the given row of the column that starts at `target`, if
+    /// there is one, and then fills it with those of the row `last`.
     ///
     /// # Safety
-    /// Both columns must be of this type, and the rows must be distinct and within their memory.
+    /// `target` must be another column of this type, and all rows must be within their memory.
     #[inline]
-    pub(super) unsafe fn copy(&self, from: usize, target: NonNull<u8>, to: usize) {
+    pub(super) unsafe fn swap_remove(
+        &self,
+        row: usize,
+        last: usize,
+        target: Option<(NonNull<u8>, usize)>,
+    ) {
         // SAFETY: the caller's promise.
         let copy = |size: usize| unsafe {
-            self.data
-                .add(from * size)
-                .copy_to_nonoverlapping(target.add(to * size), size);
+            let hole = self.data.add(row * size);
+            if let Some((start, to)) = target {
+                hole.copy_to_nonoverlapping(start.add(to * size), size);
+            }
+            if row != last {
+                hole.copy_from_nonoverlapping(self.data.add(last * size), size);
+            }
         };
-        // With a constant size, the copy is a move or two instead of a call.
+        // With a constant size, a copy is a move or two instead of a call.
         match self.component.size() {
             0 => {}
             4 => copy(4),

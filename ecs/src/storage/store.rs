@@ -1,31 +1,50 @@
-//! The operations that keep records and tables in step.
+//! The operations that keep records and tables in step. No hook runs in here.
 //!
 //! Invariant: a live entity's record names the table and row that list it, and every row lists a
 //! live entity. While an operation has that broken, nothing unwinds: whatever may panic, such as
 //! growing a table, comes first, and the panics of destructors are held back until the end.
 #![allow(unsafe_code, reason = "typed values enter and leave untyped rows here")]
 
-use std::mem::needs_drop;
+use std::any::TypeId;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use super::{Table, Tables};
-use crate::bundle::{Sink, Source, discard};
-use crate::entity::{Location, Locator, Records, TableId};
+use super::edges::ArchetypeEdge;
+use super::{ComponentId, ComponentType, EdgeId, Table, Tables, Tick};
+use crate::bundle::{Owned, Source};
+use crate::entity::{Location, Locator, Records, Reservations, TableId};
 use crate::panics::FirstPanic;
 use crate::{Bundle, Component, Entity, NoSuchEntity};
 
 /// The most memory that is reserved on the word of an iterator, which may lie.
 const TRUSTED_BYTES: usize = 64 << 20;
 
+/// Components on their way into a table.
+///
+/// # Safety
+/// `write` must write one value for each type that `edge` was planned with, and not unwind.
+pub(crate) unsafe trait Values {
+    /// The edge that adds these components to an entity of the table `from`.
+    fn edge(&self, tables: &mut Tables, from: TableId) -> EdgeId;
+
+    /// Moves each value to `row` of the column that `column` gives for its place in the bundle.
+    ///
+    /// # Safety
+    /// The columns must be of those types, and have an empty cell in that row.
+    unsafe fn write(self, row: usize, column: impl Fn(usize) -> NonNull<u8>);
+}
+
 pub(crate) struct Store {
     records: Records,
     tables: Tables,
+    /// Stamps what is done through `&mut World`. Later than the tick of any loop or reader so far.
+    now: Tick,
 }
 
 /// The components of one live entity.
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'w> {
-    table: &'w Table,
+    pub(crate) table: &'w Table,
     index: usize,
 }
 
@@ -50,6 +69,7 @@ impl Store {
         Self {
             records: Records::new(),
             tables: Tables::new(),
+            now: 2,
         }
     }
 
@@ -63,6 +83,7 @@ impl Store {
         &self.tables
     }
 
+    #[inline]
     pub(crate) fn records(&self) -> &Records {
         &self.records
     }
@@ -70,6 +91,23 @@ impl Store {
     #[inline]
     pub(crate) fn locator(&self) -> Locator<'_> {
         self.records.locator()
+    }
+
+    /// The first of `count` ticks that come after all that has happened, and before all else.
+    #[inline]
+    pub(crate) fn take_ticks(&mut self, count: usize) -> Tick {
+        let first = self.now + 1;
+        self.now = first + count as Tick;
+        first
+    }
+
+    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
+        self.tables.register(ComponentType::of::<T>())
+    }
+
+    /// Starts to stamp the values of `T`.
+    pub(crate) fn track<T: Component>(&mut self) {
+        self.tables.track(ComponentType::of::<T>());
     }
 
     #[inline]
@@ -85,49 +123,87 @@ impl Store {
 
     #[inline]
     pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        let row = self.row(entity)?;
+        let mut value = row.pointer()?;
+        if let Some(stamps) = row.table.stamps::<T>() {
+            stamps.note_write(row.index, self.now);
+        }
         // SAFETY: the row holds a value, and the store is borrowed exclusively.
-        self.row(entity)?
-            .pointer()
-            .map(|mut value| unsafe { value.as_mut() })
+        Some(unsafe { value.as_mut() })
     }
 
     #[inline]
-    #[track_caller]
-    pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let table = self.tables.table_of_bundle::<B>();
-        // SAFETY: that is the table of `B`.
-        unsafe { self.spawn_in(table, bundle) }
+    pub(crate) fn spawn(&mut self, values: impl Values) -> Entity {
+        let edge = values.edge(&mut self.tables, TableId::BARE);
+        // SAFETY: that is the edge of the values.
+        unsafe { self.spawn_along(edge, values, Records::allocate) }
     }
 
-    #[track_caller]
-    pub(crate) fn spawn_batch<B: Bundle>(&mut self, bundles: impl Iterator<Item = B>) -> &[Entity] {
-        let id = self.tables.table_of_bundle::<B>();
-        let table = &self.tables.all()[id.index()];
-        let first = table.len();
-        self.tables.reserve(
-            id,
-            bundles.size_hint().0.min(TRUSTED_BYTES / table.row_size()),
-        );
-        for bundle in bundles {
-            // SAFETY: `id` is the table of `B`.
-            unsafe { self.spawn_in(id, bundle) };
+    /// Spawns the entity of a reserved handle. The record that this frees goes to `reservations`.
+    ///
+    /// # Safety
+    /// This world must have reserved the handle, which must be neither spawned nor cancelled.
+    #[inline]
+    pub(crate) unsafe fn spawn_reserved(
+        &mut self,
+        reserved: Entity,
+        values: impl Values,
+        reservations: &mut Reservations,
+    ) {
+        let edge = values.edge(&mut self.tables, TableId::BARE);
+        // SAFETY: that is the edge of the values; the rest is the caller's promise.
+        unsafe {
+            self.spawn_along(edge, values, |records, location| {
+                reservations.recycle(records.allocate_reserved(reserved, location));
+                reserved
+            });
         }
-        &self.tables.all()[id.index()].entities()[first..]
+    }
+
+    pub(crate) fn spawn_batch<B: Bundle>(&mut self, bundles: impl Iterator<Item = B>) -> &[Entity] {
+        let edge = self.expect_batch::<B>(bundles.size_hint().0);
+        let table = self.tables.edge(edge).target.index();
+        let first = self.tables.all()[table].len();
+        for bundle in bundles {
+            let mut slot = MaybeUninit::uninit();
+            // SAFETY: `edge` is that of `B`.
+            unsafe { self.spawn_along(edge, Owned::new(&mut slot, bundle), Records::allocate) };
+        }
+        &self.tables.all()[table].entities()[first..]
+    }
+
+    /// Makes the table of `B`, with room for about `hint` more rows, and returns the edge to it.
+    pub(crate) fn expect_batch<B: Bundle>(&mut self, hint: usize) -> EdgeId {
+        let edge = (self.tables).addition(TableId::BARE, TypeId::of::<B>(), B::types);
+        let id = self.tables.edge(edge).target;
+        let trusted = TRUSTED_BYTES / self.tables.all()[id.index()].row_size();
+        self.tables.reserve(id, hint.min(trusted));
+        edge
     }
 
     /// # Safety
-    /// The table must have exactly the types of `B`.
-    #[inline]
-    unsafe fn spawn_in<B: Bundle>(&mut self, id: TableId, bundle: B) -> Entity {
-        let table = self.tables.for_spawn(id);
-        let index = table.len();
-        let entity = self.records.allocate(Location {
-            table: id,
-            row: index as u32,
-        });
-        // SAFETY: the table has a spare row, and the bundle fills every column of it.
-        unsafe { table.push(entity) };
-        bundle.scatter(&mut Fill(Row { table, index }));
+    /// `edge` must be that of `values` from [`TableId::BARE`], and `allocate` must return a new
+    /// entity at the location.
+    #[inline(always)]
+    unsafe fn spawn_along(
+        &mut self,
+        edge: EdgeId,
+        values: impl Values,
+        allocate: impl FnOnce(&mut Records, Location) -> Entity,
+    ) -> Entity {
+        let (edge, table) = self.tables.for_spawn(edge);
+        let row = table.len();
+        let location = Location {
+            table: edge.target,
+            row: row as u32,
+        };
+        let entity = allocate(&mut self.records, location);
+        // SAFETY: the table has a spare row, and the values fill every column of it.
+        unsafe {
+            table.push(entity);
+            write(values, edge, table, row);
+        }
+        table.note_added(row, &edge.written, self.now);
         entity
     }
 
@@ -146,37 +222,49 @@ impl Store {
         Ok(())
     }
 
-    /// Gives `entity` the components of `bundle`, and drops those that they replace.
+    /// The edge that [`Self::add`] would follow.
+    pub(crate) fn addition(&mut self, entity: Entity, values: &impl Values) -> Option<EdgeId> {
+        let from = self.locator().locate(entity)?;
+        Some(values.edge(&mut self.tables, from.table))
+    }
+
+    /// Gives `entity` the values, and drops those that they replace.
     #[inline]
-    #[track_caller]
-    pub(crate) fn add<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), NoSuchEntity> {
-        let Some(from) = self.locator().locate(entity) else {
-            discard(bundle);
-            return Err(NoSuchEntity);
-        };
-        let target = self.tables.follow_addition::<B>(from.table);
-        // SAFETY: the entity is at `from`, and the bundle fills the columns that are new to it.
-        let to = unsafe { self.move_entity(entity, from, target) };
-        let tables = self.tables.all();
-        let mut sink = Replace {
-            row: Row {
-                table: &tables[to.table.index()],
-                index: to.row as usize,
-            },
-            before: &tables[from.table.index()],
-            panic: FirstPanic::default(),
-        };
-        bundle.scatter(&mut sink);
-        sink.panic.resume();
+    pub(crate) fn add(&mut self, entity: Entity, values: impl Values) -> Result<(), NoSuchEntity> {
+        let from = self.locator().locate(entity).ok_or(NoSuchEntity)?;
+        let edge = values.edge(&mut self.tables, from.table);
+        // SAFETY: the entity is at `from`, and the values fill the columns that are new to it.
+        let row = unsafe { self.move_entity(entity, from, edge) };
+        let (edge, table) = self.tables.for_write(edge);
+        let mut panic = FirstPanic::default();
+        // SAFETY: the replaced cells hold values. Then every cell that the values go to is empty.
+        unsafe {
+            if !edge.replaced.is_empty() {
+                table.vacate(row, &edge.replaced, self.now, &mut panic);
+            }
+            write(values, edge, table, row);
+        }
+        panic.resume();
         Ok(())
     }
 
+    /// The edge that [`Self::remove`] would follow.
+    pub(crate) fn removal<B: Bundle>(&mut self, entity: Entity) -> Option<EdgeId> {
+        let from = self.locator().locate(entity)?;
+        self.tables.removal(from.table, TypeId::of::<B>(), B::types)
+    }
+
     /// Takes `B` from `entity`, if it has all of it.
+    ///
+    /// # Panics
+    /// If `B` names a type twice.
     #[inline]
     #[track_caller]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        crate::bundle::refuse_duplicates::<B>();
         let from = self.locator().locate(entity)?;
-        let target = self.tables.follow_removal::<B>(from.table)?;
+        let edge = (self.tables).removal(from.table, TypeId::of::<B>(), B::types)?;
+        let target = self.tables.edge(edge).target;
         if target != from.table {
             // Growing may panic, which it must not do once the values have two owners.
             self.tables.reserve(target, 1);
@@ -186,60 +274,79 @@ impl Store {
             table,
             index: from.row as usize,
         }));
-        // SAFETY: the entity is at `from`, and `target` has no column that is new to it.
-        unsafe { self.move_entity(entity, from, target) };
+        // SAFETY: the entity is at `from`, and the target has no column that is new to it.
+        unsafe { self.move_entity(entity, from, edge) };
         Some(bundle)
     }
 
-    /// Moves `entity` to `target`, and forgets the values that have no column there.
+    /// Moves `entity` along `edge`, and returns its new row. Forgets the values that have no column
+    /// there.
     ///
     /// # Safety
-    /// `entity` must live at `from`. The caller must fill the columns that only `target` has.
-    unsafe fn move_entity(&mut self, entity: Entity, from: Location, target: TableId) -> Location {
-        if target == from.table {
-            return from;
+    /// `entity` must live at `from`, in the edge's source. The caller must fill the columns that
+    /// only the target has.
+    unsafe fn move_entity(&mut self, entity: Entity, from: Location, edge: EdgeId) -> usize {
+        debug_assert_eq!(self.tables.edge(edge).source, from.table);
+        if self.tables.edge(edge).target == from.table {
+            return from.row as usize;
         }
-        let [old, new] = self.tables.for_move(from.table, target);
+        let (edge, [old, new]) = self.tables.for_move(edge);
         let to = Location {
-            table: target,
+            table: edge.target,
             row: new.len() as u32,
         };
         // SAFETY: `new` has a spare row, and every row lists a live entity; the rest is the
         // caller's promise.
         unsafe {
-            if let Some(moved) = old.move_row(from.row as usize, new) {
+            if let Some(moved) = old.move_row(from.row as usize, new, &edge.carried, self.now) {
                 self.records.relocate(moved, from);
             }
             self.records.relocate(entity, to);
         }
-
-        to
+        to.row as usize
     }
 
-    #[track_caller]
     pub(crate) fn reserve<B: Bundle>(&mut self, additional: usize) {
-        let table = self.tables.table_of_bundle::<B>();
+        let edge = self.expect_batch::<B>(0);
+        let table = self.tables.edge(edge).target;
         self.tables.reserve(table, additional);
         self.records.reserve(additional);
     }
 
     pub(crate) fn flip<T: Component>(&mut self, table: TableId) {
-        self.tables.change(table).flip::<T>();
+        let tick = self.take_ticks(1);
+        self.tables.change(table).flip::<T>(tick);
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        self.tables.change_each(|_| true, Table::shrink_to_fit);
+        let has_spare_rows = |table: &Table| table.spare_rows() > 0;
+        self.tables
+            .change_each(has_spare_rows, Table::shrink_to_fit);
     }
 
-    pub(crate) fn clear(&mut self) {
-        for &entity in self.tables.all().iter().flat_map(Table::entities).rev() {
+    /// Despawns the entities of `tables`, which must be in rising order.
+    pub(crate) fn clear(&mut self, tables: &[TableId]) {
+        assert!(tables.is_sorted_by(|a, b| a < b));
+        let all = self.tables.all();
+        // Backwards, so that later spawns get the indices in the order of iteration.
+        for &entity in tables
+            .iter()
+            .flat_map(|id| all[id.index()].entities())
+            .rev()
+        {
             // SAFETY: every row lists a live entity, and no two the same.
             unsafe { self.records.release(entity) };
         }
-        self.drop_rows();
+        let mut panic = FirstPanic::default();
+        for &id in tables {
+            self.tables.for_clear(id).clear(&mut panic);
+        }
+        panic.resume();
     }
+}
 
-    fn drop_rows(&mut self) {
+impl Drop for Store {
+    fn drop(&mut self) {
         let mut panic = FirstPanic::default();
         self.tables
             .change_each(|table| !table.is_empty(), |table| table.clear(&mut panic));
@@ -247,41 +354,16 @@ impl Store {
     }
 }
 
-impl Drop for Store {
-    fn drop(&mut self) {
-        self.drop_rows();
-    }
-}
-
-/// Writes a bundle to a row that has an empty cell for each of its components.
-struct Fill<'a>(Row<'a>);
-
-impl Sink for Fill<'_> {
-    #[inline]
-    fn put<T: Component>(&mut self, component: T) {
-        // SAFETY: the row has an empty cell for `T`, and the store is borrowed exclusively.
-        unsafe { self.0.pointer::<T>().unwrap_unchecked().write(component) };
-    }
-}
-
-/// Writes a bundle to a row that has a cell for each of its components. Those of the types that
-/// the table `before` has hold values, and the others are empty.
-struct Replace<'a> {
-    row: Row<'a>,
-    before: &'a Table,
-    panic: FirstPanic,
-}
-
-impl Sink for Replace<'_> {
-    #[inline]
-    fn put<T: Component>(&mut self, component: T) {
-        if needs_drop::<T>() && self.before.column::<T>().is_some() {
-            // SAFETY: the cell holds a value, and is filled again whether or not its drop panics.
-            self.panic
-                .catch(|| unsafe { self.row.pointer::<T>().unwrap_unchecked().drop_in_place() });
-        }
-        Fill(self.row).put(component);
-    }
+/// # Safety
+/// `edge` must be that of `values`, and `table` its target, where their cells in `row` are empty.
+#[inline]
+unsafe fn write(values: impl Values, edge: &ArchetypeEdge, table: &Table, row: usize) {
+    // SAFETY: the edge has a position in its target for each of the values.
+    unsafe {
+        values.write(row, |part| {
+            table.column_at(*edge.written.get_unchecked(part))
+        })
+    };
 }
 
 /// Reads a bundle from a row that has all of it, and that is about to forget those values.
@@ -290,7 +372,7 @@ struct Take<'a>(Row<'a>);
 impl Source for Take<'_> {
     #[inline]
     fn take<T: Component>(&mut self) -> T {
-        // SAFETY: the row holds a `T`, and a bundle that has a route names it only once.
+        // SAFETY: the row holds a `T`, and the bundle names it only once.
         unsafe { self.0.pointer::<T>().unwrap_unchecked().read() }
     }
 }

@@ -1,15 +1,16 @@
-//! The entities that have one set of component types, and their values.
+//! The entities of one archetype, and their values.
 //!
 //! Invariant: every column, and `entities`, has room for `capacity` rows, and each column holds a
-//! value in the rows below `entities.len()`. The directory has the current address of every
-//! column.
+//! value in the rows below `entities.len()`. The index has the current address of every column.
+//! The columns are sorted by component id.
 #![allow(unsafe_code, reason = "rows are moved between untyped columns")]
 
 use std::any::TypeId;
 use std::ptr::NonNull;
 
-use super::column::{Column, Kind};
-use super::directory::Directory;
+use super::column::Column;
+use super::column_index::ColumnIndex;
+use super::{ComponentId, Stamps, Tick};
 use crate::panics::FirstPanic;
 use crate::{Component, Entity, Next};
 
@@ -19,12 +20,14 @@ const MAX_ROWS: usize = u32::MAX as usize;
 /// One row for each entity, one column for each component type.
 #[derive(Debug)]
 pub struct Table {
-    directory: Directory,
+    index: ColumnIndex,
     columns: Box<[Column]>,
     entities: Vec<Entity>,
     capacity: usize,
     /// Whether any column has a destructor.
     needs_drop: bool,
+    /// Whether any column has stamps.
+    tracked: bool,
 }
 
 // SAFETY: the table owns its values, and components are `Send`.
@@ -35,11 +38,12 @@ unsafe impl Sync for Table {}
 impl Table {
     pub(super) fn new(columns: Box<[Column]>) -> Self {
         Self {
-            directory: Directory::new(&columns),
+            index: ColumnIndex::new(&columns),
             needs_drop: columns.iter().any(|column| column.component.needs_drop()),
             columns,
             entities: Vec::new(),
             capacity: 0,
+            tracked: false,
         }
     }
 
@@ -76,14 +80,56 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn kinds(&self) -> impl Iterator<Item = Kind> {
-        self.columns.iter().map(|column| column.kind)
+    pub(crate) fn component_ids(&self) -> impl Iterator<Item = ComponentId> {
+        self.columns.iter().map(|column| column.id)
+    }
+
+    pub(crate) fn component_names(&self) -> impl Iterator<Item = &'static str> {
+        self.columns.iter().map(|column| column.component.name)
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, component: TypeId) -> bool {
+        self.index.find(component).is_some()
+    }
+
+    /// The place of a type's column among the others.
+    pub(crate) fn position(&self, id: ComponentId) -> Option<u32> {
+        let found = self.columns.binary_search_by_key(&id, |column| column.id);
+        found.ok().map(|position| position as u32)
+    }
+
+    /// The start of the column at `position`.
+    ///
+    /// # Safety
+    /// There must be such a column.
+    #[inline]
+    pub(super) unsafe fn column_at(&self, position: u32) -> NonNull<u8> {
+        // SAFETY: the caller's promise.
+        unsafe { self.columns.get_unchecked(position as usize) }.data()
+    }
+
+    /// The stamps of the column of `T`, if there is one and it is tracked.
+    #[inline]
+    pub(crate) fn stamps<T: Component>(&self) -> Option<&Stamps> {
+        if !self.tracked {
+            return None;
+        }
+        let position = self.index.position(TypeId::of::<T>())?;
+        self.columns[position].stamps.as_deref()
+    }
+
+    /// Gives the column of that type stamps.
+    pub(super) fn track(&mut self, id: ComponentId) {
+        let position = self.position(id).expect("the table has the type");
+        self.columns[position as usize].stamps = Some(Box::new(Stamps::new(self.capacity)));
+        self.tracked = true;
     }
 
     /// The start of the column of `T`.
     #[inline]
     pub(crate) fn column<T: Component>(&self) -> Option<NonNull<T>> {
-        self.directory.find(TypeId::of::<T>()).map(NonNull::cast)
+        self.index.find(TypeId::of::<T>()).map(NonNull::cast)
     }
 
     /// Makes room for `additional` more rows, or panics without a change.
@@ -109,23 +155,20 @@ impl Table {
             .iter_mut()
             .for_each(|column| column.resize(capacity));
         self.capacity = capacity;
-        self.directory.update(&self.columns);
+        self.index.update(&self.columns);
     }
 
     /// Exchanges the values of `T` and `Next<T>`, if the table has both. They have the same
     /// representation, so each column still holds values of its own type.
-    pub(super) fn flip<T: Component>(&mut self) {
-        let position = |id| {
-            self.columns
-                .iter()
-                .position(|column| column.component.id == id)
-        };
-        if let Some(now) = position(TypeId::of::<T>())
-            && let Some(next) = position(TypeId::of::<Next<T>>())
-            && let Ok([now, next]) = self.columns.get_disjoint_mut([now, next])
+    pub(super) fn flip<T: Component>(&mut self, now: Tick) {
+        if let Some(current) = self.index.position(TypeId::of::<T>())
+            && let Some(next) = self.index.position(TypeId::of::<Next<T>>())
+            && let Ok([current, next]) = self.columns.get_disjoint_mut([current, next])
         {
-            now.swap_values(next);
-            self.directory.update(&self.columns);
+            current.swap_values(next);
+            let stamps = current.stamps.iter().chain(&next.stamps);
+            stamps.for_each(|stamps| stamps.note_loop(now));
+            self.index.update(&self.columns);
         }
     }
 
@@ -135,26 +178,96 @@ impl Table {
     /// There must be a spare row, and the caller must give it a value in every column.
     #[inline]
     pub(super) unsafe fn push(&mut self, entity: Entity) {
-        self.entities.push(entity);
+        let row = self.len();
+        debug_assert!(row < self.capacity && self.capacity <= self.entities.capacity());
+        // SAFETY: `entities` has room for `capacity` rows.
+        unsafe {
+            self.entities.as_mut_ptr().add(row).write(entity);
+            self.entities.set_len(row + 1);
+        }
     }
 
-    /// Moves `row` to the end of `target`, and fills the hole with the last row. Values that
-    /// `target` has no column for are forgotten. Returns the entity that filled the hole.
+    /// Stamps the values of `row` in the columns at `positions` as new.
+    #[inline]
+    pub(super) fn note_added(&self, row: usize, positions: &[u32], now: Tick) {
+        if self.tracked {
+            self.each_stamps(positions, |stamps| stamps.note_added(row, now));
+        }
+    }
+
+    #[inline(never)]
+    fn each_stamps(&self, positions: &[u32], visit: impl FnMut(&Stamps)) {
+        let columns = positions.iter().map(|&it| &self.columns[it as usize]);
+        columns
+            .filter_map(|it| it.stamps.as_deref())
+            .for_each(visit);
+    }
+
+    /// Drops the values of `row` in the columns at `positions`, and stamps them as written.
     ///
     /// # Safety
-    /// `target` must have a spare row. The caller must fill the columns that only `target` has.
-    #[inline]
-    pub(super) unsafe fn move_row(&mut self, row: usize, target: &mut Self) -> Option<Entity> {
-        let entity = self.entities[row];
-        for column in &self.columns {
-            if let Some(data) = target.directory.find(column.component.id) {
-                // SAFETY: `row` exists, and the row past the end of `target` is spare.
-                unsafe { column.copy(row, data, target.len()) };
+    /// The cells must hold values, and the caller must fill them again before anything unwinds.
+    #[inline(never)]
+    pub(super) unsafe fn vacate(
+        &mut self,
+        row: usize,
+        positions: &[u32],
+        now: Tick,
+        panic: &mut FirstPanic,
+    ) {
+        for &position in positions {
+            let column = &mut self.columns[position as usize];
+            if let Some(stamps) = &column.stamps {
+                stamps.note_write(row, now);
             }
+            // SAFETY: the caller's promise.
+            unsafe { column.drop_rows(row..row + 1, panic) };
+        }
+    }
+
+    /// Moves `row` to the end of `target`, and fills the hole with the last row, whose entity it
+    /// returns. Values that are not `carried` are forgotten.
+    ///
+    /// # Safety
+    /// `target` must have a spare row, and `carried` must be that of an edge to it. The caller must
+    /// fill the columns that only `target` has.
+    #[inline]
+    pub(super) unsafe fn move_row(
+        &mut self,
+        row: usize,
+        target: &mut Self,
+        carried: &[Option<u32>],
+        now: Tick,
+    ) -> Option<Entity> {
+        debug_assert_eq!(carried.len(), self.columns.len());
+        let entity = self.entities[row];
+        let (last, to) = (self.len() - 1, target.len());
+        if target.tracked {
+            target.stamp_arrival(self, row, now);
+        }
+        for (column, position) in self.columns.iter().zip(carried) {
+            // SAFETY: both rows exist here. The edge names a column of this type in `target`, where
+            // the row past the end is spare.
+            unsafe { column.swap_remove(row, last, position.map(|it| (target.column_at(it), to))) };
         }
         // SAFETY: the caller's promise.
         unsafe { target.push(entity) };
-        self.forget_row(row)
+        self.unlist(row)
+    }
+
+    /// Stamps the row past the end, which the entity at `from` in `source` is about to get.
+    #[inline(never)]
+    fn stamp_arrival(&self, source: &Self, from: usize, now: Tick) {
+        for column in &self.columns {
+            let Some(stamps) = &column.stamps else {
+                continue;
+            };
+            let old = source.index.position(column.component.id);
+            match old.and_then(|position| source.columns[position].stamps.as_ref()) {
+                Some(old) => stamps.note_moved(self.len(), old, from, now),
+                None => stamps.note_added(self.len(), now),
+            }
+        }
     }
 
     /// Drops the values of `row`, and fills the hole with the last row, whose entity it returns.
@@ -167,18 +280,28 @@ impl Table {
                 unsafe { column.drop_rows(row..row + 1, panic) };
             }
         }
-        self.forget_row(row)
+        for column in &self.columns {
+            // SAFETY: both rows are in the table.
+            unsafe { column.swap_remove(row, self.len() - 1, None) };
+        }
+        self.unlist(row)
     }
 
+    /// Does to the entities and the stamps what `swap_remove` has done to the values.
     #[inline]
-    fn forget_row(&mut self, row: usize) -> Option<Entity> {
+    fn unlist(&mut self, row: usize) -> Option<Entity> {
         let moved = self.entities.pop()?;
         *self.entities.get_mut(row)? = moved;
-        for column in &self.columns {
-            // SAFETY: both rows were in the table, and `row` was not the last.
-            unsafe { column.copy(self.len(), column.data(), row) };
+        if self.tracked {
+            self.swap_stamps(row);
         }
         Some(moved)
+    }
+
+    #[inline(never)]
+    fn swap_stamps(&self, row: usize) {
+        let stamps = self.columns.iter().filter_map(|it| it.stamps.as_ref());
+        stamps.for_each(|stamps| stamps.note_swapped(row, self.len()));
     }
 
     /// Drops every row.

@@ -1,68 +1,37 @@
-//! All tables of a world: which there are, where an add or a remove leads, and what has changed.
+//! All tables of a world: which there are, the edges between them, and which have changed.
+//!
+//! **Trusted.** Whatever lends a table mutably must first note in the log if that gives the table
+//! its first row, takes its last, or moves a column: plans keep addresses until they are told. It
+//! must also count the entities that gain or lose a type, which keeps cached lists current.
 
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::mem;
 
-use super::changes::Changes;
-use super::column::{Column, ComponentType, Kind};
-use super::table::Table;
-use crate::bundle::refuse_duplicates;
+use super::column::Column;
+use super::edges::{ArchetypeEdge, Edges};
+use super::table_log::TableLog;
+use super::{ComponentId, ComponentType, Components, EdgeId, Table};
 use crate::entity::TableId;
-use crate::type_map::TypeMap;
-use crate::{Bundle, Component};
-
-/// Where adding or removing a bundle leads from one table.
-struct Route {
-    target: TableId,
-    /// The kinds that an entity gains or loses on the way.
-    difference: Box<[Kind]>,
-}
-
-impl Route {
-    #[inline]
-    fn follow(&self, turnover: &mut [u64]) -> TableId {
-        self.difference
-            .iter()
-            .for_each(|kind| turnover[kind.0] += 1);
-        self.target
-    }
-}
+use crate::slips;
 
 /// Tables are never removed, and the first is [`TableId::BARE`].
+#[derive(Default)]
 pub(crate) struct Tables {
     all: Vec<Table>,
-    by_kinds: HashMap<Vec<Kind>, TableId>,
-    additions: TypeMap<(TableId, TypeId), Route>,
-    /// `None` where the table lacks part of the bundle.
-    removals: TypeMap<(TableId, TypeId), Option<Route>>,
-    kinds: TypeMap<TypeId, Kind>,
-    /// By kind.
-    types: Vec<ComponentType>,
-    /// By kind: a count that rises whenever an entity gains or loses such a component.
-    turnover: Vec<u64>,
-    /// The table of the latest spawns and despawns, and their number, which `turnover` still lacks.
-    streak: (TableId, u64),
-    /// A table changes when it is created, gains its first row, loses its last, or moves a column.
-    changes: Changes,
-    /// The bundle that was spawned last, and its table. Spawns come in runs.
-    last_spawned: (TypeId, TableId),
+    /// By the sorted ids of an archetype.
+    by_archetype: HashMap<Vec<ComponentId>, TableId>,
+    edges: Edges,
+    components: Components,
+    /// The table of the latest spawns and despawns, and their number. They are added to the
+    /// membership of each of its types only when another table takes over.
+    uncounted: (u32, u64),
+    log: TableLog,
 }
 
 impl Tables {
     pub(super) fn new() -> Self {
-        let mut tables = Self {
-            all: Vec::new(),
-            by_kinds: HashMap::new(),
-            additions: TypeMap::default(),
-            removals: TypeMap::default(),
-            kinds: TypeMap::default(),
-            types: Vec::new(),
-            turnover: Vec::new(),
-            streak: (TableId::BARE, 0),
-            changes: Changes::default(),
-            last_spawned: (TypeId::of::<()>(), TableId::BARE),
-        };
+        let mut tables = Self::default();
         tables.table_of(Vec::new());
         tables
     }
@@ -73,124 +42,183 @@ impl Tables {
     }
 
     #[inline]
-    pub(crate) fn changes(&self) -> &Changes {
-        &self.changes
+    pub(crate) fn log(&self) -> &TableLog {
+        &self.log
     }
 
-    /// A count that rises whenever an entity gains or loses a `T`, from 0.
-    #[inline]
-    pub(crate) fn turnover<T: Component>(&self) -> u64 {
-        let counted = self
-            .kinds
-            .get(&TypeId::of::<T>())
-            .map_or(0, |kind| self.turnover[kind.0]);
-        let (table, streak) = self.streak;
-        counted + self.all[table.index()].column::<T>().map_or(0, |_| streak)
+    pub(crate) fn components(&self) -> &Components {
+        &self.components
     }
 
-    /// The table that has exactly the types of `B`.
     #[inline]
-    #[track_caller]
-    pub(super) fn table_of_bundle<B: Bundle>(&mut self) -> TableId {
-        if self.last_spawned.0 != TypeId::of::<B>() {
-            let table = self.addition::<B>(TableId::BARE, |route, _| route.target);
-            self.last_spawned = (TypeId::of::<B>(), table);
+    pub(crate) fn edge(&self, id: EdgeId) -> &ArchetypeEdge {
+        &self.edges.all[id.0]
+    }
+
+    /// A count that rises, from 0, whenever an entity gains or loses a component of that type.
+    #[inline]
+    pub(crate) fn membership(&self, component: TypeId) -> u64 {
+        let id = self.components.id(component);
+        let counted = id.map_or(0, |id| self.components.infos[id.0].membership);
+        let (table, count) = self.uncounted;
+        counted + u64::from(self.all[table as usize].has(component)) * count
+    }
+
+    pub(super) fn register(&mut self, component: ComponentType) -> ComponentId {
+        self.components.register(component)
+    }
+
+    /// Gives every column of that type stamps, now and from now on.
+    pub(super) fn track(&mut self, component: ComponentType) {
+        let id = self.register(component);
+        if !mem::replace(&mut self.components.infos[id.0].tracked, true) {
+            self.change_each(|table| table.has(component.id), |table| table.track(id));
         }
-        self.last_spawned.1
     }
 
-    /// Where an entity of `from` goes when it gains `B`. Counts the turnover.
+    /// The edge that adds the bundle of type `bundle`, which has the `types`.
     #[inline]
-    #[track_caller]
-    pub(super) fn follow_addition<B: Bundle>(&mut self, from: TableId) -> TableId {
-        self.addition::<B>(from, Route::follow)
-    }
-
-    #[inline]
-    #[track_caller]
-    fn addition<B: Bundle>(
+    pub(crate) fn addition(
         &mut self,
         from: TableId,
-        take: impl FnOnce(&Route, &mut [u64]) -> TableId,
-    ) -> TableId {
-        let key = (from, TypeId::of::<B>());
-        loop {
-            if let Some(route) = self.additions.get(&key) {
-                return take(route, &mut self.turnover);
-            }
-            refuse_duplicates::<B>();
-            self.plan_addition(key, B::types);
+        bundle: TypeId,
+        types: fn() -> Vec<ComponentType>,
+    ) -> EdgeId {
+        match self.edges.additions.get(from, bundle) {
+            Some(edge) => edge,
+            None => self.plan_typed_addition(from, bundle, types),
         }
     }
 
-    /// Where an entity of `from` goes when it loses `B`, if it has all of it. Counts the turnover.
+    /// The edge that adds a bundle with the `ids`, which are those of the `types`.
+    pub(crate) fn dynamic_addition(
+        &mut self,
+        from: TableId,
+        ids: &[TypeId],
+        types: impl FnOnce() -> Vec<ComponentType>,
+    ) -> EdgeId {
+        if let Some(&edge) = self.edges.dynamic.get(&from).and_then(|it| it.get(ids)) {
+            return edge;
+        }
+        let edge = self.plan_addition(from, types());
+        let known = self.edges.dynamic.entry(from).or_default();
+        known.insert(ids.into(), edge);
+        edge
+    }
+
+    /// The edge that removes the bundle, if the table has all of it.
     #[inline]
-    #[track_caller]
-    pub(super) fn follow_removal<B: Bundle>(&mut self, from: TableId) -> Option<TableId> {
-        let key = (from, TypeId::of::<B>());
-        loop {
-            if let Some(route) = self.removals.get(&key) {
-                return Some(route.as_ref()?.follow(&mut self.turnover));
-            }
-            refuse_duplicates::<B>();
-            self.plan_removal(key, B::types);
+    pub(super) fn removal(
+        &mut self,
+        from: TableId,
+        bundle: TypeId,
+        types: fn() -> Vec<ComponentType>,
+    ) -> Option<EdgeId> {
+        match self.edges.removals.get(from, bundle) {
+            Some(edge) => edge,
+            None => self.plan_removal(from, bundle, types),
         }
     }
 
     #[cold]
-    fn plan_addition(&mut self, key: (TableId, TypeId), types: fn() -> Vec<ComponentType>) {
-        let mut kinds: Vec<Kind> = self.all[key.0.index()].kinds().collect();
-        let bundle = types().into_iter().map(|component| self.kind_of(component));
-        let difference: Box<[Kind]> = bundle.filter(|kind| !kinds.contains(kind)).collect();
-        kinds.extend(&difference);
-        let target = self.table_of(kinds);
-        self.additions.insert(key, Route { target, difference });
+    fn plan_typed_addition(
+        &mut self,
+        from: TableId,
+        bundle: TypeId,
+        types: fn() -> Vec<ComponentType>,
+    ) -> EdgeId {
+        let edge = self.plan_addition(from, types());
+        self.edges.additions.insert(from, bundle, edge);
+        edge
+    }
+
+    fn plan_addition(&mut self, from: TableId, types: Vec<ComponentType>) -> EdgeId {
+        let bundle: Vec<_> = types.iter().map(|&it| self.register(it)).collect();
+        let kept = self.all[from.index()].component_ids();
+        let archetype = kept.filter(|id| !bundle.contains(id));
+        let edge = self.add_edge(from, archetype.chain(bundle.clone()).collect(), bundle);
+        slips::check_stored(&self.components);
+        edge
     }
 
     #[cold]
-    fn plan_removal(&mut self, key: (TableId, TypeId), types: fn() -> Vec<ComponentType>) {
-        let mut kinds: Vec<Kind> = self.all[key.0.index()].kinds().collect();
-        let difference: Box<[Kind]> = types().into_iter().map(|c| self.kind_of(c)).collect();
-        let route = difference.iter().all(|kind| kinds.contains(kind)).then(|| {
-            kinds.retain(|kind| !difference.contains(kind));
-            Route {
-                target: self.table_of(kinds),
-                difference,
-            }
+    fn plan_removal(
+        &mut self,
+        from: TableId,
+        bundle_type: TypeId,
+        types: fn() -> Vec<ComponentType>,
+    ) -> Option<EdgeId> {
+        let table = &self.all[from.index()];
+        let present = |it: &ComponentType| self.components.id(it.id).filter(|_| table.has(it.id));
+        let bundle: Option<Vec<_>> = types().iter().map(present).collect();
+        let edge = bundle.map(|bundle| {
+            let kept = self.all[from.index()].component_ids();
+            let archetype = kept.filter(|id| !bundle.contains(id)).collect();
+            self.add_edge(from, archetype, bundle)
         });
-        self.removals.insert(key, route);
+        self.edges.removals.insert(from, bundle_type, edge);
+        edge
     }
 
-    fn kind_of(&mut self, component: ComponentType) -> Kind {
-        *self.kinds.entry(component.id).or_insert_with(|| {
-            self.types.push(component);
-            self.turnover.push(0);
-            Kind(self.types.len() - 1)
-        })
+    fn add_edge(
+        &mut self,
+        source: TableId,
+        archetype: Vec<ComponentId>,
+        bundle: Vec<ComponentId>,
+    ) -> EdgeId {
+        let target = self.table_of(archetype);
+        let edge = ArchetypeEdge::new(&self.all, source, target, bundle);
+        self.edges.all.push(edge);
+        EdgeId(self.edges.all.len() - 1)
     }
 
-    fn table_of(&mut self, mut kinds: Vec<Kind>) -> TableId {
-        kinds.sort_unstable();
-        *self.by_kinds.entry(kinds).or_insert_with_key(|kinds| {
-            let id = TableId(
-                self.all
-                    .len()
-                    .try_into()
-                    .expect("a world holds at most 2^32 tables"),
-            );
-            let columns = kinds
-                .iter()
-                .map(|&kind| Column::new(kind, self.types[kind.0]));
-            self.all.push(Table::new(columns.collect()));
-            self.changes.note(id);
-            id
-        })
+    fn table_of(&mut self, mut archetype: Vec<ComponentId>) -> TableId {
+        archetype.sort_unstable();
+        // Two columns of one type would let a value be read twice.
+        assert!(
+            archetype.is_sorted_by(|a, b| a < b),
+            "a type is named twice"
+        );
+        *self
+            .by_archetype
+            .entry(archetype)
+            .or_insert_with_key(|ids| {
+                let id = u32::try_from(self.all.len())
+                    .ok()
+                    .filter(|&id| id < u32::MAX);
+                let id = TableId(id.expect("a world holds fewer than 2^32 tables"));
+                let infos = &mut self.components.infos;
+                let columns = ids.iter().map(|&id| Column::new(id, infos[id.0].component));
+                let mut table = Table::new(columns.collect());
+                for &id in ids {
+                    infos[id.0].stored = true;
+                    if infos[id.0].tracked {
+                        table.track(id);
+                    }
+                }
+                self.all.push(table);
+                self.log.note(id);
+                id
+            })
     }
 
-    /// Lends a table for any change, apart from the turnover.
+    /// Lends a table for any change that keeps its entities.
     pub(super) fn change(&mut self, id: TableId) -> &mut Table {
-        self.changes.note(id);
+        self.log.note(id);
         &mut self.all[id.index()]
+    }
+
+    /// Lends each table that is `wanted` in turn, for any change that keeps its entities.
+    pub(super) fn change_each(
+        &mut self,
+        wanted: impl Fn(&Table) -> bool,
+        mut change: impl FnMut(&mut Table),
+    ) {
+        for id in (0..self.all.len()).map(|index| TableId(index as u32)) {
+            if wanted(&self.all[id.index()]) {
+                change(self.change(id));
+            }
+        }
     }
 
     #[inline]
@@ -200,71 +228,84 @@ impl Tables {
         }
     }
 
-    /// Lends a table that has a spare row, to spawn into that. Counts the turnover.
+    /// Lends the target of an edge, with a spare row to spawn into.
     #[inline]
-    pub(super) fn for_spawn(&mut self, id: TableId) -> &mut Table {
+    pub(super) fn for_spawn(&mut self, edge: EdgeId) -> (&ArchetypeEdge, &mut Table) {
+        let id = self.edge(edge).target;
         self.expect_arrival(id);
-        self.count_turnover(id)
+        self.count_membership(id);
+        (&self.edges.all[edge.0], &mut self.all[id.index()])
     }
 
-    /// Lends a table to despawn one row. Counts the turnover.
+    /// Lends a table to despawn one row.
     #[inline]
     pub(super) fn for_despawn(&mut self, id: TableId) -> &mut Table {
-        self.note_if_len(id, 1);
-        self.count_turnover(id)
+        self.expect_departure(id);
+        self.count_membership(id);
+        &mut self.all[id.index()]
     }
 
-    /// Lends two different tables, to move one row from the first to a spare row of the second.
+    /// Lends a table to despawn every row.
+    pub(super) fn for_clear(&mut self, id: TableId) -> &mut Table {
+        self.count_membership(id);
+        self.change(id)
+    }
+
+    /// Lends the two tables of an edge, which must differ, to move one row to a spare one.
     #[inline]
-    pub(super) fn for_move(&mut self, from: TableId, to: TableId) -> [&mut Table; 2] {
-        self.expect_arrival(to);
-        self.note_if_len(from, 1);
-        self.all
-            .get_disjoint_mut([from.index(), to.index()])
-            .expect("the tables differ")
+    pub(super) fn for_move(&mut self, edge: EdgeId) -> (&ArchetypeEdge, [&mut Table; 2]) {
+        let &ArchetypeEdge { source, target, .. } = self.edge(edge);
+        self.expect_arrival(target);
+        self.expect_departure(source);
+        let edge = &self.edges.all[edge.0];
+        for id in &edge.difference {
+            self.components.infos[id.0].membership += 1;
+        }
+        let tables = self.all.get_disjoint_mut([source.index(), target.index()]);
+        (edge, tables.expect("the tables differ"))
     }
 
-    /// Lends each table that is `wanted` in turn, for any change.
-    pub(super) fn change_each(
-        &mut self,
-        wanted: fn(&Table) -> bool,
-        mut change: impl FnMut(&mut Table),
-    ) {
-        for id in (0..self.all.len()).map(|index| TableId(index as u32)) {
-            if !wanted(&self.all[id.index()]) {
-                continue;
-            }
-            let table = self.change(id);
-            let rows = table.len();
-            change(table);
-            if table.len() != rows {
-                self.count_turnover(id);
-            }
-        }
+    /// Lends the target of an edge, to write values in place.
+    #[inline]
+    pub(super) fn for_write(&mut self, edge: EdgeId) -> (&ArchetypeEdge, &mut Table) {
+        let edge = &self.edges.all[edge.0];
+        (edge, &mut self.all[edge.target.index()])
     }
 
     #[inline]
     fn expect_arrival(&mut self, id: TableId) {
-        self.reserve(id, 1);
-        self.note_if_len(id, 0);
-    }
-
-    #[inline]
-    fn count_turnover(&mut self, id: TableId) -> &mut Table {
-        if self.streak.0 != id {
-            let (table, streak) = mem::replace(&mut self.streak, (id, 0));
-            self.all[table.index()]
-                .kinds()
-                .for_each(|kind| self.turnover[kind.0] += streak);
+        let table = &self.all[id.index()];
+        if table.is_empty() || table.spare_rows() == 0 {
+            self.prepare_arrival(id);
         }
-        self.streak.1 += 1;
-        &mut self.all[id.index()]
+    }
+
+    #[cold]
+    fn prepare_arrival(&mut self, id: TableId) {
+        self.log.note(id);
+        self.reserve(id, 1);
     }
 
     #[inline]
-    fn note_if_len(&mut self, id: TableId, len: usize) {
-        if self.all[id.index()].len() == len {
-            self.changes.note(id);
+    fn expect_departure(&mut self, id: TableId) {
+        if self.all[id.index()].len() == 1 {
+            self.log.note(id);
+        }
+    }
+
+    /// Counts that an entity gains or loses every type of that table.
+    #[inline]
+    fn count_membership(&mut self, id: TableId) {
+        if self.uncounted.0 != id.0 {
+            self.flush_membership(id);
+        }
+        self.uncounted.1 += 1;
+    }
+
+    fn flush_membership(&mut self, next: TableId) {
+        let (table, count) = mem::replace(&mut self.uncounted, (next.0, 0));
+        for id in self.all[table as usize].component_ids() {
+            self.components.infos[id.0].membership += count;
         }
     }
 }

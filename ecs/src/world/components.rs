@@ -1,10 +1,11 @@
 //! The components of single entities.
 
-use std::{fmt, mem};
+use std::fmt;
+use std::mem::{self, MaybeUninit};
 
-use crate::bundle::refuse_duplicates;
+use crate::bundle::{Owned, refuse_duplicates};
 use crate::storage::Row;
-use crate::{Bundle, Component, DisjointError, Entity, NoSuchEntity, World};
+use crate::{Bundle, Component, DisjointError, DynamicBundle, Entity, NoSuchEntity, World, slips};
 
 impl World {
     /// The `T` of `entity`, if it is alive and has one.
@@ -19,10 +20,10 @@ impl World {
     #[must_use]
     #[doc(alias = "getComponent")]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.store.row(entity)?.get()
+        self.entity(entity)?.get_as()
     }
 
-    /// The `T` of `entity` for writing, if it is alive and has one.
+    /// The `T` of `entity` for writing, if it is alive and has one. It counts as changed.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -33,6 +34,7 @@ impl World {
     #[inline]
     #[must_use]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        slips::check::<T>(self.store.tables().components());
         self.store.get_mut(entity)
     }
 
@@ -67,7 +69,12 @@ impl World {
     #[inline]
     #[must_use]
     pub fn entity(&self, entity: Entity) -> Option<EntityRef<'_>> {
-        self.store.row(entity).map(|row| EntityRef { entity, row })
+        self.store.row(entity).map(|row| EntityRef {
+            entity,
+            row,
+            #[cfg(debug_assertions)]
+            components: self.store.tables().components(),
+        })
     }
 
     /// Gives `entity` a component, and returns the one that it replaced.
@@ -86,17 +93,31 @@ impl World {
     pub fn add<T: Component>(
         &mut self,
         entity: Entity,
-        component: T,
+        mut component: T,
     ) -> Result<Option<T>, NoSuchEntity> {
-        // A function of its own, so that a debug build does not stack the copies of both paths.
-        fn replace<T>(old: &mut T, new: T) -> Result<Option<T>, NoSuchEntity> {
-            Ok(Some(mem::replace(old, new)))
+        // Functions of their own, so that a debug build does not stack the copies of both paths.
+        fn replaced<T>(old: T) -> Result<Option<T>, NoSuchEntity> {
+            Ok(Some(old))
         }
-        if let Some(old) = self.get_mut(entity) {
-            return replace(old, component);
+        #[inline]
+        fn insert<T: Component>(
+            world: &mut World,
+            entity: Entity,
+            new: T,
+        ) -> Result<(), NoSuchEntity> {
+            let mut slot = MaybeUninit::uninit();
+            world.add_values(entity, Owned::new(&mut slot, (new,)))
         }
-        self.store.add(entity, (component,))?;
-        Ok(None)
+        let observed = self.observers.any();
+        match self.store.get_mut(entity) {
+            Some(_) if observed => self.swap_observed(entity, &mut component),
+            Some(old) => mem::swap(old, &mut component),
+            None => {
+                insert(self, entity, component)?;
+                return Ok(None);
+            }
+        }
+        replaced(component)
     }
 
     /// Gives `entity` several components in one move, and drops those that they replace.
@@ -118,7 +139,30 @@ impl World {
     #[track_caller]
     pub fn add_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), NoSuchEntity> {
         refuse_duplicates::<B>();
-        self.store.add(entity, bundle)
+        let mut slot = MaybeUninit::uninit();
+        self.add_values(entity, Owned::new(&mut slot, bundle))
+    }
+
+    /// As [`add_bundle`](Self::add_bundle), for a bundle that was built at run time.
+    ///
+    /// # Errors
+    /// If the entity is not alive in this world. The components are dropped.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((1_u32,));
+    /// let mut bundle = ecs::DynamicBundle::new();
+    /// bundle.add(2_u32).add(true);
+    /// world.add_dynamic(entity, bundle)?;
+    /// assert_eq!(world.read::<(&u32, &bool)>().get(entity), Some((&2, &true)));
+    /// # Ok::<(), ecs::NoSuchEntity>(())
+    /// ```
+    pub fn add_dynamic(
+        &mut self,
+        entity: Entity,
+        bundle: DynamicBundle,
+    ) -> Result<(), NoSuchEntity> {
+        self.add_values(entity, bundle)
     }
 
     /// Takes the `T` from `entity`, if it is alive and has one.
@@ -132,7 +176,7 @@ impl World {
     #[inline]
     #[doc(alias = "removeComponent")]
     pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
-        self.store.remove(entity).map(|(component,)| component)
+        self.remove_bundle(entity).map(|(component,)| component)
     }
 
     /// Takes several components from `entity` in one move: all of them, or none if one is missing.
@@ -150,6 +194,10 @@ impl World {
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
         refuse_duplicates::<B>();
+        slips::check_bundle::<B>(self.store.tables().components());
+        if self.observers.any() {
+            return self.remove_observed(entity);
+        }
         self.store.remove(entity)
     }
 }
@@ -159,6 +207,8 @@ impl World {
 pub struct EntityRef<'w> {
     entity: Entity,
     row: Row<'w>,
+    #[cfg(debug_assertions)]
+    components: &'w crate::storage::Components,
 }
 
 impl<'w> EntityRef<'w> {
@@ -173,7 +223,25 @@ impl<'w> EntityRef<'w> {
     #[must_use]
     #[doc(alias = "getAs")]
     pub fn get_as<T: Component>(&self) -> Option<&'w T> {
-        self.row.get()
+        let found = self.row.get();
+        #[cfg(debug_assertions)]
+        if found.is_none() {
+            slips::check::<T>(self.components);
+        }
+        found
+    }
+
+    /// The type names of the entity's components, for a debugger or an inspector, in the order in
+    /// which the world first met the types. As with [`std::any::type_name`], the text may change
+    /// with the compiler.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn((7_u32, true));
+    /// assert!(world.entity(entity).unwrap().component_names().eq(["u32", "bool"]));
+    /// ```
+    pub fn component_names(&self) -> impl Iterator<Item = &'static str> + use<'w> {
+        self.row.table.component_names()
     }
 }
 

@@ -1,19 +1,21 @@
 //! The kept list of the entities that have a component.
 //!
-//! Invariant: the version of a list is the turnover of its type, which changes only under
+//! Invariant: the version of a list is the membership count of its type, which changes only under
 //! `&mut World`.
 #![allow(
     unsafe_code,
     reason = "the cache cannot check where its versions come from"
 )]
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 
+use crate::entity::Records;
 use crate::{Component, Entity, With, World};
 
 struct List<T> {
     entities: Vec<Entity>,
-    /// Scratch for putting them in order.
+    /// Scratch for putting them in order: a bit for each index. All 0 between uses.
     marks: Vec<u64>,
     component: PhantomData<T>,
 }
@@ -28,14 +30,36 @@ impl<T> Default for List<T> {
     }
 }
 
+impl<T> List<T> {
+    fn refill(&mut self, holders: impl ExactSizeIterator<Item = Entity>, records: &Records) {
+        let index_of = |entity| records.locator().index_of(entity).expect("it is alive");
+        let (count, words) = (holders.len(), records.index_bound().div_ceil(64));
+        self.entities.clear();
+        self.entities.reserve(count);
+        // A few entities are sorted sooner than the bitmap of a large world is scanned.
+        if count < words / 16 {
+            self.entities.extend(holders);
+            return self.entities.sort_unstable_by_key(|&it| index_of(it));
+        }
+        self.marks.resize(words, 0);
+        (holders.map(index_of)).for_each(|it| self.marks[it as usize / 64] |= 1 << (it % 64));
+        for (word, first) in self.marks.iter_mut().zip((0..=u32::MAX).step_by(64)) {
+            while *word != 0 {
+                (self.entities).extend(records.entity_at(first + word.trailing_zeros()));
+                *word &= *word - 1;
+            }
+        }
+    }
+}
+
 impl World {
     /// The entities that have a `T`.
     ///
     /// The world keeps the list, so this costs nothing while no entity has gained or lost a `T`.
     /// The first call after such a change lists the handles anew, into the same memory.
     ///
-    /// The order is that of the entities' records, and may differ from a view's. Two entities keep
-    /// their order for as long as they live, and reading the list changes nothing.
+    /// The order is that of [`index_of`](Self::index_of), and may differ from a view's. Two entities
+    /// keep their order for as long as they live, and reading the list changes nothing.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -46,19 +70,14 @@ impl World {
     #[must_use]
     #[doc(alias = "getEntities")]
     pub fn entities_with<T: Component>(&self) -> &[Entity] {
-        let refill = |List {
-                          entities, marks, ..
-                      }: &mut List<T>,
-                      _| {
-            let holders = self.read::<(Entity, With<T>)>();
-            entities.clear();
-            entities.reserve(holders.len());
-            let holders = holders.into_iter().map(|(entity, ())| entity);
-            // SAFETY: a view yields live entities.
-            unsafe { self.store.records().list_in_order(holders, marks, entities) };
+        let refill = |list: &mut List<T>, _| {
+            let holders = self.read::<(Entity, With<T>)>().into_iter();
+            list.refill(holders.map(|(entity, ())| entity), self.store.records());
         };
+        crate::slips::check::<T>(self.store.tables().components());
+        let version = self.store.tables().membership(TypeId::of::<T>());
         // SAFETY: the module's invariant.
-        &unsafe { self.cache.get(self.store.tables().turnover::<T>(), refill) }.entities
+        &unsafe { self.cache.get(version, refill) }.entities
     }
 }
 
@@ -70,7 +89,7 @@ mod tests {
     fn a_list_stays_current_while_no_entity_gains_or_loses_its_type() {
         let mut world = World::new();
         let entity = world.spawn((1_u32,));
-        let version = world.store.tables().turnover::<u32>();
+        let version = world.store.tables().membership(TypeId::of::<u32>());
 
         world.add_bundle(entity, (2_u32, true)).unwrap();
         world.remove::<bool>(entity);
@@ -78,9 +97,15 @@ mod tests {
         world.spawn_batch(None::<(u32,)>);
         let other = world.spawn((true,));
         world.despawn(other).unwrap();
-        assert_eq!(world.store.tables().turnover::<u32>(), version);
+        assert_eq!(
+            world.store.tables().membership(TypeId::of::<u32>()),
+            version
+        );
 
         world.remove::<u32>(entity);
-        assert_ne!(world.store.tables().turnover::<u32>(), version);
+        assert_ne!(
+            world.store.tables().membership(TypeId::of::<u32>()),
+            version
+        );
     }
 }

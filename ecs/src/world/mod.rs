@@ -1,24 +1,34 @@
 //! The world, and the lives of its entities. Its other methods are in the modules below.
 
 mod components;
+mod events;
 mod lists;
+mod observers;
+mod operations;
 mod resources;
 mod views;
 
 use std::fmt;
+use std::mem::MaybeUninit;
 
 pub use components::EntityRef;
-pub(crate) use resources::Resource;
+use events::Events;
+use observers::Observers;
+pub(crate) use observers::Removals;
 use resources::Resources;
 
+use crate::bundle::{Owned, refuse_duplicates};
 use crate::cache::Cache;
+use crate::cursors::Cursors;
+use crate::entity::TableId;
+use crate::relations::Relations;
 use crate::storage::Store;
-use crate::{Bundle, Entity, NoSuchEntity};
+use crate::{Bundle, DynamicBundle, Entity, NoSuchEntity};
 
-/// Entities, their components, and resources.
+/// Entities with their components and links, resources, and events.
 ///
-/// If a component's `Drop` panics inside one of these methods, the method still does all of its
-/// work, and then continues the first such panic. The world stays usable. If the thread is already
+/// If a component's `Drop` or a hook panics inside one of these methods, the method still does all
+/// of its work, and then continues the first such panic. The world stays usable. If the thread is already
 /// unwinding, that panic is swallowed, since a second one would abort.
 ///
 /// ```
@@ -36,13 +46,22 @@ pub struct World {
     /// Boxed, so that the compiler knows that nothing in a `&World` itself can change.
     pub(crate) cache: Box<Cache>,
     pub(crate) resources: Resources,
+    pub(crate) events: Events,
+    pub(crate) relations: Relations,
+    pub(crate) observers: Observers,
+    /// For each reader of additions or writes, the tick of its last run.
+    pub(crate) change_cursors: Cursors,
+    /// What `spawn_batch` returns in a world with observers.
+    last_batch: Vec<Entity>,
+    /// Scratch for `clear`.
+    occupied_tables: Vec<TableId>,
 }
 
 impl World {
     /// An empty world.
     ///
     /// # Panics
-    /// If the process has already created 2⁴⁰ worlds.
+    /// If the process has already created 2⁴⁰ − 1 worlds.
     ///
     /// ```
     /// assert!(ecs::World::new().is_empty());
@@ -53,6 +72,12 @@ impl World {
             store: Store::new(),
             cache: Box::default(),
             resources: Resources::default(),
+            events: Events::default(),
+            relations: Relations::default(),
+            observers: Observers::default(),
+            change_cursors: Cursors::default(),
+            last_batch: Vec::new(),
+            occupied_tables: Vec::new(),
         }
     }
 
@@ -70,7 +95,22 @@ impl World {
     #[track_caller]
     #[doc(alias = "createEntity")]
     pub fn spawn(&mut self, components: impl Bundle) -> Entity {
-        self.store.spawn(components)
+        refuse_duplicates_in(&components);
+        let mut slot = MaybeUninit::uninit();
+        self.spawn_values(Owned::new(&mut slot, components))
+    }
+
+    /// Creates an entity with the components of a bundle that was built at run time.
+    ///
+    /// ```
+    /// let mut bundle = ecs::DynamicBundle::new();
+    /// bundle.add(7_u32).add("seven");
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn_dynamic(bundle);
+    /// assert_eq!(world.get::<&str>(entity), Some(&"seven"));
+    /// ```
+    pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Entity {
+        self.spawn_values(bundle)
     }
 
     /// Creates an entity for each bundle, and returns them in order.
@@ -87,11 +127,23 @@ impl World {
     /// ```
     #[track_caller]
     pub fn spawn_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) -> &[Entity] {
-        self.store.spawn_batch(bundles.into_iter())
+        self.spawn_all(bundles.into_iter())
+    }
+
+    #[track_caller]
+    fn spawn_all<B: Bundle>(&mut self, bundles: impl Iterator<Item = B>) -> &[Entity] {
+        refuse_duplicates::<B>();
+        if self.observers.any() {
+            return self.spawn_batch_observed(bundles);
+        }
+        self.store.spawn_batch(bundles)
     }
 
     /// Ends an entity and drops its components. The last entity of its table takes its place in
     /// the order of iteration.
+    ///
+    /// Its links end. Its sources in a [`Relation`](crate::Relation) that cascades are despawned
+    /// after it, breadth first.
     ///
     /// # Errors
     /// If the entity is not alive in this world.
@@ -103,10 +155,13 @@ impl World {
     /// assert_eq!(world.despawn(entity), Err(ecs::NoSuchEntity));
     /// ```
     pub fn despawn(&mut self, entity: Entity) -> Result<(), NoSuchEntity> {
+        if self.observers.any() || self.relations.any() {
+            return self.despawn_observed(entity);
+        }
         self.store.despawn(entity)
     }
 
-    /// Despawns every entity. Resources stay, and so does the memory, for reuse.
+    /// Despawns every entity. Resources, events and hooks stay, and so does the memory, for reuse.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -115,7 +170,7 @@ impl World {
     /// assert!(!world.contains(entity));
     /// ```
     pub fn clear(&mut self) {
-        self.store.clear();
+        self.clear_observed();
     }
 
     /// Whether `entity` is alive in this world.
@@ -130,6 +185,35 @@ impl World {
     #[must_use]
     pub fn contains(&self, entity: Entity) -> bool {
         self.store.row(entity).is_some()
+    }
+
+    /// A small number for a live entity, to index an array with or to send over a network.
+    ///
+    /// It is unique among the living, and passes to a later entity when this one is despawned. It
+    /// depends only on the spawns and despawns so far, so it is the same in every process.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let (a, b) = (world.spawn(()), world.spawn(()));
+    /// assert_eq!((world.index_of(a), world.index_of(b)), (Some(0), Some(1)));
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn index_of(&self, entity: Entity) -> Option<u32> {
+        self.store.locator().index_of(entity)
+    }
+
+    /// The live entity that has that [index](Self::index_of).
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let entity = world.spawn(());
+    /// assert_eq!((world.entity_at(0), world.entity_at(1)), (Some(entity), None));
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn entity_at(&self, index: u32) -> Option<Entity> {
+        self.store.records().entity_at(index)
     }
 
     /// The number of live entities.
@@ -171,10 +255,12 @@ impl World {
     /// ```
     #[track_caller]
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
+        refuse_duplicates::<B>();
         self.store.reserve::<B>(additional);
     }
 
-    /// Frees the spare rows of every table, the kept lists and the plans of queries.
+    /// Frees the spare rows of every table, the spare room for events and links, the kept lists and
+    /// the plans of queries.
     ///
     /// Records stay until the world is dropped, because stale handles point to them.
     ///
@@ -186,8 +272,18 @@ impl World {
     /// ```
     pub fn shrink_to_fit(&mut self) {
         self.store.shrink_to_fit();
+        self.events.shrink_to_fit();
+        self.relations.shrink_to_fit();
+        self.observers.shrink_to_fit();
+        self.last_batch = Vec::new();
         *self.cache = Cache::default();
     }
+}
+
+#[inline]
+#[track_caller]
+fn refuse_duplicates_in<B: Bundle>(_: &B) {
+    refuse_duplicates::<B>();
 }
 
 impl Default for World {

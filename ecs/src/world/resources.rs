@@ -1,7 +1,7 @@
 //! Resources: one value per type, owned by the world.
 //!
-//! Invariant: a resource is written through `&World` only by a system that declared so, and
-//! systems run only while their schedule holds `&mut World`.
+//! Invariant: a resource is written through `&World` only by a parameter that declared so, and
+//! parameters exist only while whoever lent them holds `&mut World`.
 #![allow(
     unsafe_code,
     reason = "systems that share the world write different resources"
@@ -14,19 +14,34 @@ use crate::panics::FirstPanic;
 use crate::type_map::TypeMap;
 use crate::{Component, World};
 
-/// The home of the resource `T`. As a type, it tells that resource from the component `T`.
-#[derive(Debug)]
-pub(crate) struct Resource<T>(pub(crate) UnsafeCell<T>);
+/// The home of a resource, or of a type's events: what a system may write through `&World`.
+pub(crate) struct SharedCell<T>(UnsafeCell<T>);
 
 // SAFETY: by the module's invariant, a thread that writes the value is alone with it.
-unsafe impl<T: Component> Sync for Resource<T> {}
+unsafe impl<T: Component> Sync for SharedCell<T> {}
+
+impl<T> SharedCell<T> {
+    pub(super) fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value))
+    }
+
+    #[inline]
+    pub(crate) fn get(&self) -> *mut T {
+        self.0.get()
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut()
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Resources(TypeMap<TypeId, Box<dyn Any + Send + Sync>>);
 
 impl Resources {
     #[inline]
-    pub(crate) fn get<T: Component>(&self) -> Option<&Resource<T>> {
+    pub(crate) fn get<T: Component>(&self) -> Option<&SharedCell<T>> {
         self.0.get(&TypeId::of::<T>())?.downcast_ref()
     }
 }
@@ -52,7 +67,7 @@ impl World {
         let old = self.remove_resource();
         self.resources.0.insert(
             TypeId::of::<T>(),
-            Box::new(Resource(UnsafeCell::new(value))),
+            Box::new(SharedCell(UnsafeCell::new(value))),
         );
         old
     }
@@ -67,7 +82,7 @@ impl World {
     /// ```
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
         let resource = self.resources.0.remove(&TypeId::of::<T>())?;
-        Some(resource.downcast::<Resource<T>>().ok()?.0.into_inner())
+        Some(resource.downcast::<SharedCell<T>>().ok()?.0.into_inner())
     }
 
     /// The resource `T`, if there is one.
@@ -96,6 +111,6 @@ impl World {
     #[must_use]
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
         let resource = self.resources.0.get_mut(&TypeId::of::<T>())?;
-        Some(resource.downcast_mut::<Resource<T>>()?.0.get_mut())
+        Some(resource.downcast_mut::<SharedCell<T>>()?.0.get_mut())
     }
 }

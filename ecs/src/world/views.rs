@@ -35,10 +35,13 @@ impl World {
         View::shared(self)
     }
 
-    /// Several views at once: one for each query of the tuple `Qs`.
+    /// Several views at once: one for each query of the tuple `Qs`. The tuple may also hold
+    /// [`Res`](crate::Res), [`ResMut`](crate::ResMut), [`Links`](crate::Links) and
+    /// [`Spawner`](crate::Spawner).
     ///
     /// # Panics
-    /// If a type that one query writes is named again, by it or by another, whatever their filters.
+    /// If a type that one query writes is named again, by it or by another, unless their
+    /// filters prove that no entity is in both. If a resource is missing.
     ///
     /// ```
     /// use ecs::{Entity, Next, World};
@@ -53,6 +56,22 @@ impl World {
     /// world.flip::<f32>();
     /// assert_eq!(world.get::<f32>(follower), Some(&5.0));
     /// ```
+    ///
+    /// ```
+    /// use ecs::{Res, With, Without, World};
+    ///
+    /// struct Shot;
+    /// let mut world = World::new();
+    /// world.add_resource(0.5_f32);
+    /// let (shot, ship) = (world.spawn((0.0_f32, Shot)), world.spawn((8.0_f32,)));
+    ///
+    /// let (shots, ships, pull) =
+    ///     world.split::<((&mut f32, With<Shot>), (&f32, Without<Shot>), Res<f32>)>();
+    /// for (position, ()) in shots {
+    ///     *position += *pull * ships.get(ship).unwrap().0;
+    /// }
+    /// assert_eq!(world.get::<f32>(shot), Some(&4.0));
+    /// ```
     #[inline]
     #[track_caller]
     pub fn split<Qs: Split>(&mut self) -> Qs::Views<'_> {
@@ -60,7 +79,10 @@ impl World {
     }
 
     /// Exchanges `T` and [`Next<T>`] on every entity that has both, by swapping columns: no value
-    /// is copied.
+    /// is copied. Both count as changed.
+    ///
+    /// Write **every** `Next<T>` before each flip. One that is left out brings back the value from
+    /// before the last flip.
     ///
     /// ```
     /// use ecs::{Next, World};
@@ -72,10 +94,10 @@ impl World {
     /// assert_eq!(world.get::<Next<&str>>(entity), Some(&Next("old")));
     /// ```
     pub fn flip<T: Component>(&mut self) {
-        let mut done = 0;
-        while let Some(table) = self.read::<(With<T>, With<Next<T>>)>().table(done) {
+        let mut last = None;
+        while let Some(table) = self.read::<(With<T>, With<Next<T>>)>().table_after(last) {
             self.store.flip::<T>(table);
-            done += 1;
+            last = Some(table);
         }
     }
 }

@@ -1,28 +1,36 @@
-//! Changes that are recorded now and made later.
+//! Changes that are recorded now and made later: what each one does (`kinds`), the memory that
+//! holds them (`arena`), recording from many threads (`parallel`), and handles for recorded spawns
+//! (`spawner`).
+
+mod arena;
+mod kinds;
+mod parallel;
+mod spawner;
 
 use std::fmt;
-use std::ops::Range;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
-use scheduler::{ParallelRange, parallel_reduce};
+use arena::{Arena, Command};
+use parallel::Part;
+pub use spawner::Spawner;
 
-use crate::bundle::{Parcel, refuse_duplicates};
+use crate::bundle::{Owned, refuse_duplicates};
+use crate::entity::Reservations;
 use crate::panics::FirstPanic;
-use crate::{Bundle, Component, Entity, NoSuchEntity, World};
+use crate::retention::Retention;
+use crate::{Bundle, Component, DynamicBundle, Entity, Relation, World};
 
-type Outcome = Result<(), NoSuchEntity>;
-
-enum Command {
-    /// Carries no value, so it needs no allocation.
-    Plain(fn(&mut World, Entity) -> Outcome, Entity),
-    Boxed(Box<dyn FnOnce(&mut World) -> Outcome + Send + Sync>),
-}
-
-/// A list of spawns, despawns, adds and removes, to make when the world is no longer borrowed.
+/// A list of spawns, despawns, adds, removes and links, to make when the world is no longer
+/// borrowed.
 ///
 /// Commands apply in the order recorded. Parallel loops record through
 /// [`View::par_record`](crate::View::par_record) or [`Commands::par_record`], which give the order
 /// of a serial loop. A system takes `&mut Commands`, and its [`Schedule`](crate::Schedule) applies
 /// them. Commands that are dropped are not applied.
+///
+/// A list keeps its memory, so recording allocates nothing once it is warm. It gives the memory of
+/// a burst back after it has been applied a few times with much less in it.
 ///
 /// ```
 /// use ecs::{Commands, Entity, World};
@@ -42,7 +50,11 @@ enum Command {
 #[derive(Default)]
 #[doc(alias = "CommandBuffer")]
 pub struct Commands {
-    list: Vec<Command>,
+    arena: Arena,
+    reservations: Reservations,
+    retention: Retention,
+    /// The lists that [`Self::par_record`] lends, kept for their memory.
+    parts: Vec<Part>,
 }
 
 impl Commands {
@@ -53,10 +65,15 @@ impl Commands {
     /// ```
     #[must_use]
     pub const fn new() -> Self {
-        Self { list: Vec::new() }
+        Self {
+            arena: Arena::new(),
+            reservations: Reservations::new(),
+            retention: Retention::new(),
+            parts: Vec::new(),
+        }
     }
 
-    /// Records a [`World::spawn`]. To use the new entity's handle, see [`defer`](Self::defer).
+    /// Records a [`World::spawn`]. To use the new entity's handle, see [`Spawner`].
     ///
     /// # Panics
     /// Now, if the bundle names a type twice.
@@ -70,11 +87,21 @@ impl Commands {
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, components: B) {
         refuse_duplicates::<B>();
-        let mut parcel = Parcel(Some(components));
-        self.list.push(Command::Boxed(Box::new(move |world| {
-            world.store.spawn(parcel.open());
-            Ok(())
-        })));
+        self.record(kinds::Spawn(PhantomData), components);
+    }
+
+    /// Records a [`World::spawn_dynamic`].
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// let mut bundle = ecs::DynamicBundle::new();
+    /// bundle.add(7_u32);
+    /// commands.spawn_dynamic(bundle);
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.entities_with::<u32>().len(), 1);
+    /// ```
+    pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) {
+        self.defer(|world| _ = world.spawn_dynamic(bundle));
     }
 
     /// Records a [`World::despawn`].
@@ -87,7 +114,7 @@ impl Commands {
     /// assert!(!world.contains(entity));
     /// ```
     pub fn despawn(&mut self, entity: Entity) {
-        self.list.push(Command::Plain(World::despawn, entity));
+        self.record(kinds::Despawn(entity), ());
     }
 
     /// Records a [`World::add`]. A component that it replaces is dropped.
@@ -100,7 +127,7 @@ impl Commands {
     /// assert_eq!(world.get::<u32>(entity), Some(&7));
     /// ```
     pub fn add<T: Component>(&mut self, entity: Entity, component: T) {
-        self.add_bundle(entity, (component,));
+        self.record(kinds::Add(entity, PhantomData), (component,));
     }
 
     /// Records a [`World::add_bundle`].
@@ -118,10 +145,22 @@ impl Commands {
     #[track_caller]
     pub fn add_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         refuse_duplicates::<B>();
-        let mut parcel = Parcel(Some(bundle));
-        self.list.push(Command::Boxed(Box::new(move |world| {
-            world.store.add(entity, parcel.open())
-        })));
+        self.record(kinds::Add(entity, PhantomData), bundle);
+    }
+
+    /// Records a [`World::add_dynamic`].
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// let entity = world.spawn(());
+    /// let mut bundle = ecs::DynamicBundle::new();
+    /// bundle.add(7_u32);
+    /// commands.add_dynamic(entity, bundle);
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.get::<u32>(entity), Some(&7));
+    /// ```
+    pub fn add_dynamic(&mut self, entity: Entity, bundle: DynamicBundle) {
+        self.record(kinds::AddDynamic(entity), (bundle,));
     }
 
     /// Records a [`World::remove`]. The component is dropped.
@@ -152,14 +191,37 @@ impl Commands {
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
         refuse_duplicates::<B>();
-        let remove = |world: &mut World, entity| {
-            drop(Parcel(world.remove_bundle::<B>(entity)));
-            world.contains(entity).then_some(()).ok_or(NoSuchEntity)
-        };
-        self.list.push(Command::Plain(remove, entity));
+        self.record(kinds::Remove::<B>(entity, PhantomData), ());
     }
 
-    /// Records any change, such as spawning entities that refer to each other.
+    /// Records a [`World::link`]. A link that would be refused is skipped.
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// let (turret, tank) = (world.spawn(()), world.spawn(()));
+    /// commands.link::<ecs::ChildOf>(turret, tank);
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.target::<ecs::ChildOf>(turret), Some(tank));
+    /// ```
+    pub fn link<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.record(kinds::Link::<R>([source, target], PhantomData), ());
+    }
+
+    /// Records a [`World::unlink`].
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// let (turret, tank) = (world.spawn(()), world.spawn(()));
+    /// commands.link::<ecs::ChildOf>(turret, tank);
+    /// commands.unlink::<ecs::ChildOf>(turret);
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.target::<ecs::ChildOf>(turret), None);
+    /// ```
+    pub fn unlink<R: Relation>(&mut self, source: Entity) {
+        self.record(kinds::Unlink::<R>(source, PhantomData), ());
+    }
+
+    /// Records any change.
     ///
     /// ```
     /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
@@ -173,43 +235,12 @@ impl Commands {
     /// assert_eq!(world.len(), 2);
     /// ```
     pub fn defer(&mut self, change: impl FnOnce(&mut World) + Send + Sync + 'static) {
-        self.list.push(Command::Boxed(Box::new(|world| {
-            change(world);
-            Ok(())
-        })));
-    }
-
-    /// Runs `task` in parallel, with a list for each chunk of `range`, and appends the lists in the
-    /// order of their chunks. The chunks depend only on the range and its grain, even if that is 0.
-    /// If the loop panics, nothing is appended.
-    ///
-    /// ```
-    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
-    /// commands.par_record(|chunk, commands| chunk.for_each(|n| commands.spawn((n,))), 0..1000);
-    /// commands.apply(&mut world);
-    /// assert!(world.read::<&usize>().iter().copied().eq(0..1000));
-    /// ```
-    pub fn par_record(
-        &mut self,
-        task: impl Fn(Range<usize>, &mut Commands) + Sync,
-        range: impl Into<ParallelRange>,
-    ) {
-        let record = |chunk| {
-            let mut part = Self::new();
-            task(chunk, &mut part);
-            part
-        };
-        let join = |mut first: Self, mut second: Self| {
-            first.list.append(&mut second.list);
-            first
-        };
-        if let Some(mut all) = parallel_reduce(record, join, range) {
-            self.list.append(&mut all.list);
-        }
+        self.record(kinds::Defer(PhantomData), (change,));
     }
 
     /// Makes the changes in order, and empties the list. A command on an entity that is dead by
-    /// its turn is skipped; the result is the number of those.
+    /// its turn is skipped, and so is a link that would close a cycle; the result is the number of
+    /// those.
     ///
     /// If a command panics, as a component's `Drop` may, the others are still applied, and then the
     /// first panic continues.
@@ -222,14 +253,13 @@ impl Commands {
     /// assert_eq!(commands.apply(&mut world), 1);
     /// ```
     pub fn apply(&mut self, world: &mut World) -> usize {
-        let mut skipped = 0;
-        FirstPanic::run_all(self.list.drain(..), |command| {
-            let outcome = match command {
-                Command::Plain(change, entity) => change(world, entity),
-                Command::Boxed(change) => change(world),
-            };
-            skipped += usize::from(outcome.is_err());
-        });
+        if self.is_empty() {
+            self.end_round(0);
+            return 0;
+        }
+        let mut panic = FirstPanic::default();
+        let skipped = scheduler::label("apply commands", || self.drain(Some(world), &mut panic));
+        panic.resume();
         skipped
     }
 
@@ -242,7 +272,7 @@ impl Commands {
     /// ```
     #[must_use]
     pub fn len(&self) -> usize {
-        self.list.len()
+        self.arena.len()
     }
 
     /// Whether no command waits.
@@ -254,13 +284,40 @@ impl Commands {
     /// ```
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.list.is_empty()
+        self.len() == 0
+    }
+
+    /// Empties the list into `world`, or drops the commands if there is none. Returns the number
+    /// that were skipped. Never unwinds.
+    pub(crate) fn drain(&mut self, world: Option<&mut World>, panic: &mut FirstPanic) -> usize {
+        let used = self.arena.bytes();
+        let skipped = self.arena.drain(world, &mut self.reservations, panic);
+        self.reservations.give_back();
+        self.end_round(used);
+        skipped
+    }
+
+    /// Notes that `used` bytes were needed since the list was last empty.
+    #[inline]
+    fn end_round(&mut self, used: usize) {
+        if let Some(bytes) = self.retention.end_round(used, self.arena.capacity()) {
+            self.arena.shrink_to(bytes);
+            self.parts = Vec::new();
+        }
+    }
+
+    #[inline]
+    fn record<C: Command>(&mut self, command: C, values: C::Values) {
+        let mut slot = MaybeUninit::uninit();
+        self.arena.push(command, Owned::new(&mut slot, values));
     }
 }
 
 impl Drop for Commands {
     fn drop(&mut self) {
-        FirstPanic::run_all(self.list.drain(..), drop);
+        let mut panic = FirstPanic::default();
+        self.arena.drain(None, &mut self.reservations, &mut panic);
+        panic.resume();
     }
 }
 

@@ -1,4 +1,6 @@
 //! Which tables changed since a given moment, found without a look at the others.
+//!
+//! **Trusted.** A query's plan keeps the addresses of a table's columns until `since` names it.
 
 use std::iter::successors;
 
@@ -6,7 +8,7 @@ use crate::entity::TableId;
 
 /// The tables in a linked list, most recently changed first.
 #[derive(Default)]
-pub(crate) struct Changes {
+pub(crate) struct TableLog {
     links: Vec<Link>,
     newest: Option<TableId>,
     version: u64,
@@ -19,7 +21,7 @@ struct Link {
     version: u64,
 }
 
-impl Changes {
+impl TableLog {
     /// The number of changes so far.
     #[inline]
     pub(crate) fn version(&self) -> u64 {
@@ -64,20 +66,15 @@ mod tests {
 
     #[test]
     fn only_the_tables_that_changed_are_visited_and_each_once() {
-        let mut changes = Changes::default();
-        (0..5).for_each(|table| changes.note(TableId(table)));
-        let before = changes.version();
+        let mut log = TableLog::default();
+        (0..5).for_each(|table| log.note(TableId(table)));
+        let before = log.version();
         for table in [0, 2, 2, 0] {
-            changes.note(TableId(table));
+            log.note(TableId(table));
         }
-        let since = |version| {
-            changes
-                .since(version)
-                .map(|table| table.0)
-                .collect::<Vec<_>>()
-        };
+        let since = |version| log.since(version).map(|table| table.0).collect::<Vec<_>>();
         assert_eq!(since(0), [0, 2, 4, 3, 1]);
         assert_eq!(since(before), [0, 2]);
-        assert_eq!(since(changes.version()), []);
+        assert_eq!(since(log.version()), []);
     }
 }

@@ -16,50 +16,54 @@ const SLOTS_PER_COLUMN: usize = 4;
 struct Slot {
     id: TypeId,
     data: NonNull<u8>,
+    /// The column's place in its table.
+    position: usize,
 }
 
 /// The type in a slot that has no column.
 enum Vacant {}
 
 #[derive(Debug)]
-pub(super) struct Directory {
+pub(super) struct ColumnIndex {
     slots: Box<[Slot]>,
     mask: usize,
     /// Chooses the bits of a hash that give its first slot.
     rotation: u32,
 }
 
-impl Directory {
+impl ColumnIndex {
     pub(super) fn new(columns: &[Column]) -> Self {
         let len = (columns.len() * SLOTS_PER_COLUMN).next_power_of_two();
         let vacant = Slot {
             id: TypeId::of::<Vacant>(),
             data: NonNull::dangling(),
+            position: 0,
         };
-        let mut directory = Self {
+        let mut index = Self {
             slots: vec![vacant; len].into(),
             mask: len - 1,
             rotation: 0,
         };
         loop {
-            directory.update(columns);
-            let is_home = |id| directory.slots[directory.home(id)].id == id;
+            index.update(columns);
+            let is_home = |id| index.slots[index.home(id)].id == id;
             let perfect = columns.iter().all(|column| is_home(column.component.id));
-            if perfect || directory.rotation == usize::BITS - 1 {
-                return directory;
+            if perfect || index.rotation == usize::BITS - 1 {
+                return index;
             }
-            directory.slots.fill(vacant);
-            directory.rotation += 1;
+            index.slots.fill(vacant);
+            index.rotation += 1;
         }
     }
 
     /// Takes note of the addresses of the columns, whose types must be those given to `new`.
     pub(super) fn update(&mut self, columns: &[Column]) {
-        for column in columns {
+        for (position, column) in columns.iter().enumerate() {
             let id = column.component.id;
             self.slots[self.probe(id)] = Slot {
                 id,
                 data: column.data(),
+                position,
             };
         }
     }
@@ -74,6 +78,13 @@ impl Directory {
         } else {
             self.find_displaced(id)
         }
+    }
+
+    /// The place of that type's column in the table.
+    #[inline]
+    pub(super) fn position(&self, id: TypeId) -> Option<usize> {
+        let slot = self.slots.get(self.probe(id))?;
+        (slot.id == id).then_some(slot.position)
     }
 
     #[cold]

@@ -1,0 +1,97 @@
+//! What each kind of command does.
+
+use std::marker::PhantomData;
+
+use super::arena::{Command, Target};
+use crate::bundle::Owned;
+use crate::{Bundle, DynamicBundle, Entity, Relation, World};
+
+pub(super) struct Spawn<B>(pub(super) PhantomData<B>);
+
+impl<B: Bundle> Command for Spawn<B> {
+    type Values = B;
+
+    #[inline]
+    fn apply(self, values: Owned<'_, B>, target: Target<'_>) -> bool {
+        target.world.spawn_values(values);
+        true
+    }
+}
+
+pub(super) struct Despawn(pub(super) Entity);
+
+impl Command for Despawn {
+    type Values = ();
+
+    fn apply(self, _: Owned<'_, ()>, target: Target<'_>) -> bool {
+        target.world.despawn(self.0).is_ok()
+    }
+}
+
+pub(super) struct Add<B>(pub(super) Entity, pub(super) PhantomData<B>);
+
+impl<B: Bundle> Command for Add<B> {
+    type Values = B;
+
+    #[inline]
+    fn apply(self, values: Owned<'_, B>, target: Target<'_>) -> bool {
+        target.world.add_values(self.0, values).is_ok()
+    }
+}
+
+pub(super) struct AddDynamic(pub(super) Entity);
+
+impl Command for AddDynamic {
+    type Values = (DynamicBundle,);
+
+    fn apply(self, values: Owned<'_, Self::Values>, target: Target<'_>) -> bool {
+        let (bundle,) = values.into_inner();
+        target.world.add_dynamic(self.0, bundle).is_ok()
+    }
+}
+
+pub(super) struct Remove<B>(pub(super) Entity, pub(super) PhantomData<B>);
+
+impl<B: Bundle> Command for Remove<B> {
+    type Values = ();
+
+    fn apply(self, _: Owned<'_, ()>, target: Target<'_>) -> bool {
+        // Asked first, since a hook may despawn the entity in answer.
+        let is_alive = target.world.contains(self.0);
+        if let Some(removed) = target.world.remove_bundle::<B>(self.0) {
+            crate::bundle::discard(removed);
+        }
+        is_alive
+    }
+}
+
+pub(super) struct Link<R>(pub(super) [Entity; 2], pub(super) PhantomData<fn() -> R>);
+
+impl<R: Relation> Command for Link<R> {
+    type Values = ();
+
+    fn apply(self, _: Owned<'_, ()>, target: Target<'_>) -> bool {
+        target.world.link::<R>(self.0[0], self.0[1]).is_ok()
+    }
+}
+
+pub(super) struct Unlink<R>(pub(super) Entity, pub(super) PhantomData<fn() -> R>);
+
+impl<R: Relation> Command for Unlink<R> {
+    type Values = ();
+
+    fn apply(self, _: Owned<'_, ()>, target: Target<'_>) -> bool {
+        target.world.unlink::<R>(self.0).is_some() || target.world.contains(self.0)
+    }
+}
+
+pub(super) struct Defer<F>(pub(super) PhantomData<F>);
+
+impl<F: FnOnce(&mut World) + Send + Sync + 'static> Command for Defer<F> {
+    type Values = (F,);
+
+    fn apply(self, values: Owned<'_, (F,)>, target: Target<'_>) -> bool {
+        values.into_inner().0(target.world);
+        true
+    }
+}

@@ -1,0 +1,161 @@
+//! Handles that are issued before their entity is spawned.
+//!
+//! A spare record is dead and has no index. It is listed as the next handle that it will have, so
+//! reserving only moves a handle from one list to another, and touches no record. The record comes
+//! to life in `Records::allocate_reserved`.
+//!
+//! Invariant: the handle of a spare record is in one place at a time: in the world's list, in a
+//! lease, or in the command that will spawn it. No listed handle has been issued to a user.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use super::{Entity, GENERATION_BITS, Page, RECORDS_PER_PAGE, Record};
+
+/// The first and the most handles that a list of commands takes under one lock.
+const FIRST_BATCH: usize = 8;
+const MAX_BATCH: usize = 64;
+
+/// The spare records of one world, which all threads share.
+pub(crate) struct SpareRecords {
+    world: u64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    handles: Vec<Entity>,
+    pages: Vec<Page>,
+}
+
+impl SpareRecords {
+    pub(super) fn new(world: u64) -> Self {
+        let state = Mutex::default();
+        Self { world, state }
+    }
+
+    pub(super) fn take_one(&self) -> Entity {
+        self.with_at_least(1).handles.pop().expect("there is one")
+    }
+
+    fn with_at_least(&self, count: usize) -> MutexGuard<'_, State> {
+        let mut state = self.lock();
+        if state.handles.len() < count {
+            let (page, stamp) = (Page::new(), self.world << GENERATION_BITS);
+            // Room for every spare, so that giving back never allocates.
+            let room = (state.pages.len() + 1) * RECORDS_PER_PAGE - state.handles.len();
+            state.handles.reserve(room);
+            state.handles.extend((0..RECORDS_PER_PAGE).map(|place| {
+                let record = page.record(place);
+                // SAFETY: the page is new, so nobody else has this address.
+                unsafe { record.write(Record::dead(stamp, 0, 0)) };
+                Entity { record, stamp }
+            }));
+            state.pages.push(page);
+        }
+        state
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The spare records that one list of commands holds, for each world that it has reserved in.
+#[derive(Default)]
+pub(crate) struct Reservations(Vec<Lease>);
+
+struct Lease {
+    world: u64,
+    /// Weak, because commands may outlive their world. Their handles are then never followed.
+    spares: Weak<SpareRecords>,
+    unused: Vec<Entity>,
+    batch: usize,
+}
+
+impl Lease {
+    fn give_back(&mut self) {
+        if !self.unused.is_empty()
+            && let Some(spares) = self.spares.upgrade()
+        {
+            spares.lock().handles.append(&mut self.unused);
+        }
+        self.unused.clear();
+        self.batch = FIRST_BATCH;
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.give_back();
+    }
+}
+
+impl Reservations {
+    pub(crate) const fn new() -> Self {
+        Self(Vec::new())
+    }
+
+    /// A handle that has never been issued. It must end in `allocate_reserved` or in `cancel`.
+    #[inline]
+    pub(crate) fn reserve(&mut self, spares: &Arc<SpareRecords>) -> Entity {
+        let lease = self.lease(spares.world, || Arc::downgrade(spares));
+        if lease.unused.is_empty() {
+            let handles = &mut spares.with_at_least(lease.batch).handles;
+            (lease.unused).extend(handles.drain(handles.len() - lease.batch..));
+            lease.batch = MAX_BATCH.min(2 * lease.batch);
+        }
+        lease.unused.pop().expect("a batch is not empty")
+    }
+
+    /// Takes back the record of a handle whose spawn will not happen. It moves on to its next
+    /// generation, so the handle is refused for ever.
+    pub(crate) fn cancel(&mut self, reserved: Entity) {
+        if let Some(next) = reserved.successor() {
+            self.recycle(next);
+        }
+    }
+
+    /// Takes in a spare record, by the handle that it will have next.
+    #[inline]
+    pub(crate) fn recycle(&mut self, spare: Entity) {
+        if let Some(lease) = self.0.iter_mut().find(|it| it.world == spare.world()) {
+            if lease.unused.len() == MAX_BATCH {
+                lease.give_back();
+            }
+            lease.unused.push(spare);
+        }
+    }
+
+    /// Prepares to answer for the commands of `other`, which are moving to our list.
+    #[inline]
+    pub(crate) fn adopt(&mut self, other: &Self) {
+        for lease in &other.0 {
+            self.lease(lease.world, || lease.spares.clone());
+        }
+    }
+
+    /// Returns the unused records to their worlds, and forgets the worlds that are gone.
+    #[inline]
+    pub(crate) fn give_back(&mut self) {
+        self.0.retain_mut(|lease| {
+            lease.give_back();
+            lease.spares.strong_count() > 0
+        });
+    }
+
+    #[inline]
+    fn lease(&mut self, world: u64, spares: impl FnOnce() -> Weak<SpareRecords>) -> &mut Lease {
+        let known = self.0.iter().position(|lease| lease.world == world);
+        let place = known.unwrap_or_else(|| {
+            self.0.reserve_exact(1);
+            self.0.push(Lease {
+                world,
+                spares: spares(),
+                unused: Vec::with_capacity(MAX_BATCH),
+                batch: FIRST_BATCH,
+            });
+            self.0.len() - 1
+        });
+        &mut self.0[place]
+    }
+}

@@ -1,0 +1,75 @@
+//! A queue that several readers go through, each at its own pace. Events and removals are kept in
+//! these.
+
+use std::collections::{VecDeque, vec_deque};
+use std::mem::needs_drop;
+
+use crate::panics::FirstPanic;
+use crate::retention::Retention;
+
+/// An item's *position* is the number of items that were logged before it.
+pub(crate) struct Log<T> {
+    pub(crate) items: VecDeque<T>,
+    /// The position of the first item that is still kept.
+    first: u64,
+    retention: Retention,
+}
+
+impl<T> Log<T> {
+    /// The position of the next item.
+    #[inline]
+    pub(crate) fn end(&self) -> u64 {
+        self.first + self.items.len() as u64
+    }
+
+    /// The items that are kept, from `position` on.
+    #[inline]
+    pub(crate) fn since(&self, position: u64) -> vec_deque::Iter<'_, T> {
+        self.items
+            .range(position.saturating_sub(self.first) as usize..)
+    }
+
+    pub(crate) fn get_mut(&mut self, position: u64) -> Option<&mut T> {
+        let place = position.checked_sub(self.first)?;
+        self.items.get_mut(place.try_into().ok()?)
+    }
+
+    /// Drops the items before `position`. Never unwinds.
+    pub(crate) fn drop_before(&mut self, position: u64, panic: &mut FirstPanic) {
+        let count = position.saturating_sub(self.first) as usize;
+        self.first += count as u64;
+        if needs_drop::<T>() {
+            (0..count).for_each(|_| panic.catch(|| drop(self.items.pop_front())));
+        } else {
+            self.items.drain(..count);
+        }
+    }
+
+    /// As `drop_before`, at the end of a frame: the memory of an earlier burst may go too.
+    pub(crate) fn end_round(&mut self, position: u64, panic: &mut FirstPanic) {
+        let size = size_of::<T>();
+        let (used, capacity) = (self.items.len() * size, self.items.capacity() * size);
+        self.drop_before(position, panic);
+        if let Some(bytes) = self.retention.end_round(used, capacity) {
+            self.items.shrink_to(bytes / size);
+        }
+    }
+}
+
+impl<T> Default for Log<T> {
+    fn default() -> Self {
+        Self {
+            items: VecDeque::new(),
+            first: 0,
+            retention: Retention::new(),
+        }
+    }
+}
+
+impl<T> Drop for Log<T> {
+    fn drop(&mut self) {
+        let mut panic = FirstPanic::default();
+        self.drop_before(self.end(), &mut panic);
+        panic.resume();
+    }
+}

@@ -1,0 +1,57 @@
+//! Passing values down a hierarchy, one level after another.
+//!
+//! Invariant: a level lists each child once, and its parents are roots or in the level before. So
+//! the tasks of one level write different values, and none that another one reads.
+#![allow(
+    unsafe_code,
+    reason = "one view is read at the parents and written at the children"
+)]
+
+use std::ops::Range;
+
+use scheduler::parallel_for;
+
+use crate::relations::Levels;
+use crate::{Component, Entity, View};
+
+/// A level with fewer children is not worth offering to other threads.
+const MIN_PARALLEL: usize = 8;
+
+impl<In: Component, Out: Component> View<'_, (Entity, &In, &mut Out)> {
+    /// Sets every `Out` from the entity's `In` and its parent's new `Out`.
+    pub(crate) fn propagate(
+        mut self,
+        levels: &Levels,
+        step: impl Fn(Option<&Out>, &In) -> Out + Sync,
+    ) {
+        let locator = self.locator;
+        self.par_for_each(0, |(entity, input, output)| {
+            if !locator
+                .index_of(entity)
+                .is_some_and(|it| levels.is_child(it))
+            {
+                *output = step(None, input);
+            }
+        });
+        for level in levels.iter() {
+            let visit = |places: Range<usize>| {
+                for &[child, parent] in &level[places] {
+                    let Some(((_, inputs, outputs), row)) = self.find(child) else {
+                        continue;
+                    };
+                    // SAFETY: the entities have these rows, and the module's invariant holds. The
+                    // loop above has counted every `Out` as written.
+                    unsafe {
+                        let above = self.find(parent).map(|(it, row)| it.2.cell(row).as_ref());
+                        *outputs.cell(row).as_mut() = step(above, inputs.cell(row).as_ref());
+                    }
+                }
+            };
+            if level.len() < MIN_PARALLEL {
+                visit(0..level.len());
+            } else {
+                parallel_for(visit, 0..level.len());
+            }
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! Links between entities. They are kept beside the tables, by entity index (`links`), so a link
+//! moves no entity and no safe code can forge one. `levels` orders the hierarchy for `propagate`.
+
+mod levels;
+mod links;
+
+use std::any::TypeId;
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::{fmt, mem};
+
+pub(crate) use levels::Levels;
+use links::LinkTable;
+
+use crate::entity::Records;
+use crate::type_map::TypeMap;
+use crate::{Component, Entity, LinkError, World};
+
+/// A kind of link from a *source* entity to a *target*. A source has at most one target in each
+/// relation, and a target any number of sources. A link ends when either entity is despawned.
+///
+/// ```
+/// use ecs::{Relation, World};
+///
+/// struct Hunts;
+///
+/// impl Relation for Hunts {
+///     const CASCADES: bool = false;
+/// }
+///
+/// let mut world = World::new();
+/// let (wolf, deer) = (world.spawn(()), world.spawn(()));
+/// world.link::<Hunts>(wolf, deer)?;
+/// world.despawn(deer)?;
+/// assert!(world.contains(wolf) && world.target::<Hunts>(wolf).is_none());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Relation: 'static {
+    /// Whether despawning a target also despawns its sources. Such a relation has no cycles.
+    const CASCADES: bool;
+}
+
+/// The hierarchy: the source is a child of the target, and is despawned with it.
+///
+/// See [`World::link`] and [`World::propagate`].
+#[derive(Clone, Copy, Debug)]
+pub struct ChildOf;
+
+impl Relation for ChildOf {
+    const CASCADES: bool = true;
+}
+
+/// All links of one world.
+#[derive(Default)]
+pub(crate) struct Relations {
+    /// In the order of first use, which is that in which a despawn cascades through them.
+    tables: Vec<LinkTable>,
+    places: TypeMap<TypeId, usize>,
+    /// The sources that the despawn in progress has yet to reach.
+    orphans: VecDeque<Entity>,
+    /// Of [`ChildOf`].
+    levels: Levels,
+}
+
+impl Relations {
+    #[inline]
+    pub(crate) fn any(&self) -> bool {
+        !self.tables.is_empty()
+    }
+
+    /// Ends every link from or to the entity of that index. The sources that must be despawned
+    /// with it are queued for [`Self::next_orphan`].
+    pub(crate) fn isolate(&mut self, index: u32, records: &Records) {
+        for table in &mut self.tables {
+            table.unlink(index);
+            while let Some(source) = table.first_source(index) {
+                table.unlink(source);
+                if table.cascades {
+                    self.orphans.push_back(linked_entity(records, source));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn next_orphan(&mut self) -> Option<Entity> {
+        self.orphans.pop_front()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.tables.iter_mut().for_each(LinkTable::clear);
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.tables.iter_mut().for_each(LinkTable::shrink_to_fit);
+        self.orphans = VecDeque::new();
+        self.levels = Levels::default();
+    }
+
+    #[inline]
+    fn place<R: Relation>(&self) -> Option<usize> {
+        self.places.get(&TypeId::of::<R>()).copied()
+    }
+
+    fn open<R: Relation>(&mut self) -> &mut LinkTable {
+        let place = *self.places.entry(TypeId::of::<R>()).or_insert_with(|| {
+            self.tables.push(LinkTable::new(R::CASCADES));
+            self.tables.len() - 1
+        });
+        &mut self.tables[place]
+    }
+}
+
+#[inline]
+fn linked_entity(records: &Records, index: u32) -> Entity {
+    records.entity_at(index).expect("no link outlives its ends")
+}
+
+/// A system's parameter that reads the links of the relation `R`. Links change only at barriers,
+/// so it conflicts with nothing.
+///
+/// ```
+/// use ecs::{ChildOf, Links, Schedule, World};
+///
+/// let mut world = World::new();
+/// let (turret, tank) = (world.spawn(()), world.spawn(()));
+/// world.link::<ChildOf>(turret, tank)?;
+/// Schedule::new()
+///     .add_system(move |tree: Links<ChildOf>| assert_eq!(tree.target(turret), Some(tank)))
+///     .run(&mut world);
+/// # Ok::<(), ecs::LinkError>(())
+/// ```
+pub struct Links<'w, R> {
+    table: &'w LinkTable,
+    records: &'w Records,
+    relation: PhantomData<fn() -> R>,
+}
+
+impl<'w, R: Relation> Links<'w, R> {
+    #[inline]
+    pub(crate) fn new(world: &'w World) -> Self {
+        static UNUSED: LinkTable = LinkTable::new(false);
+        let relations = &world.relations;
+        Self {
+            table: (relations.place::<R>()).map_or(&UNUSED, |place| &relations.tables[place]),
+            records: world.store.records(),
+            relation: PhantomData,
+        }
+    }
+
+    /// As [`World::target`].
+    #[inline]
+    #[must_use]
+    pub fn target(&self, source: Entity) -> Option<Entity> {
+        let target = self
+            .table
+            .target(self.records.locator().index_of(source)?)?;
+        Some(linked_entity(self.records, target))
+    }
+
+    /// As [`World::sources`].
+    #[inline]
+    pub fn sources(&self, target: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
+        let Self { table, records, .. } = *self;
+        let index = records.locator().index_of(target);
+        table.sources(index).map(|it| linked_entity(records, it))
+    }
+}
+
+impl<R> Copy for Links<'_, R> {}
+
+impl<R> Clone for Links<'_, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R> fmt::Debug for Links<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Links").finish_non_exhaustive()
+    }
+}
+
+impl World {
+    /// Makes `target` the target of `source` in the relation `R`, in place of any other. `source`
+    /// becomes the last of its [`sources`](Self::sources).
+    ///
+    /// # Errors
+    /// If either entity is not alive in this world, or if `R` cascades and the link would close a
+    /// cycle. The old link then stays.
+    ///
+    /// ```
+    /// use ecs::{ChildOf, LinkError, World};
+    ///
+    /// let mut world = World::new();
+    /// let (turret, tank) = (world.spawn(()), world.spawn(()));
+    /// world.link::<ChildOf>(turret, tank)?;
+    /// assert_eq!(world.link::<ChildOf>(tank, turret), Err(LinkError::Cycle));
+    /// world.despawn(tank)?;
+    /// assert!(!world.contains(turret));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "set_parent", alias = "add_child")]
+    pub fn link<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<(), LinkError> {
+        let index_of = |entity| self.index_of(entity).ok_or(LinkError::NoSuchEntity(entity));
+        let (source, target) = (index_of(source)?, index_of(target)?);
+        let table = self.relations.open::<R>();
+        if R::CASCADES && table.is_in_subtree(target, source) {
+            return Err(LinkError::Cycle);
+        }
+        table.link(source, target);
+        Ok(())
+    }
+
+    /// Ends the link from `source` in the relation `R`, and returns its target.
+    ///
+    /// ```
+    /// # let mut world = ecs::World::new();
+    /// let (turret, tank) = (world.spawn(()), world.spawn(()));
+    /// world.link::<ecs::ChildOf>(turret, tank)?;
+    /// assert_eq!(world.unlink::<ecs::ChildOf>(turret), Some(tank));
+    /// assert_eq!(world.unlink::<ecs::ChildOf>(turret), None);
+    /// # Ok::<(), ecs::LinkError>(())
+    /// ```
+    pub fn unlink<R: Relation>(&mut self, source: Entity) -> Option<Entity> {
+        let (source, place) = (self.index_of(source)?, self.relations.place::<R>()?);
+        let target = self.relations.tables[place].unlink(source)?;
+        self.entity_at(target)
+    }
+
+    /// The entity that `source` is linked to in the relation `R`. It is alive.
+    ///
+    /// ```
+    /// # let mut world = ecs::World::new();
+    /// let (turret, tank) = (world.spawn(()), world.spawn(()));
+    /// world.link::<ecs::ChildOf>(turret, tank)?;
+    /// assert_eq!(world.target::<ecs::ChildOf>(turret), Some(tank));
+    /// # Ok::<(), ecs::LinkError>(())
+    /// ```
+    #[inline]
+    #[must_use]
+    #[doc(alias = "parent")]
+    pub fn target<R: Relation>(&self, source: Entity) -> Option<Entity> {
+        Links::<R>::new(self).target(source)
+    }
+
+    /// The entities that are linked to `target` in the relation `R`, in the order linked.
+    ///
+    /// ```
+    /// # let mut world = ecs::World::new();
+    /// let [tank, turret, radio] = [(); 3].map(|()| world.spawn(()));
+    /// world.link::<ecs::ChildOf>(radio, tank)?;
+    /// world.link::<ecs::ChildOf>(turret, tank)?;
+    /// assert!(world.sources::<ecs::ChildOf>(tank).eq([radio, turret]));
+    /// # Ok::<(), ecs::LinkError>(())
+    /// ```
+    #[inline]
+    #[doc(alias = "children")]
+    pub fn sources<R: Relation>(&self, target: Entity) -> impl Iterator<Item = Entity> {
+        Links::<R>::new(self).sources(target)
+    }
+
+    /// Sets `Out` on every entity that has `In` and `Out`: parents before their children, and in
+    /// parallel.
+    ///
+    /// `step` gets the parent's new `Out`, or `None` if the entity has no parent by [`ChildOf`]
+    /// that has both types. Every `Out` that is set counts as changed.
+    ///
+    /// # Panics
+    /// If `In` and `Out` are the same type. If `step` panics, some values keep their old `Out`.
+    ///
+    /// ```
+    /// struct Offset(f32);
+    /// struct Position(f32);
+    ///
+    /// let mut world = ecs::World::new();
+    /// let turret = world.spawn((Offset(1.0), Position(0.0)));
+    /// let tank = world.spawn((Offset(20.0), Position(0.0)));
+    /// world.link::<ecs::ChildOf>(turret, tank)?;
+    /// world.propagate(|parent: Option<&Position>, offset: &Offset| {
+    ///     Position(parent.map_or(0.0, |it| it.0) + offset.0)
+    /// });
+    /// assert_eq!(world.get::<Position>(turret).unwrap().0, 21.0);
+    /// # Ok::<(), ecs::LinkError>(())
+    /// ```
+    #[track_caller]
+    pub fn propagate<In: Component, Out: Component>(
+        &mut self,
+        step: impl Fn(Option<&Out>, &In) -> Out + Sync,
+    ) {
+        // Taken out, since the view borrows the whole world. After a panic they are made anew.
+        let mut levels = mem::take(&mut self.relations.levels);
+        if let Some(place) = self.relations.place::<ChildOf>() {
+            levels.update(&self.relations.tables[place], self.store.records());
+        }
+        (self.query::<(Entity, &In, &mut Out)>()).propagate(&levels, step);
+        self.relations.levels = levels;
+    }
+}

@@ -1,0 +1,216 @@
+//! Functions as systems and conditions.
+//!
+//! Invariant: an [`Erased`] function does not alias itself, and `accesses` lists all that it
+//! borrows. It must accept its parameters at any lifetime, so it cannot keep one beyond the call.
+#![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
+
+use std::any::type_name;
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+use super::param::{Call, Lend, ReadOnlyParam};
+use crate::access::{Access, Accesses, refuse_aliasing};
+use crate::storage::Tick;
+use crate::{Commands, ConfiguredSystem, SystemParam, World};
+
+/// A function or closure with up to 12 [`SystemParam`]s and no result, or a
+/// [`ConfiguredSystem`]. This trait is sealed.
+///
+/// `Params` is inferred. See [`Schedule`](crate::Schedule) for an example.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    label = "not a system",
+    note = "a system returns `()` and takes up to 12 of `View<Q>`, `Res<T>`, `&mut Commands` and the others that `SystemParam` lists",
+    note = "a closure must spell out the types of its parameters, and be `Send + 'static`",
+    note = "a parameter lives only for the call, so its lifetime cannot be `'static`",
+    note = "for a function of `&mut World`, use `Schedule::add_exclusive`"
+)]
+pub trait System<Params>: IntoConfigured<Params> + Send + 'static {}
+
+/// Seals [`System`].
+pub trait IntoConfigured<Params> {
+    /// Panics if the parameters alias.
+    #[doc(hidden)]
+    #[track_caller]
+    fn into_configured(self) -> ConfiguredSystem;
+}
+
+/// A function or closure that returns `bool`, with up to 12 [`SystemParam`]s that only read. This
+/// trait is sealed.
+///
+/// It may not take `ResMut`, `EventWriter`, `Spawner`, commands or a view that writes. It has its
+/// own `Local`s, and its own place among events and changes.
+///
+/// See [`ConfigureSystem`](crate::prelude::ConfigureSystem) for an example.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a condition",
+    label = "not a condition",
+    note = "a condition returns `bool`, and its parameters only read",
+    note = "a closure must spell out the types of its parameters, and be `Send + 'static`"
+)]
+pub trait Condition<Params>: Erase<Params, bool> + Send + 'static {}
+
+/// A function of `Params` that returns `Out`.
+pub trait Erase<Params, Out> {
+    /// Panics if the parameters alias.
+    #[doc(hidden)]
+    #[track_caller]
+    fn erase(self) -> Erased<Out>;
+}
+
+/// A function and the state of its parameters, without their types.
+pub struct Erased<Out> {
+    pub(crate) name: String,
+    pub(crate) accesses: Vec<Access>,
+    prepares: bool,
+    pub(crate) records_commands: bool,
+    require: fn(&World, &str),
+    /// The mutex is never locked. It makes a schedule `Sync`.
+    body: Mutex<Box<dyn Body<Out>>>,
+}
+
+trait Body<Out>: Send {
+    fn prepare(&self, world: &mut World);
+    /// # Safety
+    /// As for [`Erased::call`].
+    unsafe fn call(&mut self, call: Call<'_>) -> Out;
+    fn each_list(&mut self, visit: &mut dyn FnMut(&mut Commands));
+}
+
+/// Holds the parameters' functions and not their type, whose lifetimes are not `'static`.
+struct Bound<Func, State, Out> {
+    function: Func,
+    state: State,
+    prepare: fn(&State, &mut World),
+    call: unsafe fn(&mut Func, &mut State, Call<'_>) -> Out,
+    each_list: fn(&mut State, &mut dyn FnMut(&mut Commands)),
+}
+
+impl<Func: Send, State: Send, Out> Body<Out> for Bound<Func, State, Out> {
+    fn prepare(&self, world: &mut World) {
+        (self.prepare)(&self.state, world);
+    }
+
+    unsafe fn call(&mut self, call: Call<'_>) -> Out {
+        // SAFETY: the caller's promise.
+        unsafe { (self.call)(&mut self.function, &mut self.state, call) }
+    }
+
+    fn each_list(&mut self, visit: &mut dyn FnMut(&mut Commands)) {
+        (self.each_list)(&mut self.state, visit);
+    }
+}
+
+impl<Out: 'static> Erased<Out> {
+    /// `call` must lend the function no more than a `P`.
+    #[track_caller]
+    fn new<P: Lend, Func: Send + 'static>(
+        function: Func,
+        call: unsafe fn(&mut Func, &mut P::State, Call<'_>) -> Out,
+    ) -> Self {
+        let name = type_name::<Func>();
+        refuse_aliasing::<P::Borrows>("system", name);
+        let mut accesses = Vec::new();
+        P::Borrows::each_access(None, &mut |access, _| accesses.push(access));
+        Self {
+            name: name.to_owned(),
+            accesses,
+            prepares: P::PREPARES,
+            records_commands: P::RECORDS_COMMANDS,
+            require: P::require,
+            body: Mutex::new(Box::new(Bound {
+                function,
+                state: P::new_state(),
+                prepare: P::prepare,
+                call,
+                each_list: P::each_list,
+            })),
+        }
+    }
+
+    /// Comes before every call. If the call is `certain`, panics now for a missing resource.
+    #[inline]
+    pub(crate) fn prepare(&mut self, world: &mut World, certain: bool) {
+        if self.prepares {
+            if certain {
+                (self.require)(world, &self.name);
+            }
+            never_locked(&mut self.body).prepare(world);
+        }
+    }
+
+    /// # Safety
+    /// The caller must hold `accesses` to `world`.
+    #[inline]
+    pub(crate) unsafe fn call(&mut self, world: &World, now: Tick) -> Out {
+        let system = &self.name;
+        // SAFETY: the caller's promise, and the module's invariant.
+        unsafe { never_locked(&mut self.body).call(Call { world, now, system }) }
+    }
+
+    /// Calls the function with the whole world to itself.
+    pub(crate) fn call_alone(&mut self, world: &mut World) -> Out {
+        self.prepare(world, false);
+        let now = world.store.take_ticks(1);
+        // SAFETY: the world is borrowed exclusively.
+        unsafe { self.call(world, now) }
+    }
+
+    pub(crate) fn each_list(&mut self, visit: &mut dyn FnMut(&mut Commands)) {
+        never_locked(&mut self.body).each_list(visit);
+    }
+}
+
+#[inline]
+fn never_locked<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<Out> fmt::Debug for Erased<Out> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.fmt(f)
+    }
+}
+
+// The first `FnMut` bound lets the compiler infer the parameters; the second is the one called.
+macro_rules! function_system {
+    ($($param:ident $index:tt)*) => {
+        impl<Func, $($param: SystemParam),*> System<($($param,)*)> for Func
+        where
+            Func: FnMut($($param),*) + for<'w> FnMut($($param::At<'w>),*) + Send + 'static,
+        {
+        }
+
+        impl<Func, $($param: SystemParam),*> IntoConfigured<($($param,)*)> for Func
+        where
+            Func: Erase<($($param,)*), ()>,
+        {
+            fn into_configured(self) -> ConfiguredSystem {
+                ConfiguredSystem::new(self.erase())
+            }
+        }
+
+        impl<Func, $($param: ReadOnlyParam),*> Condition<($($param,)*)> for Func
+        where
+            Func: FnMut($($param),*) -> bool + for<'w> FnMut($($param::At<'w>),*) -> bool,
+            Func: Send + 'static,
+        {
+        }
+
+        impl<Func, Out: 'static, $($param: SystemParam),*> Erase<($($param,)*), Out> for Func
+        where
+            Func: for<'w> FnMut($($param::At<'w>),*) -> Out + Send + 'static,
+        {
+            fn erase(self) -> Erased<Out> {
+                Erased::new::<($($param,)*), Func>(self, |function, state, call| {
+                    // SAFETY: this runs only as the `call` of a `Bound`, whose caller holds the
+                    // accesses of every parameter.
+                    let result = function($(unsafe { $param::lend(&mut state.$index, call) }),*);
+                    <($($param,)*)>::finish(state, call);
+                    result
+                })
+            }
+        }
+    };
+}
+for_each_tuple!(function_system);

@@ -1,0 +1,24 @@
+//! Systems: the parameters that they take (`param`, and `resources`, `events` and `changes` for
+//! the larger kinds), functions as systems and conditions (`function`, `configure`), and the use of
+//! parameters without a schedule (`state`, `split`).
+
+mod changes;
+mod configure;
+mod events;
+mod function;
+mod param;
+mod resources;
+mod run;
+mod split;
+mod state;
+
+pub use changes::{Added, Changed, Removed};
+pub use configure::{ConfigureSystem, ConfiguredSystem};
+pub use events::{EventReader, EventWriter};
+pub(crate) use function::Erased;
+pub use function::{Condition, System};
+pub use param::{Local, SystemParam};
+pub use resources::{Res, ResMut};
+pub(crate) use run::as_one_run;
+pub use split::Split;
+pub use state::SystemState;
