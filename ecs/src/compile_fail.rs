@@ -128,3 +128,51 @@ twins!(foreign_read_only_query, "E0277",
     bad: "impl ReadOnlyQuery for &mut Mine {}",
     good: "impl Other for &mut Mine {}",
     "");
+
+twins!(condition_that_writes, "E0277",
+    "use ecs::prelude::ConfigureSystem; fn system() {}",
+    bad: "fn condition(_: (View<Mut<u32>>,)) -> bool { true }",
+    good: "fn condition(_: (View<&u32>,)) -> bool { true }",
+    "let _ = system.run_if(condition);");
+
+twins!(tracked_write_through_shared_world, "E0277",
+    "",
+    bad: "let _ = world.read::<Mut<u32>>();",
+    good: "let _ = world.query::<Mut<u32>>();",
+    "");
+
+twins!(parallel_items_outlive_next_loop, "E0499",
+    "use scheduler::prelude::*; let mut view = world.query::<&mut u32>();",
+    bad: "let mut all: Vec<&mut u32> = view.par_iter().collect();",
+    good: "let mut all: Vec<u32> = view.par_iter().map(|n| *n).collect();",
+    "view.iter().for_each(|n| *n = 2); all.pop();");
+
+twins!(copy_of_parallel_iterator, "E0599",
+    "let mut view = world.query::<&mut u32>();",
+    bad: "let _ = view.par_iter().clone();",
+    good: "let _ = view.par_iter();",
+    "");
+
+twins!(parameter_outlives_its_run, "E0521",
+    "let mut kept = Vec::new(); let mut state = SystemState::<Changed<u32>>::new();",
+    bad: "state.run(&mut world, |mut it| kept.extend(it.iter().map(|it| it.1)));",
+    good: "state.run(&mut world, |mut it| kept.extend(it.iter().map(|it| *it.1)));",
+    "");
+
+twins!(state_changes_its_parameter_to_a_supertype, "E0308",
+    "type Any = for<'a> fn(&'a u8); type Static = fn(&'static u8); type S<T> = SystemState<Local<'static, Option<T>>>;",
+    bad: "fn f(state: S<Any>) -> S<Static> { state }",
+    good: "fn f(state: S<Any>) -> S<Any> { state }",
+    "");
+
+twins!(split_resource_outlives_its_removal, "E0499",
+    "world.add_resource(1_u32); let (mut n,) = world.split::<(ResMut<u32>,)>();",
+    bad: "world.remove_resource::<u32>(); *n = 2;",
+    good: "*n = 2; world.remove_resource::<u32>();",
+    "");
+
+twins!(hook_keeps_its_value, "E0521",
+    "let kept = std::sync::Mutex::new(Vec::<&'static u32>::new());",
+    bad: "world.on_add::<u32>(move |_, n, _| kept.lock().unwrap().push(n));",
+    good: "world.on_add::<u32>(move |_, _, _| kept.lock().unwrap().push(&0));",
+    "");

@@ -2,7 +2,10 @@
 
 mod baselines;
 mod changes;
+mod commands;
 mod components;
+mod events;
+mod hierarchy;
 mod iteration;
 mod lookups;
 mod parallel;
@@ -10,6 +13,7 @@ mod plain;
 mod schedule;
 mod sides;
 mod store;
+mod tracking;
 
 use std::any::Any;
 
@@ -33,6 +37,9 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
     let mut rows = lookups::rows(scale);
     rows.extend(iteration::rows(scale));
     rows.extend(changes::rows(scale));
+    rows.extend(commands::rows(scale));
+    rows.extend(tracking::rows(scale));
+    rows.extend([events::row(scale), hierarchy::row(scale)]);
     rows.extend(parallel::rows(scale));
     rows.extend(schedule::rows(scale));
     rows

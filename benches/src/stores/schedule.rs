@@ -7,8 +7,9 @@ use scheduler::Pool;
 use super::{BEVY, components::*, plain, sides::Ours, store::Store};
 use crate::{Answer, OURS, Row, SERIAL, Timer};
 
-pub(super) fn rows(scale: usize) -> [Row; 2] {
+pub(super) fn rows(scale: usize) -> [Row; 3] {
     [
+        row("10", 10 * scale, 4000).target(BEVY, 1.0),
         row("2000", 2000 * scale, 400).target(BEVY, 2.0),
         row("100,000", 100_000 * scale, 30),
     ]

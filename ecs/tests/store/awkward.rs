@@ -229,3 +229,70 @@ fn a_component_of_128_kib_fits_a_stack_of_2_mib() {
     let thread = std::thread::Builder::new().stack_size(2 << 20);
     thread.spawn(run).unwrap().join().unwrap();
 }
+
+#[test]
+fn awkward_components_pass_through_dynamic_bundles() {
+    let bundle = |value| {
+        let mut bundle = ecs::DynamicBundle::new();
+        bundle
+            .add(Boxed::new(0))
+            .add(Aligned::new(value))
+            .add(Nothing::new(value));
+        bundle.add(Large::new(value)).add(Boxed::new(value));
+        bundle
+    };
+    let (mut world, mut commands) = (World::new(), Commands::new());
+    let entity = world.spawn((Boxed::new(1),));
+    commands.spawn_dynamic(bundle(2));
+    commands.add_dynamic(entity, bundle(2));
+    commands.add_dynamic(Entity::PLACEHOLDER, bundle(3));
+    assert_eq!(commands.apply(&mut world), 1);
+    let mut view = world.read::<(&Aligned, &Large, &Boxed)>();
+    assert_eq!(view.len(), 2);
+    view.iter()
+        .for_each(|it| _ = (it.0.check(2), it.1.check(2), it.2.check(2)));
+    let names = world.entity(entity).unwrap().component_names();
+    let names = names.map(|name| name.rsplit(':').next().unwrap());
+    assert!(names.eq(["Boxed", "Aligned", "Nothing", "Large"]));
+    drop(world);
+    assert_eq!(live(), [0; KINDS]);
+}
+
+#[test]
+fn a_component_of_128_kib_fits_that_stack_on_the_rare_paths_too() {
+    struct Huge(#[expect(dead_code, reason = "only its size matters")] [u8; 128 << 10]);
+    impl Drop for Huge {
+        fn drop(&mut self) {}
+    }
+    const HUGE: Huge = Huge([7; 128 << 10]);
+    const DEAD: Entity = Entity::PLACEHOLDER;
+    let steps: [fn(&mut World, &mut Commands, Entity); 13] = [
+        |world, _, _| assert!(world.add(DEAD, HUGE).is_err()),
+        |world, _, _| assert!(world.add_bundle(DEAD, (HUGE,)).is_err()),
+        |_, commands, _| commands.add(DEAD, HUGE),
+        |_, _, _| Commands::new().spawn((HUGE,)),
+        |world, commands, _| _ = world.spawner().spawn(commands, (HUGE,)),
+        |world, _, _| _ = world.spawn_batch((0..2).map(|_| (HUGE,))),
+        |world, _, entity| assert!(world.add(entity, HUGE).is_ok()),
+        |world, _, entity| assert!(world.add(entity, HUGE).is_ok()),
+        |world, _, entity| assert!(world.remove::<Huge>(entity).is_some()),
+        |_, commands, entity| commands.add(entity, HUGE),
+        |_, commands, entity| commands.remove::<Huge>(entity),
+        |_, _, _| _ = ecs::DynamicBundle::new().add(HUGE),
+        |world, _, _| world.send(HUGE),
+    ];
+    let run = move || {
+        for hooked in [false, true] {
+            let (mut world, mut commands) = (World::new(), Commands::new());
+            hooked.then(|| world.on_remove::<Huge>(|_, _, commands| commands.spawn(())));
+            let entity = world.spawn(());
+            for step in steps {
+                step(&mut world, &mut commands, entity);
+                commands.apply(&mut world);
+            }
+            assert_eq!(world.read::<&Huge>().len(), 3);
+        }
+    };
+    let thread = std::thread::Builder::new().stack_size(2 << 20);
+    thread.spawn(run).unwrap().join().unwrap();
+}

@@ -189,3 +189,23 @@ fn a_forgotten_iterator_or_a_loop_that_panics_holds_nothing() {
     world.spawn((0_usize,));
     assert_eq!(world.query::<&mut usize>().iter().count(), 101);
 }
+
+#[test]
+fn a_parallel_iterator_has_the_order_and_the_places_of_a_serial_one() {
+    use scheduler::prelude::*;
+
+    for count in [0, 1, 700] {
+        let mut world = scattered(count);
+        let order = Vec::from_iter(world.read::<&usize>().iter().copied());
+        on_threads(3, || {
+            let mut view = world.query::<&mut usize>();
+            assert_eq!(view.par_iter().map(|n| *n).collect::<Vec<_>>(), order);
+            let back: Vec<_> = view.par_iter().rev().skip(3).map(|n| *n).collect();
+            assert!(back.iter().eq(order.iter().rev().skip(3)));
+            view.par_iter()
+                .enumerate()
+                .for_each(|(place, n)| *n = place);
+        });
+        assert!(world.read::<&usize>().iter().copied().eq(0..count));
+    }
+}

@@ -7,8 +7,17 @@ mod model;
 mod order;
 mod panics;
 
+mod changes;
+mod disjoint;
+mod events;
+mod game_model;
+mod hooks;
 mod loops;
+mod relations;
 mod schedule;
+mod slips;
+mod spawner;
+mod systems;
 
 mod awkward;
 mod support;

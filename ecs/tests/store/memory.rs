@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::VecDeque;
 
-use ecs::{Commands, Entity, Next, ResMut, Schedule, View, Without, World};
+use ecs::prelude::*;
 
 use crate::support::{Tag, on_threads, scattered, tag};
 
@@ -133,4 +133,115 @@ fn bookkeeping_is_within_48_bytes_and_columns_are_returned() {
 
     drop(world);
     assert_eq!(BYTES.get(), before);
+}
+
+#[test]
+fn a_dead_record_takes_16_bytes() {
+    const COUNT: isize = 50 << 10;
+    let before = BYTES.get();
+    let mut world = World::new();
+    (0..COUNT).for_each(|_| _ = world.spawn((0_u8,)));
+    world.clear();
+    world.shrink_to_fit();
+    assert_eq!((BYTES.get() - before) / COUNT, 16);
+}
+
+#[test]
+fn reserving_ever_more_allocates_only_what_is_new() {
+    let mut world = World::new();
+    let calls = allocations(|| (0..100_000).for_each(|count| world.reserve::<(u8,)>(count)));
+    assert!(calls < 200, "{calls}");
+}
+
+#[test]
+fn warm_commands_of_every_kind_allocate_nothing() {
+    let (mut world, mut commands) = (World::new(), Commands::new());
+    world.spawn_batch((0..10_000_u32).map(|n| (n,)));
+    world.on_add::<char>(|entity, _, commands| commands.add(entity, 0_u8));
+    let mut frame = |grain| {
+        let (mut all, spawner) = world.split::<((Entity, &u32), Spawner)>();
+        all.par_record(grain, &mut commands, |(entity, &n), commands| {
+            commands.add(entity, true);
+            commands.remove::<bool>(entity);
+            if n % 100 == 0 {
+                let child = spawner.spawn(commands, ('c',));
+                commands.link::<ChildOf>(child, entity);
+                commands.unlink::<ChildOf>(child);
+                commands.defer(move |world| assert!(world.contains(child)));
+                commands.despawn(child);
+            }
+        });
+        assert_eq!(commands.apply(&mut world), 0);
+    };
+    on_threads(1, || {
+        for grain in [0, 1] {
+            assert!(allocations(|| (0..2).for_each(|_| frame(grain))) > 0);
+            assert_eq!(allocations(|| (0..3).for_each(|_| frame(grain))), 0);
+        }
+    });
+}
+
+#[test]
+fn the_memory_of_a_burst_is_given_back() {
+    fn burst(count: Res<usize>, commands: &mut Commands, mut events: EventWriter<u64>) {
+        let despawn = |_, commands: &mut Commands| commands.despawn(Entity::PLACEHOLDER);
+        commands.par_record(|chunk, to| chunk.for_each(|n| despawn(n, to)), 0..*count);
+        events.extend(0..*count as u64);
+    }
+    on_threads(1, || {
+        let (mut world, mut schedule) = (World::new(), Schedule::new());
+        schedule.add_system(burst);
+        let mut bytes_after = |count: usize, frames| {
+            world.add_resource(count);
+            (0..frames).for_each(|_| _ = schedule.run(&mut world));
+            BYTES.get()
+        };
+        let quiet = bytes_after(5, 5);
+        assert!(bytes_after(200_000, 1) > quiet + (8 << 20));
+        assert!(bytes_after(5, 4) < quiet + 4096);
+        assert!(bytes_after(5000, 1) > quiet + (100 << 10));
+        assert!(bytes_after(5, 40) < quiet + 4096);
+    });
+}
+
+#[test]
+fn a_warm_frame_of_events_changes_and_links_allocates_nothing() {
+    fn react(mut changed: Changed<u32>, mut gone: Removed<u32>, mut to: EventWriter<Entity>) {
+        to.extend(changed.iter().map(|it| it.0).chain(gone.iter()));
+    }
+    let (mut world, mut schedule) = (World::new(), Schedule::new());
+    let root = world.spawn((0_u32, 0_u64));
+    schedule
+        .add_system(react)
+        .add_system(|mut events: EventReader<Entity>| assert!(events.read().count() > 0));
+    let mut frame = || {
+        let child = world.spawn((1_u32, 0_u64, true));
+        world.link::<ChildOf>(child, root).unwrap();
+        world.propagate(|_, &n: &u32| u64::from(n));
+        _ = world.split::<((&mut u32, &bool), (&u32, Without<bool>))>();
+        schedule.run(&mut world);
+        world.despawn(child).unwrap();
+    };
+    on_threads(1, || {
+        assert!(allocations(|| (0..3).for_each(|_| frame())) > 0);
+        assert_eq!(allocations(|| (0..100).for_each(|_| frame())), 0);
+    });
+}
+
+#[test]
+fn conflicting_systems_take_memory_in_proportion_to_their_number() {
+    let bytes_per_system = |count: isize| {
+        let before = BYTES.get();
+        let (mut world, mut schedule) = (World::new(), Schedule::new());
+        for _ in 0..count / 3 {
+            schedule.add_system(|_: View<&mut u8>| {});
+            schedule
+                .add_system(|_: View<&u8>| {})
+                .add_system(|_: View<&u8>| {});
+        }
+        schedule.run(&mut world);
+        (BYTES.get() - before) / count
+    };
+    let bytes = on_threads(1, || bytes_per_system(6000));
+    assert!(bytes < 1000, "{bytes}");
 }

@@ -120,3 +120,47 @@ fn reserving_does_not_change_the_order_of_a_list() {
     spawned.extend(world.spawn_batch((0..5000).map(|_| (0_u8,))));
     assert_eq!(world.entities_with::<u8>(), spawned);
 }
+
+#[test]
+fn chunks_of_grain_0_do_not_depend_on_the_thread_count() {
+    let mut world = scattered(5000);
+    let cuts = [1, 2, 7].map(|threads| {
+        on_threads(threads, || {
+            world
+                .query::<&mut usize>()
+                .par_chunks(0, |first, chunk| chunk.fill(first));
+        });
+        numbers(&world)
+    });
+    assert!(cuts.iter().all(|other| *other == cuts[0]));
+}
+
+#[test]
+fn each_of_very_many_chunks_records_into_an_empty_list() {
+    let (mut world, mut commands) = (World::new(), Commands::new());
+    let record = |chunk: std::ops::Range<usize>, commands: &mut Commands| {
+        assert!(commands.is_empty() && chunk.start % 3 == 1);
+        chunk.for_each(|n| commands.spawn((n,)));
+    };
+    let range = scheduler::ParallelRange::new(1, 9999, 3);
+    on_threads(3, || commands.par_record(record, range));
+    crate::support::panic_message(|| {
+        let fail = |chunk: std::ops::Range<usize>, commands: &mut Commands| {
+            commands.spawn((0_usize,));
+            assert!(chunk.start < 5000, "late");
+        };
+        commands.par_record(fail, range);
+    });
+    commands.apply(&mut world);
+    assert!(numbers(&world).into_iter().eq(1..9999));
+}
+
+#[test]
+fn a_short_list_in_a_large_world_is_in_the_order_of_the_indices() {
+    let mut world = World::new();
+    let all = world.spawn_batch((0..10_000).map(|_| ())).to_vec();
+    for index in [9000, 7, 400] {
+        world.add(all[index], true).unwrap();
+    }
+    assert_eq!(world.entities_with::<bool>(), [all[7], all[400], all[9000]]);
+}

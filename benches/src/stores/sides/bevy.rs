@@ -16,7 +16,7 @@ pub(in crate::stores) struct Bevy<const SPARSE: bool = false> {
 
 #[derive(Component)]
 #[component(storage = "SparseSet")]
-struct SparseTag<const N: usize>(u32);
+pub(in crate::stores) struct SparseTag<const N: usize>(pub(in crate::stores) u32);
 
 impl<const SPARSE: bool> Default for Bevy<SPARSE> {
     fn default() -> Self {

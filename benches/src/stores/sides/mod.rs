@@ -11,5 +11,10 @@ mod ours;
 mod shipyard;
 
 #[cfg(feature = "peers")]
-pub(super) use self::{bevy::Bevy, bevy_pool::inside_bevy_pool, hecs::Hecs, shipyard::MovingViews};
+pub(super) use self::{
+    bevy::{Bevy, SparseTag},
+    bevy_pool::inside_bevy_pool,
+    hecs::Hecs,
+    shipyard::MovingViews,
+};
 pub(super) use ecs::World as Ours;
