@@ -42,4 +42,5 @@ pub fn sections(scale: usize) -> [Section; 4] {
 #[doc = include_str!("../../docs/ecs.md")]
 #[doc = include_str!("../../docs/iterators.md")]
 #[doc = include_str!("../../docs/migrating.md")]
+#[doc = include_str!("../../docs/systems.md")]
 mod manual {}
