@@ -50,6 +50,19 @@ macro_rules! for_each_tuple {
     };
 }
 
+/// Implements `Copy` for a generic type whatever its parameter is, which `derive` does not.
+macro_rules! copy_for_any {
+    ($name:ident<$inner:ident>) => {
+        impl<$inner> Copy for $name<$inner> {}
+
+        impl<$inner> Clone for $name<$inner> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+    };
+}
+
 mod access;
 mod bundle;
 mod cache;

@@ -68,10 +68,11 @@ mod on_peers {
         HECS,
         components::*,
         sides::{Bevy, Hecs, SparseTag},
+        store::Forms,
     };
 
     pub(super) fn spawn(row: Row, count: usize) -> Row {
-        let forms: [(&str, fn(Commands, usize)); 2] = [
+        let forms: Forms<fn(Commands, usize)> = vec![
             ("spawn", |mut commands, count| {
                 (0..count).for_each(|number| _ = commands.spawn(full(number)));
             }),

@@ -46,15 +46,14 @@ fn compose(parent: Option<&Absolute>, own: &Relative) -> Absolute {
     let Some(Absolute([x, y, z, origin])) = parent else {
         return Absolute(own.0);
     };
-    let turn = |[a, b, c]: [f32; 3]| [0, 1, 2].map(|i| a * x[i] + b * y[i] + c * z[i]);
-    let [a, b, c, moved] = own.0;
-    let moved = turn(moved);
-    Absolute([
-        turn(a),
-        turn(b),
-        turn(c),
-        [0, 1, 2].map(|i| moved[i] + origin[i]),
-    ])
+    // Plain loops, so that the arithmetic is inlined and does not hide the cost of the walk.
+    let mut product = [[0.0; 3], [0.0; 3], [0.0; 3], *origin];
+    for (column, [a, b, c]) in product.iter_mut().zip(&own.0) {
+        for i in 0..3 {
+            column[i] += a * x[i] + b * y[i] + c * z[i];
+        }
+    }
+    Absolute(product)
 }
 
 fn answer(all: impl Iterator<Item = Absolute>) -> Answer {

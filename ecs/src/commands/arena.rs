@@ -5,6 +5,8 @@
 //! referred to in place, so entries may be moved as plain bytes.
 #![allow(unsafe_code, reason = "values of many types share one buffer")]
 
+use std::iter::successors;
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
@@ -21,6 +23,13 @@ pub(super) trait Command: Sized + Send + Sync + 'static {
     /// Makes the change. Returns false if it had to be skipped.
     fn apply(self, values: Owned<'_, Self::Values>, target: Target<'_>) -> bool;
 
+    /// Is offered the commands of this kind that come next in a row, and may apply any number of
+    /// them together. Returns false if it took none. Must not unwind unless it has taken one.
+    #[inline]
+    fn apply_series(_: Series<'_, Self>, _: &mut World) -> bool {
+        false
+    }
+
     /// Is called in place of `apply`, before the values are dropped.
     fn cancel(self, _: &mut Reservations) {}
 }
@@ -31,10 +40,52 @@ pub(super) struct Target<'a> {
     pub(super) reservations: &'a mut Reservations,
 }
 
+/// Entries of one kind that come next in a row.
+pub(super) struct Series<'a, C> {
+    /// The first, which is a `C`.
+    next: &'a mut NonNull<u8>,
+    end: NonNull<u8>,
+    kind: PhantomData<C>,
+}
+
+impl<'a, C: Command + Copy> Series<'a, C> {
+    /// The commands of the entries, which stay in the arena. Never unwinds.
+    #[inline]
+    pub(super) fn commands(&self) -> impl Iterator<Item = C> + use<'a, C> {
+        let (first, end) = (*self.next, self.end);
+        // SAFETY: an entry starts at each address that is yielded. One that has the same function
+        // as the first is a `C` too, or runs exactly as one does.
+        unsafe {
+            let function = |entry: NonNull<u8>| entry.cast::<Run>().read_unaligned() as usize;
+            let kind = function(first);
+            let after = move |entry: &NonNull<u8>| {
+                Some(entry.add(layout::<C>().1)).filter(|&it| it < end && function(it) == kind)
+            };
+            successors(Some(first), after)
+                .map(|entry| entry.add(size_of::<Run>()).cast::<C>().read_unaligned())
+        }
+    }
+
+    /// Takes out the next entry, and returns its values. Never unwinds.
+    ///
+    /// # Safety
+    /// [`Self::commands`] must have yielded its command.
+    #[inline]
+    pub(super) unsafe fn take(&mut self) -> Owned<'a, C::Values> {
+        let (entry, (values, end)) = (*self.next, layout::<C>());
+        // SAFETY: the caller's promise.
+        unsafe {
+            *self.next = entry.add(end);
+            Owned::from_raw(entry.add(values))
+        }
+    }
+}
+
 /// The progress of [`Arena::drain`].
 struct Drain<'a> {
     /// The first entry that has not been taken out.
     next: NonNull<u8>,
+    end: NonNull<u8>,
     world: Option<&'a mut World>,
     reservations: &'a mut Reservations,
     skipped: usize,
@@ -54,6 +105,14 @@ const fn layout<C: Command>() -> (usize, usize) {
 /// That must be an entry of a `C`.
 unsafe fn run<C: Command>(drain: &mut Drain<'_>) {
     let (entry, (values, end)) = (drain.next, layout::<C>());
+    let series = Series::<C> {
+        next: &mut drain.next,
+        end: drain.end,
+        kind: PhantomData,
+    };
+    if (drain.world.as_deref_mut()).is_some_and(|world| C::apply_series(series, world)) {
+        return;
+    }
     // SAFETY: the caller's promise. `next` moves on first, so even after a panic nobody else
     // takes this entry.
     let (command, values) = unsafe {
@@ -141,18 +200,19 @@ impl Arena {
         reservations: &mut Reservations,
         panic: &mut FirstPanic,
     ) -> usize {
-        let bytes = NonNull::from(&mut self.bytes[..]);
+        let (start, len) = (NonNull::from(&mut self.bytes[..]).cast(), self.bytes.len());
         let mut drain = Drain {
-            next: bytes.cast(),
+            next: start,
+            // SAFETY: that is the end of the buffer.
+            end: unsafe { start.add(len) },
             world,
             reservations,
             skipped: 0,
         };
-        let end = drain.next.addr().get() + bytes.len();
         // The outer loop goes on after a panic.
-        while drain.next.addr().get() < end {
+        while drain.next < drain.end {
             panic.catch(|| {
-                while drain.next.addr().get() < end {
+                while drain.next < drain.end {
                     // SAFETY: an entry starts here, with the function for its type.
                     unsafe { drain.next.cast::<Run>().read_unaligned()(&mut drain) };
                 }

@@ -28,17 +28,6 @@ impl Command for Despawn {
     }
 }
 
-pub(super) struct Add<B>(pub(super) Entity, pub(super) PhantomData<B>);
-
-impl<B: Bundle> Command for Add<B> {
-    type Values = B;
-
-    #[inline]
-    fn apply(self, values: Owned<'_, B>, target: Target<'_>) -> bool {
-        target.world.add_values(self.0, values).is_ok()
-    }
-}
-
 pub(super) struct AddDynamic(pub(super) Entity);
 
 impl Command for AddDynamic {

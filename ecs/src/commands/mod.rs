@@ -1,7 +1,8 @@
-//! Changes that are recorded now and made later: what each one does (`kinds`), the memory that
-//! holds them (`arena`), recording from many threads (`parallel`), and handles for recorded spawns
-//! (`spawner`).
+//! Changes that are recorded now and made later: what each one does (`add`, `kinds`), the memory
+//! that holds them (`arena`), recording from many threads (`parallel`), and handles for recorded
+//! spawns (`spawner`).
 
+mod add;
 mod arena;
 mod kinds;
 mod parallel;
@@ -127,7 +128,7 @@ impl Commands {
     /// assert_eq!(world.get::<u32>(entity), Some(&7));
     /// ```
     pub fn add<T: Component>(&mut self, entity: Entity, component: T) {
-        self.record(kinds::Add(entity, PhantomData), (component,));
+        self.record(add::Add(entity, PhantomData), (component,));
     }
 
     /// Records a [`World::add_bundle`].
@@ -145,7 +146,7 @@ impl Commands {
     #[track_caller]
     pub fn add_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         refuse_duplicates::<B>();
-        self.record(kinds::Add(entity, PhantomData), bundle);
+        self.record(add::Add(entity, PhantomData), bundle);
     }
 
     /// Records a [`World::add_dynamic`].

@@ -106,7 +106,7 @@ impl Records {
     pub(crate) fn reserve(&mut self, additional: usize) {
         let needed = self.live.saturating_add(additional);
         assert!(
-            needed <= NO_INDEX as usize + 1 - RECORDS_PER_PAGE,
+            needed <= NO_INDEX as usize - (RECORDS_PER_PAGE - 1),
             "capacity overflow: a world cannot hold {additional} more entities"
         );
         while self.pages.len() * RECORDS_PER_PAGE < needed {

@@ -2,19 +2,6 @@
 //! `tracked`), which tables answer (`plan`), and the views that hand out the answers (`view`,
 //! `iter`, `parallel`, `propagate`).
 
-/// Implements `Copy` for a generic type whatever its parameter is, which `derive` does not.
-macro_rules! copy_for_any {
-    ($name:ident<$inner:ident>) => {
-        impl<$inner> Copy for $name<$inner> {}
-
-        impl<$inner> Clone for $name<$inner> {
-            fn clone(&self) -> Self {
-                *self
-            }
-        }
-    };
-}
-
 mod columns;
 mod fetch;
 mod filter;

@@ -12,7 +12,7 @@ use std::ops::Range;
 use scheduler::parallel_for;
 
 use crate::relations::Levels;
-use crate::{Component, Entity, View};
+use crate::{Component, Entity, Query, View};
 
 /// A level with fewer children is not worth offering to other threads.
 const MIN_PARALLEL: usize = 8;
@@ -35,14 +35,21 @@ impl<In: Component, Out: Component> View<'_, (Entity, &In, &mut Out)> {
         });
         for level in levels.iter() {
             let visit = |places: Range<usize>| {
+                // A copy, which the compiler can keep in registers while `step` writes.
+                let view = copy(&self);
+                let (mut last_parent, mut above) = (Entity::PLACEHOLDER, None);
                 for &[child, parent] in &level[places] {
-                    let Some(((_, inputs, outputs), row)) = self.find(child) else {
+                    let Some(((_, inputs, outputs), row)) = view.find(child) else {
                         continue;
                     };
                     // SAFETY: the entities have these rows, and the module's invariant holds. The
                     // loop above has counted every `Out` as written.
                     unsafe {
-                        let above = self.find(parent).map(|(it, row)| it.2.cell(row).as_ref());
+                        // Siblings are listed together.
+                        if parent != last_parent {
+                            above = view.find(parent).map(|(it, row)| it.2.cell(row).as_ref());
+                            last_parent = parent;
+                        }
                         *outputs.cell(row).as_mut() = step(above, inputs.cell(row).as_ref());
                     }
                 }
@@ -54,4 +61,10 @@ impl<In: Component, Out: Component> View<'_, (Entity, &In, &mut Out)> {
             }
         }
     }
+}
+
+/// Only for finding rows: it must not hand out items beside the original.
+#[inline]
+fn copy<'w, Q: Query>(view: &View<'w, Q>) -> View<'w, Q> {
+    View { ..*view }
 }

@@ -37,7 +37,7 @@ use crate::{Component, Entity, Query, View};
 /// ```
 pub struct Mut<'w, T> {
     value: &'w mut T,
-    /// Those of the row and of its block, if the type is tracked.
+    /// Those of the row and of its block, if the type is tracked and they are yet to be set.
     stamps: Option<[&'w AtomicU64; 2]>,
     now: Tick,
 }
@@ -54,7 +54,8 @@ impl<T> Deref for Mut<'_, T> {
 impl<T> DerefMut for Mut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
-        if let Some([row, block]) = self.stamps {
+        // Only once: the compiler does not merge atomic stores.
+        if let Some([row, block]) = self.stamps.take() {
             // Relaxed: see `storage/stamps.rs`. No stamp is later than a writer's tick.
             row.store(self.now, Relaxed);
             block.store(self.now, Relaxed);
@@ -112,9 +113,11 @@ unsafe impl<T: Component> Columns for SelfStamping<T> {
     }
 
     #[inline]
-    unsafe fn note_row(self, _: usize, now: Tick) {
+    unsafe fn note_row(self, row: usize, now: Tick) {
         // SAFETY: the caller's promise.
-        unsafe { self.note_loop(now) };
+        if let Some(stamps) = unsafe { self.column.stamps() } {
+            stamps.expect_write(row, now);
+        }
     }
 }
 

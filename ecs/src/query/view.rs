@@ -42,7 +42,7 @@ pub struct View<'w, Q: Query> {
     /// The stamp of its writes.
     pub(super) now: Tick,
     /// Invariant in `Q`: a subtype of a component is another component.
-    query: PhantomData<fn(Q) -> Q>,
+    pub(super) query: PhantomData<fn(Q) -> Q>,
 }
 
 impl<'w, Q: Query> View<'w, Q> {

@@ -23,14 +23,11 @@ const TICKS_PER_SYSTEM: usize = 2;
 #[derive(Default)]
 pub(super) struct Stage {
     systems: Vec<ConfiguredSystem>,
-    /// Worked out by the first run after a change.
-    order: Option<Order>,
-}
-
-enum Order {
-    /// Each system conflicts with the one before it, so a graph would add nothing. Has their names.
-    Serial(Vec<String>),
-    Graph(Graph<'static, Run>),
+    /// Theirs, to label a system with while it is borrowed.
+    names: Vec<String>,
+    /// Built by the first run after a change. `Some(None)` if each system conflicts with the one
+    /// before it, so that a graph would add nothing.
+    graph: Option<Option<Graph<'static, Run>>>,
 }
 
 /// One run of a stage. The graph outlives it, so it cannot have a lifetime.
@@ -43,33 +40,30 @@ struct Run {
 // SAFETY: the world is `Sync`, and the systems are `Send` and go to one thread each.
 unsafe impl Sync for Run {}
 
-impl Run {
-    /// Runs the system at `place`, if its conditions hold.
-    ///
-    /// # Safety
-    /// This must be the only call for that system in the run, and the module's invariant must hold.
-    #[inline]
-    unsafe fn system(&self, place: usize) {
-        let now = self.first_tick + (TICKS_PER_SYSTEM * place) as Tick;
-        // SAFETY: `Stage::run` keeps the world and the systems borrowed; the rest is the caller's
-        // promise.
-        unsafe {
-            let (world, system) = (self.world.as_ref(), self.systems.add(place).as_mut());
-            if system.conditions.iter_mut().all(|it| it.call(world, now)) {
-                system.body.call(world, now + 1);
-            }
+/// Runs the system at `place` in its stage, if its conditions hold.
+///
+/// # Safety
+/// The caller must hold the accesses of the system and of its conditions.
+#[inline]
+unsafe fn call(system: &mut ConfiguredSystem, world: &World, first_tick: Tick, place: usize) {
+    let now = first_tick + (TICKS_PER_SYSTEM * place) as Tick;
+    // SAFETY: the caller's promise.
+    unsafe {
+        if system.conditions.iter_mut().all(|it| it.call(world, now)) {
+            system.body.call(world, now + 1);
         }
     }
 }
 
 impl Stage {
     pub(super) fn add(&mut self, system: ConfiguredSystem) {
-        self.order = None;
+        self.graph = None;
+        self.names.push(system.body.name.clone());
         self.systems.push(system);
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.systems.iter().map(|system| &*system.body.name)
+        self.names.iter().map(String::as_str)
     }
 
     /// Runs the systems, applies their commands, and returns the number that were skipped.
@@ -99,18 +93,19 @@ impl Stage {
     }
 
     fn run_systems(&mut self, world: &mut World) {
-        let order = self.order.get_or_insert_with(|| order_of(&self.systems));
-        let run = Run {
-            first_tick: (world.store).take_ticks(TICKS_PER_SYSTEM * self.systems.len()),
-            world: NonNull::from(world),
-            systems: NonNull::from(&mut self.systems[..]).cast(),
-        };
-        match order {
-            Order::Graph(graph) => graph.run(&run),
-            Order::Serial(names) => {
-                for (place, name) in names.iter().enumerate() {
-                    // SAFETY: each system runs once, and alone.
-                    scheduler::label(name, || unsafe { run.system(place) });
+        let graph = self.graph.get_or_insert_with(|| build_graph(&self.systems));
+        let first_tick = (world.store).take_ticks(TICKS_PER_SYSTEM * self.systems.len());
+        match graph {
+            Some(graph) if scheduler::thread_count() > 1 => graph.run(&Run {
+                world: NonNull::from(world),
+                systems: NonNull::from(&mut self.systems[..]).cast(),
+                first_tick,
+            }),
+            _ => {
+                for (place, (system, name)) in self.systems.iter_mut().zip(&self.names).enumerate()
+                {
+                    // SAFETY: the system is alone with the world.
+                    scheduler::label(name, || unsafe { call(system, world, first_tick, place) });
                 }
             }
         }
@@ -125,18 +120,20 @@ impl Stage {
     }
 }
 
-fn order_of(systems: &[ConfiguredSystem]) -> Order {
+fn build_graph(systems: &[ConfiguredSystem]) -> Option<Graph<'static, Run>> {
     let dependencies = dependencies(systems);
     let follows_previous = |place: usize| dependencies[place].last() == Some(&(place - 1));
     if (1..systems.len()).all(follows_previous) {
-        return Order::Serial(systems.iter().map(|it| it.body.name.clone()).collect());
+        return None;
     }
     let mut builder = GraphBuilder::new();
     let mut tasks = Vec::new();
     for (place, system) in systems.iter().enumerate() {
         // SAFETY: the graph runs each task once, after the systems that it conflicts with.
+        // `run_systems` keeps the world and the systems borrowed meanwhile.
         let task = builder.add_task(&system.body.name, move |run: &Run| unsafe {
-            run.system(place);
+            let system = run.systems.add(place).as_mut();
+            call(system, run.world.as_ref(), run.first_tick, place);
         });
         if system.on_caller {
             builder.pin_to_caller(task);
@@ -146,7 +143,7 @@ fn order_of(systems: &[ConfiguredSystem]) -> Order {
         }
         tasks.push(task);
     }
-    Order::Graph(
+    Some(
         builder
             .build()
             .expect("systems depend only on earlier ones"),

@@ -120,26 +120,30 @@ impl Column {
         mem::swap(&mut self.data, &mut other.data);
     }
 
-    /// Vacates `row`: copies its bytes to the given row of the column that starts at `target`, if
-    /// there is one, and then fills it with those of the row `last`.
+    /// Vacates each of `rows` in turn, in a column of `len` rows: appends its bytes to the column
+    /// that has the start and the length `target`, if there is one, and fills it with the last row.
     ///
     /// # Safety
-    /// `target` must be another column of this type, and all rows must be within their memory.
+    /// `target` must be another column of this type, with room. Each row must exist by its turn.
     #[inline]
     pub(super) unsafe fn swap_remove(
         &self,
-        row: usize,
-        last: usize,
+        rows: &[u32],
+        len: usize,
         target: Option<(NonNull<u8>, usize)>,
     ) {
-        // SAFETY: the caller's promise.
-        let copy = |size: usize| unsafe {
-            let hole = self.data.add(row * size);
-            if let Some((start, to)) = target {
-                hole.copy_to_nonoverlapping(start.add(to * size), size);
-            }
-            if row != last {
-                hole.copy_from_nonoverlapping(self.data.add(last * size), size);
+        let data = self.data;
+        let copy = |size: usize| {
+            for (turn, &row) in rows.iter().enumerate() {
+                let (row, last) = (row as usize, len - 1 - turn);
+                // SAFETY: the caller's promise.
+                unsafe {
+                    let hole = data.add(row * size);
+                    if let Some((start, end)) = target {
+                        hole.copy_to_nonoverlapping(start.add((end + turn) * size), size);
+                    }
+                    hole.copy_from(data.add(last * size), size);
+                }
             }
         };
         // With a constant size, a copy is a move or two instead of a call.

@@ -74,6 +74,11 @@ impl<V: Copy> EdgeMap<V> {
         {
             return Some(edge);
         }
+        self.look_up(source, bundle)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, source: TableId, bundle: TypeId) -> Option<V> {
         let edge = *self.map.get(&(source, bundle))?;
         self.last = Some((source, bundle, edge));
         Some(edge)

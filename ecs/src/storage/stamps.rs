@@ -17,6 +17,10 @@ pub(crate) type Tick = u64;
 /// The rows that share one summary stamp.
 pub(crate) const BLOCK_ROWS: usize = 64;
 
+/// The blocks that share one summary stamp of the next level.
+const GROUP_BLOCKS: usize = 32;
+const GROUP_ROWS: usize = GROUP_BLOCKS * BLOCK_ROWS;
+
 /// What a reader looks for.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Since {
@@ -30,6 +34,10 @@ struct Ticks {
     rows: Vec<AtomicU64>,
     /// For each block, at least the tick of any of its rows.
     blocks: Vec<AtomicU64>,
+    /// For each group, at least the tick of any of its rows that is later than `ungrouped`.
+    groups: Vec<AtomicU64>,
+    /// The last loop that stamped rows and blocks. A third store for each would slow it down.
+    ungrouped: AtomicU64,
     /// At least the tick of any row.
     latest: AtomicU64,
 }
@@ -39,6 +47,8 @@ impl Ticks {
         Self {
             rows: Vec::new(),
             blocks: Vec::new(),
+            groups: Vec::new(),
+            ungrouped: AtomicU64::new(0),
             latest: AtomicU64::new(FIRST),
         }
     }
@@ -46,12 +56,14 @@ impl Ticks {
     fn resize(&mut self, rows: usize) {
         resize(&mut self.rows, rows);
         resize(&mut self.blocks, rows.div_ceil(BLOCK_ROWS));
+        resize(&mut self.groups, rows.div_ceil(GROUP_ROWS));
     }
 
     #[inline]
     fn set(&self, row: usize, tick: Tick) {
         self.rows[row].store(tick, Relaxed);
         raise(&self.blocks[row / BLOCK_ROWS], tick);
+        raise(&self.groups[row / GROUP_ROWS], tick);
         raise(&self.latest, tick);
     }
 }
@@ -144,9 +156,17 @@ impl Stamps {
         raise(&self.looped, now);
     }
 
-    /// Rows may be stamped with `now` through [`Self::write_arrays`].
+    /// Any row may be stamped with `now` through [`Self::write_arrays`].
     #[inline]
     pub(crate) fn expect_writes(&self, now: Tick) {
+        raise(&self.changed.ungrouped, now);
+        raise(&self.changed.latest, now);
+    }
+
+    /// As [`Self::expect_writes`], for one row.
+    #[inline]
+    pub(crate) fn expect_write(&self, row: usize, now: Tick) {
+        raise(&self.changed.groups[row / GROUP_ROWS], now);
         raise(&self.changed.latest, now);
     }
 
@@ -201,34 +221,38 @@ pub(crate) struct NewerRows<'a> {
 impl NewerRows<'_> {
     /// Moves on to the next block that may have rows.
     fn search(&mut self) -> Option<()> {
-        let tick = self.tick;
         if self.looped.is_none() {
-            let rest = &self.ticks.blocks[self.blocks.clone()];
-            self.blocks.start += count_older(rest, tick);
+            self.skip_older_blocks();
         }
-        let first = self.blocks.next()? * BLOCK_ROWS;
+        let (first, tick) = (self.blocks.next()? * BLOCK_ROWS, self.tick);
         let rows = first..self.len.min(first + BLOCK_ROWS);
         let push = |bits: u64, stamp: Tick| bits << 1 | u64::from(stamp > tick);
         self.found = match self.looped {
             Some(stamps) => rows.rev().map(|row| stamps.last_write(row)).fold(0, push),
-            None => (self.ticks.rows[rows]
-                .iter()
-                .rev()
-                .map(|it| it.load(Relaxed)))
-            .fold(0, push),
+            None => {
+                let stamps = self.ticks.rows[rows].iter().rev();
+                stamps.map(|it| it.load(Relaxed)).fold(0, push)
+            }
         };
         Some(())
     }
-}
 
-/// The number of stamps at the front that are not after `tick`.
-fn count_older(stamps: &[AtomicU64], tick: Tick) -> usize {
-    let is_older = |stamp: &AtomicU64| stamp.load(Relaxed) <= tick;
-    // Eight at a time, so that the loop's own counting hardly shows.
-    let groups = stamps.as_chunks::<8>().0.iter();
-    let skipped = 8 * groups.take_while(|it| it.iter().all(is_older)).count();
-    let rest = stamps[skipped..].iter();
-    skipped + rest.take_while(|it| is_older(it)).count()
+    fn skip_older_blocks(&mut self) {
+        let (ticks, Range { start, end }) = (self.ticks, &mut self.blocks);
+        let is_newer = |stamp: &AtomicU64| stamp.load(Relaxed) > self.tick;
+        let no_groups = is_newer(&ticks.ungrouped);
+        while start < end {
+            let group = *start / GROUP_BLOCKS;
+            let group_end = (*end).min((group + 1) * GROUP_BLOCKS);
+            if (no_groups || is_newer(&ticks.groups[group]))
+                && let Some(older) = ticks.blocks[*start..group_end].iter().position(is_newer)
+            {
+                *start += older;
+                return;
+            }
+            *start = group_end;
+        }
+    }
 }
 
 impl Iterator for NewerRows<'_> {

@@ -19,6 +19,9 @@ use crate::{Bundle, Component, Entity, NoSuchEntity};
 /// The most memory that is reserved on the word of an iterator, which may lie.
 const TRUSTED_BYTES: usize = 64 << 20;
 
+/// The most entities that move together. Their rows still fit the first-level cache.
+const RUN: usize = 64;
+
 /// Components on their way into a table.
 ///
 /// # Safety
@@ -222,7 +225,16 @@ impl Store {
         Ok(())
     }
 
-    /// The edge that [`Self::add`] would follow.
+    /// The edge that adds a `B` to both entities, if they are in one table and it is known already.
+    /// Never unwinds.
+    #[inline]
+    pub(crate) fn shared_addition<B: Bundle>(&mut self, a: Entity, b: Entity) -> Option<EdgeId> {
+        let [a, b] = [self.locator().locate(a)?, self.locator().locate(b)?];
+        let table = Some(a.table).filter(|&table| table == b.table)?;
+        self.tables.known_addition(table, TypeId::of::<B>())
+    }
+
+    /// The edge that [`Self::add`] would follow for `values`.
     pub(crate) fn addition(&mut self, entity: Entity, values: &impl Values) -> Option<EdgeId> {
         let from = self.locator().locate(entity)?;
         Some(values.edge(&mut self.tables, from.table))
@@ -246,6 +258,53 @@ impl Store {
         }
         panic.resume();
         Ok(())
+    }
+
+    /// Does what [`Self::add`] would for the first of `entities`, as long as they are in the source
+    /// of `edge`. It moves them a column at a time, which is several times faster. Returns how many
+    /// it did, which is 0 if the edge replaces values or its target must grow.
+    ///
+    /// # Safety
+    /// `edge` must add the values, and neither argument may unwind.
+    #[inline]
+    pub(crate) unsafe fn add_run<V: Values>(
+        &mut self,
+        edge: EdgeId,
+        entities: impl Iterator<Item = Entity>,
+        mut next_values: impl FnMut() -> V,
+    ) -> usize {
+        let planned = self.tables.edge(edge);
+        let spare_rows = self.tables.all()[planned.target.index()].spare_rows();
+        if planned.source == planned.target || !planned.replaced.is_empty() || spare_rows == 0 {
+            return 0;
+        }
+        let (edge, [old, new]) = self.tables.for_moves(edge, RUN);
+        let (mut rows, mut count, first) = ([0; RUN], 0, new.len());
+        for entity in entities.take(spare_rows.min(RUN)) {
+            let from = self.records.locator().locate(entity);
+            let Some(from) = from.filter(|from| from.table == edge.source) else {
+                break;
+            };
+            let to = Location {
+                table: edge.target,
+                row: (first + count) as u32,
+            };
+            // SAFETY: `new` has a spare row, every row lists a live entity, and the values follow.
+            unsafe {
+                if let Some(moved) = old.move_entity(from.row as usize, new, self.now) {
+                    self.records.relocate(moved, from);
+                }
+                self.records.relocate(entity, to);
+            }
+            rows[count] = from.row;
+            count += 1;
+        }
+        // SAFETY: those rows have moved, and the new values fill the columns that are new to them.
+        unsafe {
+            old.move_values(&rows[..count], new, &edge.carried);
+            (first..first + count).for_each(|row| write(next_values(), edge, new, row));
+        }
+        count
     }
 
     /// The edge that [`Self::remove`] would follow.
@@ -290,7 +349,7 @@ impl Store {
         if self.tables.edge(edge).target == from.table {
             return from.row as usize;
         }
-        let (edge, [old, new]) = self.tables.for_move(edge);
+        let (edge, [old, new]) = self.tables.for_moves(edge, 1);
         let to = Location {
             table: edge.target,
             row: new.len() as u32,
@@ -298,9 +357,10 @@ impl Store {
         // SAFETY: `new` has a spare row, and every row lists a live entity; the rest is the
         // caller's promise.
         unsafe {
-            if let Some(moved) = old.move_row(from.row as usize, new, &edge.carried, self.now) {
+            if let Some(moved) = old.move_entity(from.row as usize, new, self.now) {
                 self.records.relocate(moved, from);
             }
+            old.move_values(&[from.row], new, &edge.carried);
             self.records.relocate(entity, to);
         }
         to.row as usize

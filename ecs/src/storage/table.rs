@@ -225,34 +225,43 @@ impl Table {
         }
     }
 
-    /// Moves `row` to the end of `target`, and fills the hole with the last row, whose entity it
-    /// returns. Values that are not `carried` are forgotten.
+    /// Moves the entity and the stamps of `row` to the end of `target`, and fills the hole with
+    /// those of the last row, whose entity it returns.
     ///
     /// # Safety
-    /// `target` must have a spare row, and `carried` must be that of an edge to it. The caller must
-    /// fill the columns that only `target` has.
-    #[inline]
-    pub(super) unsafe fn move_row(
+    /// `target` must have a spare row. [`Self::move_values`] must follow before anything unwinds.
+    #[inline(always)]
+    pub(super) unsafe fn move_entity(
         &mut self,
         row: usize,
         target: &mut Self,
-        carried: &[Option<u32>],
         now: Tick,
     ) -> Option<Entity> {
-        debug_assert_eq!(carried.len(), self.columns.len());
         let entity = self.entities[row];
-        let (last, to) = (self.len() - 1, target.len());
         if target.tracked {
             target.stamp_arrival(self, row, now);
-        }
-        for (column, position) in self.columns.iter().zip(carried) {
-            // SAFETY: both rows exist here. The edge names a column of this type in `target`, where
-            // the row past the end is spare.
-            unsafe { column.swap_remove(row, last, position.map(|it| (target.column_at(it), to))) };
         }
         // SAFETY: the caller's promise.
         unsafe { target.push(entity) };
         self.unlist(row)
+    }
+
+    /// Does to the values what [`Self::move_entity`] has done to the entities of `rows`, a column
+    /// at a time. Values that are not `carried` are forgotten.
+    ///
+    /// # Safety
+    /// `rows` must be those of the calls since the last time, in order, and `carried` that of an
+    /// edge to `target`. The caller must fill the columns that only `target` has.
+    #[inline(always)]
+    pub(super) unsafe fn move_values(&self, rows: &[u32], target: &Self, carried: &[Option<u32>]) {
+        debug_assert_eq!(carried.len(), self.columns.len());
+        let (len, end) = (self.len() + rows.len(), target.len() - rows.len());
+        for (column, position) in self.columns.iter().zip(carried) {
+            // SAFETY: the caller's promise. The edge names a column of this type in `target`.
+            unsafe {
+                column.swap_remove(rows, len, position.map(|it| (target.column_at(it), end)))
+            };
+        }
     }
 
     /// Stamps the row past the end, which the entity at `from` in `source` is about to get.
@@ -280,14 +289,17 @@ impl Table {
                 unsafe { column.drop_rows(row..row + 1, panic) };
             }
         }
-        for column in &self.columns {
-            // SAFETY: both rows are in the table.
-            unsafe { column.swap_remove(row, self.len() - 1, None) };
+        let len = self.len();
+        if row != len - 1 {
+            for column in &self.columns {
+                // SAFETY: the row is in the table.
+                unsafe { column.swap_remove(&[row as u32], len, None) };
+            }
         }
         self.unlist(row)
     }
 
-    /// Does to the entities and the stamps what `swap_remove` has done to the values.
+    /// Does to the entities and the stamps what `swap_remove` does to the values.
     #[inline]
     fn unlist(&mut self, row: usize) -> Option<Entity> {
         let moved = self.entities.pop()?;

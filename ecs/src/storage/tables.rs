@@ -90,6 +90,12 @@ impl Tables {
         }
     }
 
+    /// As [`Self::addition`], if that edge has been planned.
+    #[inline]
+    pub(super) fn known_addition(&mut self, from: TableId, bundle: TypeId) -> Option<EdgeId> {
+        self.edges.additions.get(from, bundle)
+    }
+
     /// The edge that adds a bundle with the `ids`, which are those of the `types`.
     pub(crate) fn dynamic_addition(
         &mut self,
@@ -232,15 +238,15 @@ impl Tables {
     #[inline]
     pub(super) fn for_spawn(&mut self, edge: EdgeId) -> (&ArchetypeEdge, &mut Table) {
         let id = self.edge(edge).target;
-        self.expect_arrival(id);
         self.count_membership(id);
+        self.expect_arrival(id);
         (&self.edges.all[edge.0], &mut self.all[id.index()])
     }
 
     /// Lends a table to despawn one row.
     #[inline]
     pub(super) fn for_despawn(&mut self, id: TableId) -> &mut Table {
-        self.expect_departure(id);
+        self.expect_departures(id, 1);
         self.count_membership(id);
         &mut self.all[id.index()]
     }
@@ -251,12 +257,17 @@ impl Tables {
         self.change(id)
     }
 
-    /// Lends the two tables of an edge, which must differ, to move one row to a spare one.
-    #[inline]
-    pub(super) fn for_move(&mut self, edge: EdgeId) -> (&ArchetypeEdge, [&mut Table; 2]) {
+    /// Lends the two tables of an edge, which must differ, to move up to `most` rows. The target
+    /// has at least one spare row.
+    #[inline(always)]
+    pub(super) fn for_moves(
+        &mut self,
+        edge: EdgeId,
+        most: usize,
+    ) -> (&ArchetypeEdge, [&mut Table; 2]) {
         let &ArchetypeEdge { source, target, .. } = self.edge(edge);
         self.expect_arrival(target);
-        self.expect_departure(source);
+        self.expect_departures(source, most);
         let edge = &self.edges.all[edge.0];
         for id in &edge.difference {
             self.components.infos[id.0].membership += 1;
@@ -287,8 +298,8 @@ impl Tables {
     }
 
     #[inline]
-    fn expect_departure(&mut self, id: TableId) {
-        if self.all[id.index()].len() == 1 {
+    fn expect_departures(&mut self, id: TableId, most: usize) {
+        if self.all[id.index()].len() <= most {
             self.log.note(id);
         }
     }
@@ -302,6 +313,7 @@ impl Tables {
         self.uncounted.1 += 1;
     }
 
+    #[inline(never)]
     fn flush_membership(&mut self, next: TableId) {
         let (table, count) = mem::replace(&mut self.uncounted, (next.0, 0));
         for id in self.all[table as usize].component_ids() {

@@ -77,13 +77,15 @@ trait Body<Out>: Send {
     fn each_list(&mut self, visit: &mut dyn FnMut(&mut Commands));
 }
 
+type VisitList<'a> = &'a mut dyn FnMut(&mut Commands);
+
 /// Holds the parameters' functions and not their type, whose lifetimes are not `'static`.
 struct Bound<Func, State, Out> {
     function: Func,
     state: State,
     prepare: fn(&State, &mut World),
     call: unsafe fn(&mut Func, &mut State, Call<'_>) -> Out,
-    each_list: fn(&mut State, &mut dyn FnMut(&mut Commands)),
+    each_list: fn(&mut State, VisitList<'_>),
 }
 
 impl<Func: Send, State: Send, Out> Body<Out> for Bound<Func, State, Out> {

@@ -168,7 +168,8 @@ impl World {
         self.react(reaction);
     }
 
-    fn is_observed(&self, edge: EdgeId) -> bool {
+    #[inline]
+    pub(crate) fn is_observed(&self, edge: EdgeId) -> bool {
         let bundle = &self.store.tables().edge(edge).bundle;
         bundle.iter().any(|&id| self.observers.observe(id))
     }

@@ -108,7 +108,7 @@ fn a_system_sees_the_writes_since_its_own_last_run() {
     world.add_resource(Vec::<usize>::new());
     let write = move |mut view: View<&mut u8>| *view.get_mut(entity).unwrap() += 1;
     // The condition sees the write of its own system, but then that stops at 2.
-    let is_small = |mut changed: Changed<u8>| changed.iter().any(|it| *it.1 == 1 || it.1 < &1);
+    let is_small = |mut changed: Changed<u8>| changed.iter().any(|it| *it.1 < 2);
     schedule
         .add_system(count)
         .add_system(write.run_if(is_small))
@@ -153,4 +153,26 @@ fn removals_start_with_the_first_run_and_name_each_entity_once() {
         world.resource::<Vec<Entity>>().unwrap(),
         &[e[1], e[2], heir]
     );
+}
+
+#[test]
+fn scattered_writes_are_found_in_a_large_table() {
+    let (mut watcher, mut world, e) = Watcher::of(10_000);
+    let writes: [fn(&mut World, Entity); 3] = [
+        |world, entity| _ = world.get_mut::<usize>(entity),
+        |world, entity| *world.query::<Mut<usize>>().get_mut(entity).unwrap() += 0,
+        |world, entity| {
+            let all = world.query::<(Entity, Mut<usize>)>().into_iter();
+            all.filter(|it| it.0 == entity)
+                .for_each(|mut it| *it.1 += 0);
+        },
+    ];
+    for write in writes {
+        let places = [0, 2047, 2048, 2200, 7000, 9999];
+        places.iter().for_each(|&place| write(&mut world, e[place]));
+        assert_eq!(watcher.changed(&mut world), places);
+    }
+    _ = world.get_mut::<usize>(e[9999]);
+    world.despawn(e[4500]).unwrap();
+    assert_eq!(watcher.changed(&mut world), [9999]);
 }

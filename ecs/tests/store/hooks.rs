@@ -55,7 +55,11 @@ fn endless_recursion_is_a_panic_that_names_the_type_even_if_it_branches() {
     struct Hydra;
     let mut world = World::new();
     world.on_add::<Hydra>(|_, _, commands| (0..2).for_each(|_| commands.spawn((Hydra,))));
-    world.on_add::<u8>(|_, &n, commands| (n > 0).then(|| commands.spawn((n - 1,))).unwrap_or(()));
+    world.on_add::<u8>(|_, &n, commands| {
+        if n > 0 {
+            commands.spawn((n - 1,));
+        }
+    });
     let message = panic_message(|| world.spawn((Hydra,)));
     assert!(
         message.contains("endless recursion") && message.contains("Hydra"),

@@ -164,3 +164,55 @@ fn a_short_list_in_a_large_world_is_in_the_order_of_the_indices() {
     }
     assert_eq!(world.entities_with::<bool>(), [all[7], all[400], all[9000]]);
 }
+
+#[test]
+fn a_series_of_recorded_adds_does_what_single_adds_do() {
+    use crate::support::Random;
+
+    let outcome = |seed, recorded: bool| {
+        let (mut world, mut commands, mut random) = (World::new(), Commands::new(), Random(seed));
+        let mut all = world
+            .spawn_batch((0..400_usize).map(|n| (n, n.to_string())))
+            .to_vec();
+        all.push(Entity::PLACEHOLDER);
+        let mut watcher = ecs::SystemState::<(ecs::Changed<usize>, ecs::Added<Vec<usize>>)>::new();
+        let mut seen = Vec::new();
+        for round in 0..6 {
+            watcher.run(&mut world, |(mut changed, mut added)| {
+                seen.extend(
+                    changed
+                        .iter()
+                        .map(|it| *it.1)
+                        .chain(added.iter().map(|it| it.1[0])),
+                );
+            });
+            _ = world.get_mut::<usize>(all[random.below(400)]);
+            // Some rounds empty the first table, and the others repeat entities and name dead ones.
+            for turn in 0..400 {
+                let entity = all[if round % 2 == 0 {
+                    random.below(401)
+                } else {
+                    turn
+                }];
+                match recorded {
+                    true => commands.add(entity, vec![turn]),
+                    false => _ = world.add(entity, vec![turn]),
+                }
+            }
+            commands.apply(&mut world);
+            for (entity, &n, text, added) in world.read::<(Entity, &usize, &String, &Vec<usize>)>()
+            {
+                assert_eq!((world.get(entity), text), (Some(&n), &n.to_string()));
+                seen.extend([n, added[0]]);
+            }
+            seen.extend([
+                world.read::<&usize>().len(),
+                world.entities_with::<Vec<usize>>().len(),
+            ]);
+            all.iter()
+                .for_each(|&it| _ = world.remove::<Vec<usize>>(it));
+        }
+        seen
+    };
+    (0..4).for_each(|seed| assert_eq!(outcome(seed, true), outcome(seed, false)));
+}

@@ -18,7 +18,12 @@ fn add_up(parent: Option<&u64>, own: &u32) -> u64 {
 fn on_a_small_stack(body: impl FnOnce() + Send + 'static) {
     let (done, wait) = mpsc::channel();
     let thread = thread::Builder::new().stack_size(256 << 10);
-    thread.spawn(move || done.send(body())).unwrap();
+    thread
+        .spawn(move || {
+            body();
+            done.send(())
+        })
+        .unwrap();
     wait.recv_timeout(Duration::from_secs(600)).unwrap();
 }
 

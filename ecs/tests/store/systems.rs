@@ -104,8 +104,9 @@ fn a_pinned_system_runs_on_the_caller_beside_the_others() {
 
 #[test]
 fn each_local_is_its_own_and_tuples_nest() {
+    type Inner<'w> = (Local<'w, u8>, Option<ResMut<'w, String>>);
     fn count(
-        (mut a, (mut b, text)): (Local<u8>, (Local<u8>, Option<ResMut<String>>)),
+        (mut a, (mut b, text)): (Local<u8>, Inner),
         (first, second): (&mut Commands, &mut Commands),
     ) {
         (*a, *b) = (*a + 1, *b + 2);
