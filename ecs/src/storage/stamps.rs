@@ -14,8 +14,8 @@ use std::sync::atomic::Ordering::Relaxed;
 /// 0 is before everything.
 pub(crate) type Tick = u64;
 
-/// The rows that share one summary stamp.
-pub(crate) const BLOCK_ROWS: usize = 64;
+/// The rows that share one summary stamp. Few, since a search pays a cache miss for every eight.
+pub(crate) const BLOCK_ROWS: usize = 16;
 
 /// The blocks that share one summary stamp of the next level.
 const GROUP_BLOCKS: usize = 32;
@@ -238,21 +238,37 @@ impl NewerRows<'_> {
     }
 
     fn skip_older_blocks(&mut self) {
-        let (ticks, Range { start, end }) = (self.ticks, &mut self.blocks);
-        let is_newer = |stamp: &AtomicU64| stamp.load(Relaxed) > self.tick;
-        let no_groups = is_newer(&ticks.ungrouped);
+        let (ticks, tick, Range { start, end }) = (self.ticks, self.tick, &mut self.blocks);
+        if ticks.ungrouped.load(Relaxed) > tick {
+            *start += count_older(&ticks.blocks[*start..*end], tick);
+            return;
+        }
+        let groups = &ticks.groups[..end.div_ceil(GROUP_BLOCKS)];
         while start < end {
             let group = *start / GROUP_BLOCKS;
+            let group = group + count_older(&groups[group..], tick);
             let group_end = (*end).min((group + 1) * GROUP_BLOCKS);
-            if (no_groups || is_newer(&ticks.groups[group]))
-                && let Some(older) = ticks.blocks[*start..group_end].iter().position(is_newer)
-            {
-                *start += older;
+            *start = (group * GROUP_BLOCKS).clamp(*start, *end);
+            *start += count_older(&ticks.blocks[*start..group_end], tick);
+            if *start < group_end {
                 return;
             }
-            *start = group_end;
         }
     }
+}
+
+/// The number of stamps at the front that are not after `tick`.
+#[inline]
+fn count_older(stamps: &[AtomicU64], tick: Tick) -> usize {
+    let is_newer = |stamp: &AtomicU64| stamp.load(Relaxed) > tick;
+    // Eight at a time, so that the loop's own counting hardly shows.
+    let (eights, rest) = stamps.as_chunks::<8>();
+    for (number, eight) in eights.iter().enumerate() {
+        if let Some(place) = eight.iter().position(is_newer) {
+            return 8 * number + place;
+        }
+    }
+    8 * eights.len() + rest.iter().position(is_newer).unwrap_or(rest.len())
 }
 
 impl Iterator for NewerRows<'_> {

@@ -168,7 +168,7 @@ fn scattered_writes_are_found_in_a_large_table() {
         },
     ];
     for write in writes {
-        let places = [0, 2047, 2048, 2200, 7000, 9999];
+        let places = [0, 15, 16, 511, 512, 2200, 7000, 9999];
         places.iter().for_each(|&place| write(&mut world, e[place]));
         assert_eq!(watcher.changed(&mut world), places);
     }
