@@ -3,16 +3,10 @@
 
 use std::sync::Arc;
 
-pub use crate::runtime::{Awaited, Doing, Guest, Letter, Outsider, Registry, Runnable};
+pub use crate::runtime::{Awaited, Doing, Guest, Help, Letter, Outsider, Registry, Runnable};
 use crate::runtime::{Context, Priority, Settings};
 use crate::task::Shared;
 use crate::{Scope, pool, timeline};
-
-/// The global pool, if it has started.
-#[must_use]
-pub fn started_global() -> Option<&'static Registry> {
-    pool::started_global()
-}
 
 /// The global pool, which starts if need be.
 #[must_use]

@@ -22,7 +22,8 @@ use shuttle::sync::{Barrier, Condvar, Mutex};
 use shuttle::{Config, FailurePersistence, Runner, thread};
 
 use crate::{
-    GraphBuilder, ParallelRange, Pool, join, parallel_for, parallel_map, parallel_reduce, scope,
+    GraphBuilder, ParallelRange, Pool, background, join, parallel_for, parallel_map,
+    parallel_reduce, scope, spawn, spawn_background,
 };
 
 /// How many times PCT lowers a thread's priority, plus one.
@@ -402,5 +403,89 @@ fn a_pool_starts_and_joins_its_workers() {
         first.install(|| nest(thread_rng().gen_range(0..2)));
         drop(first);
         assert_eq!(Arc::strong_count(&started), 1);
+    });
+}
+
+#[test]
+fn background_work_runs_beside_other_work() {
+    explore_in_pool(150, || {
+        let work = || {
+            checked_for(5, 1, |_| checked_scope(2, |_| ()));
+            parallel_reduce(
+                |chunk| chunk.len(),
+                |a, b| a + b,
+                ParallelRange::new(0, 6, 1),
+            )
+        };
+        let task = spawn_background(work);
+        checked_join(|| checked_for(4, 1, |_| ()), || background(work));
+        assert_eq!(task.join(), Some(6));
+    });
+}
+
+/// A task is joined, cancelled or left, and spawns another. Perhaps one of them drops the pool.
+#[test]
+fn closing_loses_no_task() {
+    explore(400, || {
+        let random = |bound: usize| thread_rng().gen_range(0..bound);
+        let (pool, runs) = (
+            Arc::new(pool(1 + random(3))),
+            Arc::new((Mutex::new(0), Condvar::new())),
+        );
+        let mut expected = 0;
+        for _ in 0..3 {
+            let (runs, kept) = (
+                Arc::clone(&runs),
+                (random(4) == 0).then(|| Arc::clone(&pool)),
+            );
+            let count = move || {
+                *runs.0.lock().unwrap() += 1;
+                runs.1.notify_one();
+            };
+            let work = move || {
+                drop(kept);
+                spawn(count);
+            };
+            let task = pool.install(|| [spawn, spawn_background][random(2)](work));
+            expected += match random(3) {
+                0 => usize::from(!task.cancel()),
+                1 => (task.join(), 1).1,
+                _ => 1,
+            };
+        }
+        drop(pool);
+        let all = (runs.1).wait_while(runs.0.lock().unwrap(), |runs| *runs < expected);
+        assert_eq!(*all.unwrap(), expected);
+    });
+}
+
+#[test]
+fn pinned_tasks_run_on_the_caller() {
+    explore_in_pool(300, || {
+        let (caller, runs) = (thread::current().id(), &Runs::new(5));
+        // It ends only after a pinned task, so the end of the graph cannot be what wakes the caller.
+        let (has_run, changed) = (&Mutex::new(false), &Condvar::new());
+        let mut builder = GraphBuilder::new();
+        let tasks = [0, 1, 2, 3, 4].map(|index| {
+            builder.add_task("task", move |()| {
+                switch();
+                runs.add(index);
+                let is_on_caller = thread::current().id() == caller;
+                if index == 1 && !is_on_caller {
+                    drop(changed.wait_while(has_run.lock().unwrap(), |it| !*it));
+                } else if index == 2 || index == 4 {
+                    assert!(is_on_caller);
+                    *has_run.lock().unwrap() = true;
+                    changed.notify_one();
+                }
+            })
+        });
+        for (task, earlier) in [(1, 0), (2, 0), (4, 2), (4, 3)] {
+            builder.add_dependency(tasks[task], tasks[earlier]);
+        }
+        builder.pin_to_caller(tasks[2]);
+        builder.pin_to_caller(tasks[4]);
+        builder.build().unwrap().run(&());
+        runs.assert_each(1);
     });
 }

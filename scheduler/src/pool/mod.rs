@@ -21,10 +21,6 @@ pub(crate) fn global() -> &'static Registry {
     &pool.workers.registry
 }
 
-pub(crate) fn started_global() -> Option<&'static Registry> {
-    Some(&GLOBAL.get()?.workers.registry)
-}
-
 /// Makes a pool whose threads somebody else starts the global one, unless that has started.
 pub(crate) fn offer_as_global(registry: Arc<Registry>) {
     GLOBAL.get_or_init(|| Pool {

@@ -95,5 +95,5 @@ pub use guest::{Awaited, Doing, Guest};
 pub(crate) use job::Task;
 pub use registry::Registry;
 pub(crate) use registry::Settings;
-pub use seated::{Letter, Outsider};
+pub use seated::{Help, Letter, Outsider};
 pub use task_queue::Runnable;

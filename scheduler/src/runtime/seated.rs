@@ -36,6 +36,17 @@ pub struct Outsider<'a> {
     pub meanwhile: Option<&'a dyn Fn(Awaited<'_>) -> bool>,
 }
 
+/// Whose work [`Registry::help_once`] takes.
+#[derive(Clone, Copy, Debug)]
+pub enum Help<'a> {
+    /// Any of the guest's.
+    Anybody,
+    /// That of a call in any pool.
+    Call(Awaited<'a>),
+    /// That of the guest's which this thread has on offer.
+    Itself,
+}
+
 impl Registry {
     /// The guest, which `make` supplies if there is none yet.
     pub fn guest_or(&self, make: impl FnOnce() -> Box<dyn Guest>) -> &dyn Guest {
@@ -103,13 +114,18 @@ impl Registry {
         })
     }
 
-    /// Runs one piece of the work of `awaited`, or else of any work of the guest's, if there is one.
-    pub fn help_once(&self, seat: usize, awaited: Option<Awaited<'_>>) -> bool {
+    /// Runs one piece of work, if there is any, and tells whether it did.
+    pub fn help_once(&self, seat: usize, with: Help<'_>) -> bool {
         // On a queue of its own, the thread can take from its other queues too.
         Context::enter(self, |context| {
             context.seat.set(Some(seat));
-            let wanted = awaited.map_or(SEATED_WORK, |it| context.wants(Some(it.0)));
-            let work = Thief::new(context, wanted).look_once();
+            let mut own = context.chain().filter(|it| ptr::eq(it.registry, self));
+            let thief = |wanted| Thief::new(context, wanted);
+            let work = match with {
+                Help::Anybody => thief(SEATED_WORK).look_once(),
+                Help::Call(awaited) => thief(context.wants(Some(awaited.0))).look_once(),
+                Help::Itself => own.find_map(|it| thief(SEATED_WORK).look_at(it.guard.index)),
+            };
             (work.map(|work| abort_on_unwind(|| context.run_stolen(work, &|| ())))).is_some()
         })
     }

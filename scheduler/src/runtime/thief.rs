@@ -76,6 +76,12 @@ impl<'a> Thief<'a> {
         self.try_listed_queues(random, &|| false)
     }
 
+    /// Tries one queue, and waits for nothing.
+    pub(super) fn look_at(&mut self, victim: usize) -> Option<Work> {
+        self.pacing.is_patient = false;
+        self.try_queue(victim, &|| false)
+    }
+
     fn random(&mut self) -> u32 {
         self.seed = (self.seed.wrapping_mul(0x2c92_77b5)).wrapping_add(0xac56_4b05);
         self.seed >> 16

@@ -1,5 +1,6 @@
 //! The scheduler's promises, tested through its public interface.
 
+mod background;
 mod graphs;
 mod growth;
 mod loops;
@@ -11,5 +12,6 @@ mod resources;
 mod sorting;
 mod stress;
 mod support;
+mod tasks;
 mod timeline;
 mod waiting;

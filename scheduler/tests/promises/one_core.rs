@@ -4,10 +4,13 @@
 
 use std::sync::{Barrier, mpsc};
 
-use scheduler::{GraphBuilder, Pool, join, parallel_for, parallel_reduce, scope, thread_count};
+use scheduler::{
+    GraphBuilder, Pool, Task, join, parallel_for, parallel_reduce, scope, spawn, spawn_background,
+    thread_count,
+};
 
 use crate::resources::wait_until_the_others_rest;
-use crate::support::{alone, singles};
+use crate::support::{alone, singles, wait_until};
 
 /// Runs `body` in a process of its own, on threads that may use one CPU.
 fn on_one_core(variables: &[(&str, &str)], body: impl FnOnce()) {
@@ -38,6 +41,8 @@ fn calls_that_need_two_threads() {
     let both = Barrier::new(2);
     let meet = || _ = both.wait();
     join(meet, meet);
+    let tasks = [spawn(|| 1), spawn_background(|| 2)];
+    wait_until(|| tasks.iter().all(Task::is_finished));
     parallel_for(|_| meet(), singles(2));
     parallel_for(|_| meet(), 0..2);
     assert_eq!(parallel_reduce(|_| meet(), |(), ()| (), 0..2), Some(()));

@@ -122,6 +122,8 @@ fn a_forked_child_can_use_and_drop_a_pool() {
     let work = || {
         parallel_for(|_| {}, singles(50));
         scheduler::scope(|scope| (0..100).for_each(|_| scope.spawn(|_| {})));
+        let tasks = [scheduler::spawn(|| ()), scheduler::spawn_background(|| ())];
+        crate::support::wait_until(|| tasks.iter().all(scheduler::Task::is_finished));
         parallel_map(|index| index, 0..100)
             .into_iter()
             .sum::<usize>()

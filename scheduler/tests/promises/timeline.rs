@@ -3,7 +3,10 @@
 use std::thread;
 use std::time::Duration;
 
-use scheduler::{GraphBuilder, Recorder, Timeline, label, parallel_for};
+use scheduler::{
+    GraphBuilder, Recorder, SpanKind, Timeline, background, label, parallel_for, spawn,
+    spawn_background,
+};
 use serde_json::Value;
 
 use crate::support::{Counter, Event, alone, on_a_thief, singles, wait_until};
@@ -105,5 +108,45 @@ fn is_bounded_and_keeps_recordings_apart() {
                     .all(|(event, number)| event["name"] == format!("new {number}"))
             );
         });
+    });
+}
+
+#[test]
+fn spans_show_tasks_and_background_work() {
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        let recorder = Recorder::start(10_000).unwrap();
+        let load = label("load", || spawn(|| label("parse", || ())));
+        let search = label("search", || spawn_background(|| on_a_thief(|| ())));
+        wait_until(|| load.is_finished() && search.is_finished());
+        label("bake", || background(|| ()));
+
+        let timeline = recorder.finish();
+        let all = |kind, label| {
+            let spans = timeline.spans();
+            Vec::from_iter(spans.filter(|it| it.kind == kind && it.label == Some(label)))
+        };
+        let (task, inner) = (
+            all(SpanKind::Task, "load")[0],
+            all(SpanKind::Label, "parse")[0],
+        );
+        assert_eq!((task.thread_name, task.depth), ("scheduler-1", 0));
+        assert_eq!((inner.thread, inner.depth), (task.thread, 1));
+        assert!(task.start <= inner.start && inner.end <= task.end);
+        let searches = all(SpanKind::Background, "search");
+        let mut threads: Vec<_> = searches.iter().map(|it| it.thread_name).collect();
+        threads.sort_unstable();
+        assert_eq!(threads, ["scheduler-1", "scheduler-background-1"]);
+        assert_eq!(
+            all(SpanKind::Background, "bake")[0].thread,
+            thread::current().id()
+        );
+
+        let events = events(&timeline);
+        let count = |category: &str| events.iter().filter(|it| it["cat"] == category).count();
+        assert_eq!((count("task"), count("background")), (1, 3));
+        assert_eq!(
+            events.iter().filter(|it| it["ph"] != "M").count(),
+            timeline.spans().count()
+        );
     });
 }

@@ -2,8 +2,11 @@
 
 use std::ptr;
 
-use super::{Events, model, registry, registry_with_absent_worker, side_by_side, with_worker};
-use crate::runtime::call::{Call, CallRef};
+use super::{
+    Events, add_worker, model, park_worker, registry, registry_with_absent_worker, side_by_side,
+    with_worker,
+};
+use crate::runtime::call::{Call, CallRef, Wanted};
 use crate::runtime::job::Job;
 use crate::runtime::thief::Thief;
 use crate::runtime::{Context, Registry};
@@ -24,7 +27,7 @@ fn offer_job(context: &Context<'_>, call: &Call) {
 fn take_one_job(registry: &Registry, worker: usize) {
     let mut just_woken = false;
     while registry.queues.get(0).lock().steal_job(false).is_none() {
-        just_woken = registry.park_worker(worker);
+        just_woken = park_worker(registry, worker);
     }
     registry.found_work(worker, just_woken);
 }
@@ -56,7 +59,7 @@ fn a_push_reaches_a_worker_that_is_parking() {
         for makes_offer in [true, false] {
             model(3, move || {
                 let registry = registry(2);
-                registry.add_worker(1);
+                add_worker(&registry, 1);
                 Context::enter(&registry, |context| {
                     marks.put_on(context);
                     let call = context.new_call(1);
@@ -84,8 +87,8 @@ fn a_thief_leaves_no_job_without_an_offer() {
             Marks::ListedWithOffer.put_on(context);
             let call = context.new_call(1);
             let thief = || {
-                Context::enter_on(&registry, Some(1), &mut |context| {
-                    Thief::new(context, None).search(&|| false);
+                Context::enter_on(&registry, Some(1), 0, &mut |context| {
+                    Thief::new(context, Wanted::default()).search(&|| false);
                 });
             };
             side_by_side(|| offer_job(context, &call), &[&thief]);
@@ -100,11 +103,11 @@ fn a_parking_worker_leaves_no_job_unlisted() {
     for marks in [Marks::Listed, Marks::ListedWithOffer] {
         model(3, move || {
             let registry = registry_with_absent_worker();
-            registry.close();
+            registry.release();
             Context::enter(&registry, |context| {
                 marks.put_on(context);
                 let call = context.new_call(1);
-                let worker = || _ = registry.park_worker(1);
+                let worker = || _ = park_worker(&registry, 1);
                 side_by_side(|| offer_job(context, &call), &[&worker]);
                 assert!(context.guard.is_marked());
             });
@@ -118,8 +121,8 @@ fn a_parking_worker_leaves_no_job_unlisted() {
 fn two_jobs_reach_two_workers() {
     model(2, || {
         let registry = registry(3);
-        registry.add_worker(1);
-        registry.add_worker(2);
+        add_worker(&registry, 1);
+        add_worker(&registry, 2);
         Context::enter(&registry, |context| {
             let call = context.new_call(2);
             let owner = || (0..2).for_each(|_| offer_job(context, &call));
@@ -135,8 +138,8 @@ fn two_jobs_reach_two_workers() {
 fn the_last_searcher_wakes_a_successor() {
     model(2, || {
         let (registry, parked) = (registry(3), Events::default());
-        registry.add_worker(1);
-        registry.add_worker(2);
+        add_worker(&registry, 1);
+        add_worker(&registry, 2);
         let successor = || {
             let was_woken = registry.idle.park_unless(2, |_| {
                 parked.add();

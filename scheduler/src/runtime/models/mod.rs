@@ -15,11 +15,14 @@ mod groups;
 mod idle;
 mod loops;
 mod primitives;
+mod tasks;
 mod waiters;
 
 use std::mem;
+use std::sync::Arc;
 use std::time::Duration;
 
+use super::call::Wanted;
 use super::thief::Thief;
 use super::{Context, Registry, Settings};
 use crate::sync::{Condvar, Mutex};
@@ -33,19 +36,29 @@ fn model(preemptions: usize, body: impl Fn() + Send + Sync + 'static) {
 }
 
 /// The registry of a pool whose threads never spin. No worker has started.
-fn registry(threads: usize) -> Box<Registry> {
-    Box::new(Registry::new(Settings {
-        threads,
+fn registry(threads: usize) -> Arc<Registry> {
+    Registry::new(Settings {
         spin_time: Duration::ZERO,
-        standby: false,
-    }))
+        ..Settings::new(threads)
+    })
+}
+
+/// Counts a worker, as searching.
+fn add_worker(registry: &Registry, worker: usize) {
+    registry.idle.start_searching(worker);
+    registry.count_workers(1);
+}
+
+/// Parks a worker that takes any work.
+fn park_worker(registry: &Registry, worker: usize) -> bool {
+    registry.park_worker(worker, Wanted::default(), &|| registry.is_closing())
 }
 
 /// Counts a worker that searches for ever and finds nothing. So forks offer their work, but only
 /// the threads of the model take it.
-fn registry_with_absent_worker() -> Box<Registry> {
+fn registry_with_absent_worker() -> Arc<Registry> {
     let registry = registry(2);
-    registry.add_worker(1);
+    add_worker(&registry, 1);
     registry
 }
 
@@ -65,8 +78,8 @@ fn side_by_side(main: impl FnOnce(), others: &[&dyn Fn()]) {
 fn with_thief(body: impl FnOnce(&Context<'_>)) {
     let registry = registry_with_absent_worker();
     let thief = || {
-        Context::enter_on(&registry, Some(1), &mut |context| {
-            if let Some(work) = Thief::new(context, None).search(&|| false) {
+        Context::enter_on(&registry, Some(1), 0, &mut |context| {
+            if let Some(work) = Thief::new(context, Wanted::default()).search(&|| false) {
                 context.run_stolen(work, &|| ());
             }
         });
@@ -79,11 +92,15 @@ fn with_thief(body: impl FnOnce(&Context<'_>)) {
 /// Runs `body` as a caller, beside a worker's whole life. Then closes the pool.
 fn with_worker(body: impl FnOnce(&Context<'_>)) {
     let registry = registry(2);
-    let worker = || Context::enter_on(&registry, Some(1), &mut |context| context.work(&|| ()));
+    let worker = || {
+        Context::enter_on(&registry, Some(1), 0, &mut |context| {
+            context.work(&|| context.count_as_worker());
+        });
+    };
     Context::enter(&registry, |context| {
         let caller = || {
             body(context);
-            registry.close();
+            registry.release();
         };
         side_by_side(caller, &[&worker]);
     });

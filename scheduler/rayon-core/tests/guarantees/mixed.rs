@@ -1,0 +1,115 @@
+//! rayon's calls beside the scheduler's own.
+
+use std::sync::{Arc, Barrier, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use rayon_core::{broadcast, current_thread_index};
+use scheduler::{Pool, Recorder, SpanKind, label, parallel_for, spawn_background};
+
+use crate::support::{Counter, Event, alone, on_a_thief, singles};
+use crate::{in_global_pools, join_tree};
+
+#[test]
+fn both_run_on_the_same_threads_and_show_on_the_timeline() {
+    in_global_pools(|threads| {
+        let (all, ours, theirs) = (
+            Barrier::new(threads),
+            Mutex::new(vec![]),
+            Mutex::new(vec![]),
+        );
+        let note = |list: &Mutex<Vec<_>>| {
+            list.lock().unwrap().push(thread::current().id());
+            all.wait();
+        };
+        let recorder = Recorder::start(10_000).unwrap();
+        parallel_for(|_| note(&ours), singles(threads));
+        label("theirs", || {
+            rayon_core::scope(|_| join_tree(threads, &|| note(&theirs)));
+        });
+        let timeline = recorder.finish();
+        for thread in theirs.into_inner().unwrap() {
+            assert!(ours.lock().unwrap().contains(&thread));
+            let mut spans = timeline.spans().filter(|it| it.thread == thread);
+            assert!(spans.any(|it| it.kind != SpanKind::Label && it.label == Some("theirs")));
+        }
+    });
+}
+
+#[test]
+fn a_lock_may_be_held_across_an_inner_join() {
+    in_global_pools(|_| {
+        let total = Mutex::new(0);
+        join_tree(40, &|| {
+            let (mut total, inner) = (total.lock().unwrap(), Counter::default());
+            join_tree(8, &|| (thread::yield_now(), inner.add(1)).0);
+            *total += inner.get();
+        });
+        assert_eq!(total.into_inner().unwrap(), 320);
+    });
+}
+
+#[test]
+fn a_background_task_does_not_hold_a_broadcast_up() {
+    in_global_pools(|threads| {
+        let stop = Arc::<Event>::default();
+        let own = stop.clone();
+        let task = spawn_background(move || {
+            while !own.is_set() {
+                parallel_for(|_| thread::sleep(Duration::from_micros(50)), singles(50));
+            }
+        });
+        (0..50).for_each(|_| assert!(broadcast(|it| it.index()).into_iter().eq(0..threads)));
+        stop.set();
+        task.join();
+    });
+}
+
+#[test]
+fn a_waiter_of_the_schedulers_leaves_a_strangers_broadcast_alone() {
+    alone(&[("SCHEDULER_THREADS", "3")], || {
+        let is_waiting = Arc::<(Event, Event)>::default();
+        let own = is_waiting.clone();
+        let waiter = scheduler::spawn(move || {
+            on_a_thief(|| {
+                (
+                    own.0.set(),
+                    thread::sleep(Duration::from_millis(50)),
+                    own.1.set(),
+                )
+                    .0
+            });
+        });
+        is_waiting.0.wait();
+        broadcast(|it| assert!(it.index() == 0 || is_waiting.1.is_set()));
+        waiter.join();
+    });
+}
+
+/// Two workers each wait for a call whose thief broadcasts, and so needs both of them.
+#[test]
+fn waiters_of_the_schedulers_do_not_deadlock_two_broadcasts() {
+    alone(&[("SCHEDULER_THREADS", "5")], || {
+        for _ in 0..20 {
+            let all = Arc::new(Barrier::new(3));
+            let tasks = [all.clone(), all.clone()].map(|all| {
+                scheduler::spawn(move || on_a_thief(|| (all.wait(), broadcast(|_| ())).1.clear()))
+            });
+            all.wait();
+            tasks.into_iter().for_each(scheduler::Task::join);
+        }
+    });
+}
+
+#[test]
+fn rayons_work_stays_in_its_pool_inside_another_of_the_schedulers() {
+    in_global_pools(|threads| {
+        let other = Pool::new(7).unwrap();
+        let check = || {
+            assert!(current_thread_index().is_some_and(|index| index < threads));
+            assert_eq!(scheduler::thread_count(), threads);
+        };
+        other.install(|| parallel_for(|_| join_tree(4, &check), singles(20)));
+        rayon_core::scope(|_| other.install(|| join_tree(4, &check)));
+    });
+}
