@@ -26,10 +26,14 @@ pub struct Section {
 
 /// The rows of the tables, at `scale` times its size. Nothing large is allocated until a side runs.
 #[must_use]
-pub fn sections(scale: usize) -> [Section; 4] {
+pub fn sections(scale: usize) -> [Section; 5] {
     [
         ("Scheduler", scheduling::rows(scale)),
         ("Parallel iterators", scheduling::iterators::rows(scale)),
+        (
+            "rayon's users on our pool",
+            scheduling::stand_in::rows(scale),
+        ),
         ("Entity store", stores::rows(scale)),
         ("N-body", nbody::rows(scale)),
     ]
@@ -41,5 +45,6 @@ pub fn sections(scale: usize) -> [Section; 4] {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/ecs.md")]
 #[doc = include_str!("../../docs/iterators.md")]
+#[doc = include_str!("../../docs/tasks.md")]
 #[doc = include_str!("../../docs/migrating.md")]
 mod manual {}

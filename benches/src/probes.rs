@@ -4,12 +4,16 @@ use std::{
     env,
     path::{Path, PathBuf},
     process::Command,
+    time::Duration,
 };
+
+use crate::{Answer, Plan, Timer};
 
 /// A folder of `probes/`, whose package is `<name>-probe`, and the target directory that it is built in.
 #[derive(Debug)]
 pub struct Probe {
     name: &'static str,
+    folder: PathBuf,
     /// Beside the running program, and shared with no other build.
     pub target_dir: PathBuf,
 }
@@ -22,7 +26,25 @@ impl Probe {
     pub fn new(name: &'static str) -> Self {
         let program = env::current_exe().expect("the path of this program");
         let target_dir = program.with_file_name("probes").join(name);
-        Self { name, target_dir }
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("probes")
+            .join(name);
+        Self {
+            name,
+            folder,
+            target_dir,
+        }
+    }
+
+    /// The package `<name>-probe` in a folder of that name within this one.
+    #[must_use]
+    pub fn variant(self, name: &'static str) -> Self {
+        let folder = self.folder.join(name);
+        Self {
+            name,
+            folder,
+            ..self
+        }
     }
 
     /// Makes a stripped release build, and returns the program's path.
@@ -34,11 +56,7 @@ impl Probe {
     pub fn build(&self, cargo_flags: &[&str], rustflags: &str) -> PathBuf {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
-            .current_dir(
-                Path::new(env!("CARGO_MANIFEST_DIR"))
-                    .join("probes")
-                    .join(self.name),
-            )
+            .current_dir(&self.folder)
             .args(["build", "--quiet", "--release", "--locked"])
             .args(cargo_flags)
             .arg("--target-dir")
@@ -50,6 +68,26 @@ impl Probe {
         let program = format!("{}-probe{}", self.name, env::consts::EXE_SUFFIX);
         self.target_dir.join("release").join(program)
     }
+}
+
+/// Leaves a sample to `program`. Its arguments are the threads, the warm-up runs, the timed runs and
+/// `job`. It prints the nanoseconds of the timed runs, and its answer.
+///
+/// # Panics
+///
+/// If it fails.
+pub fn sample(program: &Path, job: &[String], timer: &mut Timer) -> Answer {
+    let mut answer = 0;
+    timer.delegate(|Plan { warm_up, runs }| {
+        let settings = [scheduler::thread_count() as u64, warm_up, runs].map(|it| it.to_string());
+        let output = output_of(Command::new(program).args(settings).args(job));
+        let words = output.split_whitespace();
+        let numbers: Vec<u64> = words.map_while(|word| word.parse().ok()).collect();
+        let nanoseconds;
+        [nanoseconds, answer] = numbers.try_into().expect("the probe prints two numbers");
+        Duration::from_nanos(nanoseconds)
+    });
+    Answer::Exact(answer)
 }
 
 /// What `command` prints.

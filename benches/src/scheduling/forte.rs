@@ -3,15 +3,15 @@
 //! forte declares a newer Rust than the other peers need, though it compiles on theirs. Cargo
 //! builds it only with `--ignore-rust-version`, so it stays out of this workspace.
 
-use std::{path::PathBuf, process::Command, sync::LazyLock, time::Duration};
+use std::{path::PathBuf, sync::LazyLock};
 
 use super::{
     job::{Job, Shape, Sharing},
     work::Loop,
 };
 use crate::{
-    Answer, Plan, Row,
-    probes::{Probe, output_of},
+    Row,
+    probes::{self, Probe},
 };
 
 static PROGRAM: LazyLock<PathBuf> =
@@ -44,22 +44,8 @@ pub(super) fn add_frame(row: Row, width: usize) -> Row {
 }
 
 fn add(row: Row, form: &str, job: Job) -> Row {
+    let job: Vec<String> = job.encode().into_iter().map(|it| it.to_string()).collect();
     row.side("forte", form, move |timer| {
-        let mut answer = 0;
-        timer.delegate(|plan| {
-            let nanoseconds;
-            [nanoseconds, answer] = run(job, plan);
-            Duration::from_nanos(nanoseconds)
-        });
-        Answer::Exact(answer)
+        probes::sample(&PROGRAM, &job, timer)
     })
-}
-
-fn run(job: Job, Plan { warm_up, runs }: Plan) -> [u64; 2] {
-    let settings = [scheduler::thread_count(), warm_up as usize, runs as usize];
-    let numbers = settings.into_iter().chain(job.encode());
-    let output = output_of(Command::new(&*PROGRAM).args(numbers.map(|it| it.to_string())));
-    let words = output.split_whitespace();
-    let numbers: Vec<u64> = words.map_while(|word| word.parse().ok()).collect();
-    numbers.try_into().expect("the probe prints two numbers")
 }

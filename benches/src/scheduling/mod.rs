@@ -1,6 +1,7 @@
 //! The scheduler's rows.
 
 mod busy_pool;
+mod detached;
 mod forms;
 #[cfg(feature = "peers")]
 mod forte;
@@ -13,6 +14,7 @@ mod loops;
 mod recursion;
 #[cfg(feature = "peers")]
 mod spinning;
+pub(crate) mod stand_in;
 mod sweep;
 mod tasks;
 mod work;
@@ -34,6 +36,7 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
     ];
     let mut rows = loops::rows(scale);
     rows.extend(others.map(|row| row(scale)));
+    rows.extend(detached::rows(scale));
     rows
 }
 
