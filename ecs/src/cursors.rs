@@ -80,7 +80,29 @@ impl Cursors {
         self.0.values().filter_map(Cursor::get).min()
     }
 
+    /// Readers that the image lacks had not run then.
+    pub(crate) fn restore(&mut self, image: &CursorsImage) {
+        self.0.values().for_each(|cursor| cursor.set(NEVER_RAN));
+        for (reader, position) in &image.0 {
+            if let Some(cursor) = self.0.get(&reader.as_ptr().addr()) {
+                cursor.set(*position);
+            }
+        }
+    }
+
     fn forget_dropped(&mut self) {
         self.0.retain(|_, cursor| cursor.reader.strong_count() > 0);
+    }
+}
+
+/// Each reader that had run at a snapshot, and its position then.
+#[derive(Default)]
+pub(crate) struct CursorsImage(Vec<(Weak<()>, u64)>);
+
+impl CursorsImage {
+    pub(crate) fn take(&mut self, cursors: &Cursors) {
+        let copy = |cursor: &Cursor| Some((cursor.reader.clone(), cursor.get()?));
+        self.0.clear();
+        self.0.extend(cursors.0.values().filter_map(copy));
     }
 }

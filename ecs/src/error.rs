@@ -61,3 +61,60 @@ impl fmt::Display for LinkError {
 }
 
 impl Error for LinkError {}
+
+/// The world uses types that a [`Rollback`](crate::Rollback) or a schema does not list.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct UnlistedTypes(Vec<&'static str>);
+
+impl UnlistedTypes {
+    /// An error if there are any `names`.
+    pub(crate) fn among(names: impl Iterator<Item = &'static str>) -> Result<(), Self> {
+        let mut names = Vec::from_iter(names);
+        names.sort_unstable();
+        names.dedup();
+        if names.is_empty() {
+            Ok(())
+        } else {
+            Err(Self(names))
+        }
+    }
+
+    /// Their [names](std::any::type_name), in alphabetical order.
+    #[must_use]
+    pub fn names(&self) -> &[&'static str] {
+        &self.0
+    }
+}
+
+impl fmt::Display for UnlistedTypes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the world uses types that are not listed: `{}`",
+            self.0.join("`, `")
+        )
+    }
+}
+
+impl Error for UnlistedTypes {}
+
+/// Why a [`restore`](crate::World::restore) was refused. Nothing has changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RestoreError {
+    /// The snapshot was taken of another world.
+    OtherWorld,
+    /// The snapshot was never taken, or a `Clone` panicked as it was retaken.
+    NoWorld,
+}
+
+impl fmt::Display for RestoreError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OtherWorld => "the snapshot was taken of another world",
+            Self::NoWorld => "the snapshot holds no world: it was never taken, or that panicked",
+        })
+    }
+}
+
+impl Error for RestoreError {}

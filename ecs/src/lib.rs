@@ -30,6 +30,8 @@
 //! | run a frame | [`Schedule`], [`SystemParam`], [`prelude::ConfigureSystem`] |
 //! | react | [`EventReader`], [`Changed`], [`World::on_add`], [`SystemState`] |
 //! | connect entities | [`Relation`], [`World::propagate`] |
+//! | roll back | [`Rollback`], [`World::restore`], [`Watched`] |
+//! | save and load | `Schema`, with the feature `serde` |
 //!
 //! All traits but [`Relation`] are sealed. A bound on one also brings hidden items into reach, such
 //! as `types` or `lend`. They are no part of the API, and may change in any release. If one has the
@@ -79,6 +81,7 @@ pub mod prelude;
 mod query;
 mod relations;
 mod retention;
+mod rollback;
 mod schedule;
 mod slips;
 mod storage;
@@ -90,12 +93,13 @@ pub use bundle::{Bundle, DynamicBundle};
 pub use commands::{Commands, Spawner};
 pub use component::{Component, Next};
 pub use entity::Entity;
-pub use error::{DisjointError, LinkError, NoSuchEntity};
+pub use error::{DisjointError, LinkError, NoSuchEntity, RestoreError, UnlistedTypes};
 pub use query::{Filter, Iter, Mut, Or, Query, ReadOnlyQuery, View, With, Without};
 pub use relations::{ChildOf, Links, Relation};
+pub use rollback::{Rollback, Snapshot};
 pub use schedule::Schedule;
 pub use system::{
     Added, Changed, Condition, ConfiguredSystem, EventReader, EventWriter, Local, Removed, Res,
-    ResMut, Split, System, SystemParam, SystemState,
+    ResMut, Split, System, SystemParam, SystemState, Watched,
 };
 pub use world::{EntityRef, World};

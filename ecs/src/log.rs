@@ -13,6 +13,50 @@ pub(crate) struct Log<T> {
     /// The position of the first item that is still kept.
     first: u64,
     retention: Retention,
+    /// Where a restore makes its clones. Empty at other times.
+    staged: Vec<T>,
+}
+
+/// A copy of a log.
+pub(crate) struct LogImage<T> {
+    items: Vec<T>,
+    first: u64,
+}
+
+impl<T: Clone> LogImage<T> {
+    pub(crate) fn take(&mut self, log: &Log<T>) {
+        let (front, back) = log.items.as_slices();
+        self.items.clear();
+        self.items.extend_from_slice(front);
+        self.items.extend_from_slice(back);
+        self.first = log.first;
+    }
+}
+
+impl<T> Default for LogImage<T> {
+    fn default() -> Self {
+        Self {
+            items: Vec::new(),
+            first: 0,
+        }
+    }
+}
+
+impl<T: Clone> Log<T> {
+    pub(crate) fn stage(&mut self, image: &LogImage<T>) {
+        self.staged.extend_from_slice(&image.items);
+    }
+
+    pub(crate) fn unstage(&mut self) {
+        self.staged.clear();
+    }
+
+    /// Becomes as `image`, which has been staged. Never unwinds.
+    pub(crate) fn commit(&mut self, image: &LogImage<T>, panic: &mut FirstPanic) {
+        self.drop_before(self.end(), panic);
+        self.items.extend(self.staged.drain(..));
+        self.first = image.first;
+    }
 }
 
 impl<T> Log<T> {
@@ -45,6 +89,11 @@ impl<T> Log<T> {
         }
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
+        self.staged = Vec::new();
+    }
+
     /// As `drop_before`, at the end of a frame: the memory of an earlier burst may go too.
     pub(crate) fn end_round(&mut self, position: u64, panic: &mut FirstPanic) {
         let size = size_of::<T>();
@@ -62,6 +111,7 @@ impl<T> Default for Log<T> {
             items: VecDeque::new(),
             first: 0,
             retention: Retention::new(),
+            staged: Vec::new(),
         }
     }
 }

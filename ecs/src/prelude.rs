@@ -20,6 +20,6 @@ pub use crate::system::ConfigureSystem;
 pub use crate::{
     Added, Bundle, Changed, ChildOf, Commands, Component, Condition, DynamicBundle, Entity,
     EventReader, EventWriter, Filter, Links, Local, Mut, Next, Or, Query, ReadOnlyQuery, Relation,
-    Removed, Res, ResMut, Schedule, Spawner, System, SystemParam, SystemState, View, With, Without,
-    World,
+    Removed, Res, ResMut, Rollback, Schedule, Snapshot, Spawner, System, SystemParam, SystemState,
+    View, Watched, With, Without, World,
 };

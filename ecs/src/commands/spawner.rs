@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::arena::{Command, Target};
 use crate::bundle::{Owned, refuse_duplicates};
-use crate::entity::{Reservations, SpareRecords};
+use crate::entity::{Reservations, Reserved, SpareRecords};
 use crate::{Bundle, Commands, Entity, World};
 
 /// Records spawns whose handles are known at once, so that later commands and components can refer
@@ -39,7 +39,8 @@ impl Spawner<'_> {
     /// Records a spawn in `commands`, and returns the handle that the entity will have.
     ///
     /// The world refuses the handle until the command applies. If it never does, because the list
-    /// is dropped, or is applied to another world, which skips it, the handle is refused for ever.
+    /// is dropped, the handle is refused for ever. So it is if the list is applied to another world, or
+    /// after a [`restore`](World::restore), which skips the command.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -55,9 +56,9 @@ impl Spawner<'_> {
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, commands: &mut Commands, components: B) -> Entity {
         refuse_duplicates::<B>();
-        let entity = commands.reservations.reserve(self.0);
-        commands.record(SpawnReserved(entity, PhantomData), components);
-        entity
+        let reserved = commands.reservations.reserve(self.0);
+        commands.record(SpawnReserved(reserved, PhantomData), components);
+        reserved.entity
     }
 }
 
@@ -83,21 +84,21 @@ impl World {
     }
 }
 
-struct SpawnReserved<B>(Entity, PhantomData<B>);
+struct SpawnReserved<B>(Reserved, PhantomData<B>);
 
 impl<B: Bundle> Command for SpawnReserved<B> {
     type Values = B;
 
     #[inline]
     fn apply(self, values: Owned<'_, B>, target: Target<'_>) -> bool {
-        let (entity, world) = (self.0, target.world);
-        if !world.store.records().issued(entity) {
+        let (reserved, world) = (self.0, target.world);
+        if !reserved.is_valid_in(world.store.records().spares()) {
             self.cancel(target.reservations);
             return false;
         }
         // SAFETY: this world reserved the handle, and this is its one command.
-        unsafe { (world.store).spawn_reserved(entity, values, target.reservations) };
-        world.after_spawn(entity);
+        unsafe { (world.store).spawn_reserved(reserved, values, target.reservations) };
+        world.after_spawn(reserved.entity);
         true
     }
 

@@ -1,6 +1,6 @@
 //! Entities. A handle is a generational handle whose index is an address: that of a record, which
-//! says where the entity's components are. `records` owns the records, and `reserve` hands out
-//! handles ahead of their spawns.
+//! says where the entity's components are. `records` owns the records, `reserve` hands out handles
+//! ahead of their spawns, and `rewind` restores them.
 //!
 //! Invariant: a handle whose stamp carries a world's number points to an initialised record in
 //! that world's pages, which neither move nor are freed before the world is. World numbers are
@@ -10,13 +10,15 @@
 
 mod records;
 mod reserve;
+mod rewind;
 
 use std::fmt;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 pub(crate) use records::{Locator, Records};
-pub(crate) use reserve::{Reservations, SpareRecords};
+pub(crate) use reserve::{Reservations, Reserved, SpareRecords};
+pub(crate) use rewind::FreeIndices;
 
 /// A stamp is a world number above this many bits of generation.
 const GENERATION_BITS: u32 = 24;
@@ -27,7 +29,8 @@ const RECORDS_PER_PAGE: usize = 1024;
 /// A handle to an entity: the address of its record, and a stamp that tells when that went stale.
 ///
 /// A handle is plain data, and may be stored in components or sent to other threads. Once its
-/// entity is gone every lookup refuses it, for ever, and so does every other world. Handles have no
+/// entity is gone every lookup refuses it, for ever, unless a [`restore`](crate::World::restore) brings
+/// that very entity back. Every other world always refuses it. Handles have no
 /// order, and their hashes differ from run to run, because addresses do. For a number that is the
 /// same in every run, see [`World::index_of`](crate::World::index_of).
 ///
@@ -75,6 +78,13 @@ impl Entity {
     #[must_use]
     pub fn address(self) -> usize {
         self.record.addr().get()
+    }
+
+    /// Whether any two at the same place differ. It has no branch, so it vectorises.
+    #[inline]
+    pub(crate) fn any_differ<const N: usize>(a: &[Self; N], b: &[Self; N]) -> bool {
+        let bits = |(a, b): (&Self, &Self)| (a.address() ^ b.address()) as u64 | a.stamp ^ b.stamp;
+        a.iter().zip(b).map(bits).fold(0, |all, it| all | it) != 0
     }
 
     /// The number of the world that issued this handle.
@@ -140,6 +150,12 @@ struct Record {
 impl Record {
     /// One of the stamp's bits of the world number. Flipped, it matches no handle of that world.
     const DEAD: u32 = 1 << 31;
+
+    /// That of its entity, or of its next one.
+    #[inline]
+    fn generation(&self) -> u32 {
+        self.stamp & RETIRED as u32
+    }
 
     /// A dead record whose next entity gets `stamp`.
     #[inline]

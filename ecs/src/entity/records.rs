@@ -12,26 +12,31 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use super::{Entity, GENERATION_BITS, Location, Page, RECORDS_PER_PAGE, Record, SpareRecords};
+use super::{
+    Entity, GENERATION_BITS, Location, Page, RECORDS_PER_PAGE, RETIRED, Record, SpareRecords,
+};
 
 /// All numbers but the last, which is that of [`Entity::PLACEHOLDER`].
 const WORLD_NUMBERS: u64 = (1 << (u64::BITS - GENERATION_BITS)) - 1;
 /// The end of the free list.
-const NO_INDEX: u32 = u32::MAX;
+pub(super) const NO_INDEX: u32 = u32::MAX;
 
 /// All records of one world.
 pub(crate) struct Records {
     world: u64,
     live: usize,
     /// The number of indices that have ever been in use.
-    issued: u32,
+    pub(super) issued: u32,
     /// The index that was freed last. The list goes on through the dead records.
-    first_free: u32,
+    pub(super) first_free: u32,
     /// An index starts out with the record at that place in these pages.
     pages: Vec<Page>,
     /// By index, the record that has taken over from that one. Empty until a handle is reserved.
     replacements: Vec<Option<NonNull<Record>>>,
-    spares: Arc<SpareRecords>,
+    /// By index, the least generation that its live entity's successor may have. Empty until a
+    /// restore. See `rewind`.
+    pub(super) ceilings: Vec<u32>,
+    pub(super) spares: Arc<SpareRecords>,
 }
 
 // SAFETY: the records are owned plain data, written only through `&mut self`.
@@ -55,6 +60,7 @@ impl Records {
             first_free: NO_INDEX,
             pages: Vec::new(),
             replacements: Vec::new(),
+            ceilings: Vec::new(),
             spares: Arc::new(SpareRecords::new(world)),
         }
     }
@@ -156,30 +162,44 @@ impl Records {
     /// # Safety
     /// `entity` must be alive in these records.
     #[inline]
-    pub(crate) unsafe fn release(&mut self, mut entity: Entity) {
+    pub(crate) unsafe fn release(&mut self, entity: Entity) {
+        // SAFETY: the caller's promise.
+        let dead = unsafe { self.mark_dead(entity, self.first_free) };
+        if u64::from(dead.generation()) == RETIRED {
+            self.retire_record_of(dead.index);
+        }
+        self.first_free = dead.index;
+    }
+
+    /// Moves the entity's record on to a generation that was never issued, and returns it.
+    ///
+    /// # Safety
+    /// `entity` must be alive in these records.
+    #[inline]
+    pub(super) unsafe fn mark_dead(&mut self, mut entity: Entity, next_free: u32) -> Record {
         debug_assert!(self.locator().locate(entity).is_some());
         // SAFETY: the record is ours, and we are borrowed exclusively.
         let record = unsafe { entity.record.as_mut() };
-        let index = record.index;
-        *record = Record::dead(entity.stamp + 1, index, self.first_free);
-        if entity.successor().is_none() {
-            self.retire_record_of(index);
+        let mut stamp = entity.stamp + 1;
+        if let Some(ceiling) = self.ceilings.get_mut(record.index as usize) {
+            stamp = stamp.max(entity.stamp & !RETIRED | u64::from(std::mem::take(ceiling)));
         }
-        self.first_free = index;
+        *record = Record::dead(stamp, record.index, next_free);
         self.live -= 1;
+        *record
     }
 
     /// Gives an index that is being freed another record. The index itself stays in use, because
     /// the generation of its record may have depended on timing.
     #[cold]
-    fn retire_record_of(&mut self, index: u32) {
+    pub(super) fn retire_record_of(&mut self, index: u32) {
         let spare = self.spares.take_one();
         // SAFETY: a spare record is ours and dead, and we are borrowed exclusively.
         unsafe { (spare.record).write(Record::dead(spare.stamp, index, self.first_free)) };
         self.replace_record(index, spare.record);
     }
 
-    fn replace_record(&mut self, index: u32, record: NonNull<Record>) {
+    pub(super) fn replace_record(&mut self, index: u32, record: NonNull<Record>) {
         let index = index as usize;
         if self.replacements.len() <= index {
             self.replacements.resize(index + 1, None);
@@ -218,7 +238,7 @@ impl Records {
     /// # Safety
     /// The handle must point to a record of ours that is not alive.
     #[inline]
-    unsafe fn bring_to_life(&mut self, entity: Entity, index: u32, location: Location) {
+    pub(super) unsafe fn bring_to_life(&mut self, entity: Entity, index: u32, location: Location) {
         let record = Record {
             stamp: entity.stamp as u32,
             index,
@@ -230,7 +250,7 @@ impl Records {
     }
 
     #[inline]
-    fn record_at(&self, index: u32) -> NonNull<Record> {
+    pub(super) fn record_at(&self, index: u32) -> NonNull<Record> {
         let index = index as usize;
         match self.replacements.get(index) {
             Some(&Some(record)) => record,
@@ -244,7 +264,7 @@ impl Records {
     }
 
     #[inline]
-    fn handle(&self, record: NonNull<Record>, low_half: u32) -> Entity {
+    pub(super) fn handle(&self, record: NonNull<Record>, low_half: u32) -> Entity {
         let stamp = self.first_stamp() | u64::from(low_half);
         Entity { record, stamp }
     }
@@ -289,7 +309,7 @@ impl<'w> Locator<'w> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::{RETIRED, TableId};
+    use super::super::TableId;
     use super::*;
 
     const LOCATION: Location = Location {

@@ -6,7 +6,12 @@
 //!
 //! Invariant: the handle of a spare record is in one place at a time: in the world's list, in a
 //! lease, or in the command that will spawn it. No listed handle has been issued to a user.
+//!
+//! A restore may revive any record, and cannot reach leases and commands. So it starts a new *epoch*,
+//! and a handle from an earlier one is neither spawned nor listed again.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use super::{Entity, GENERATION_BITS, Page, RECORDS_PER_PAGE, Record};
@@ -18,7 +23,31 @@ const MAX_BATCH: usize = 64;
 /// The spare records of one world, which all threads share.
 pub(crate) struct SpareRecords {
     world: u64,
+    /// The number of restores. Relaxed: it changes under both the lock and `&mut World`, and is read
+    /// under one of them.
+    epoch: AtomicU64,
     state: Mutex<State>,
+}
+
+/// A handle that is out of the world's list, and when it was taken.
+#[derive(Clone, Copy)]
+pub(crate) struct Reserved {
+    pub(crate) entity: Entity,
+    epoch: u64,
+}
+
+impl Reserved {
+    /// Whether it may be spawned in the world of `spares`.
+    #[inline]
+    pub(crate) fn is_valid_in(self, spares: &SpareRecords) -> bool {
+        (self.entity.world(), self.epoch) == (spares.world, spares.epoch())
+    }
+
+    /// Another spare of the same world and epoch.
+    #[inline]
+    pub(crate) fn exchanged_for(self, entity: Entity) -> Self {
+        Self { entity, ..self }
+    }
 }
 
 #[derive(Default)]
@@ -29,8 +58,24 @@ struct State {
 
 impl SpareRecords {
     pub(super) fn new(world: u64) -> Self {
-        let state = Mutex::default();
-        Self { world, state }
+        Self {
+            world,
+            epoch: AtomicU64::new(0),
+            state: Mutex::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn epoch(&self) -> u64 {
+        self.epoch.load(Relaxed)
+    }
+
+    pub(super) fn start_epoch(&self) {
+        self.with_listed(|_| self.epoch.fetch_add(1, Relaxed));
+    }
+
+    pub(super) fn with_listed<R>(&self, body: impl FnOnce(&mut Vec<Entity>) -> R) -> R {
+        body(&mut self.lock().handles)
     }
 
     pub(super) fn take_one(&self) -> Entity {
@@ -69,15 +114,31 @@ struct Lease {
     /// Weak, because commands may outlive their world. Their handles are then never followed.
     spares: Weak<SpareRecords>,
     unused: Vec<Entity>,
+    /// That of all the unused.
+    epoch: u64,
     batch: usize,
 }
 
 impl Lease {
+    /// Catches up with `epoch`, and tells whether that is not an earlier one.
+    #[inline]
+    fn admits(&mut self, epoch: u64) -> bool {
+        if self.epoch < epoch {
+            self.epoch = epoch;
+            self.unused.clear();
+        }
+        self.epoch == epoch
+    }
+
     fn give_back(&mut self) {
         if !self.unused.is_empty()
             && let Some(spares) = self.spares.upgrade()
         {
-            spares.lock().handles.append(&mut self.unused);
+            spares.with_listed(|listed| {
+                if self.epoch == spares.epoch() {
+                    listed.append(&mut self.unused);
+                }
+            });
         }
         self.unused.clear();
         self.batch = FIRST_BATCH;
@@ -97,32 +158,42 @@ impl Reservations {
 
     /// A handle that has never been issued. It must end in `allocate_reserved` or in `cancel`.
     #[inline]
-    pub(crate) fn reserve(&mut self, spares: &Arc<SpareRecords>) -> Entity {
-        let lease = self.lease(spares.world, || Arc::downgrade(spares));
+    pub(crate) fn reserve(&mut self, spares: &Arc<SpareRecords>) -> Reserved {
+        let (lease, epoch) = (
+            self.lease(spares.world, || Arc::downgrade(spares)),
+            spares.epoch(),
+        );
+        lease.admits(epoch);
         if lease.unused.is_empty() {
             let handles = &mut spares.with_at_least(lease.batch).handles;
             (lease.unused).extend(handles.drain(handles.len() - lease.batch..));
             lease.batch = MAX_BATCH.min(2 * lease.batch);
         }
-        lease.unused.pop().expect("a batch is not empty")
+        let entity = lease.unused.pop().expect("a batch is not empty");
+        Reserved { entity, epoch }
     }
 
     /// Takes back the record of a handle whose spawn will not happen. It moves on to its next
     /// generation, so the handle is refused for ever.
-    pub(crate) fn cancel(&mut self, reserved: Entity) {
-        if let Some(next) = reserved.successor() {
-            self.recycle(next);
+    pub(crate) fn cancel(&mut self, reserved: Reserved) {
+        if let Some(next) = reserved.entity.successor() {
+            self.recycle(reserved.exchanged_for(next));
         }
     }
 
     /// Takes in a spare record, by the handle that it will have next.
     #[inline]
-    pub(crate) fn recycle(&mut self, spare: Entity) {
-        if let Some(lease) = self.0.iter_mut().find(|it| it.world == spare.world()) {
+    pub(crate) fn recycle(&mut self, spare: Reserved) {
+        if let Some(lease) = self
+            .0
+            .iter_mut()
+            .find(|it| it.world == spare.entity.world())
+            && lease.admits(spare.epoch)
+        {
             if lease.unused.len() == MAX_BATCH {
                 lease.give_back();
             }
-            lease.unused.push(spare);
+            lease.unused.push(spare.entity);
         }
     }
 
@@ -152,6 +223,7 @@ impl Reservations {
                 world,
                 spares: spares(),
                 unused: Vec::with_capacity(MAX_BATCH),
+                epoch: 0,
                 batch: FIRST_BATCH,
             });
             self.0.len() - 1

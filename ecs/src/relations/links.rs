@@ -28,18 +28,50 @@ fn index(value: u32) -> Option<u32> {
 
 pub(super) struct LinkTable {
     pub(super) cascades: bool,
+    pub(super) name: &'static str,
     /// By index. Those past the end are unlinked.
     nodes: Vec<Node>,
-    /// Rises with every change, from 0.
+    /// Names the present links: it is 0 at first, and a change gives it a number that it never had.
     pub(super) version: u64,
+    changes: u64,
+}
+
+/// A copy of one relation's links.
+#[derive(Default)]
+pub(super) struct LinksImage {
+    nodes: Vec<Node>,
+    version: u64,
+}
+
+impl LinksImage {
+    /// The image must be of this table, or the default.
+    pub(super) fn take(&mut self, table: &LinkTable) {
+        if std::mem::replace(&mut self.version, table.version) != table.version {
+            self.nodes.clone_from(&table.nodes);
+        }
+    }
 }
 
 impl LinkTable {
-    pub(super) const fn new(cascades: bool) -> Self {
+    pub(super) const fn new(name: &'static str, cascades: bool) -> Self {
         Self {
             cascades,
             nodes: Vec::new(),
+            name,
             version: 0,
+            changes: 0,
+        }
+    }
+
+    fn note_change(&mut self) {
+        self.changes += 1;
+        self.version = self.changes;
+    }
+
+    /// The image must be of this table, or the default.
+    pub(super) fn restore(&mut self, image: &LinksImage) {
+        if std::mem::replace(&mut self.version, image.version) != image.version {
+            self.nodes.clone_from(&image.nodes);
         }
     }
 
@@ -81,7 +113,7 @@ impl LinkTable {
         self.node(next).previous = source;
         let node = self.node(source);
         (node.target, node.previous, node.next) = (target, previous, next);
-        self.version += 1;
+        self.note_change();
     }
 
     /// Returns the former target.
@@ -95,7 +127,7 @@ impl LinkTable {
         }
         let node = self.node(source);
         (node.target, node.previous, node.next) = (NONE, NONE, NONE);
-        self.version += 1;
+        self.note_change();
         Some(target)
     }
 
@@ -127,7 +159,7 @@ impl LinkTable {
 
     pub(super) fn clear(&mut self) {
         self.nodes.clear();
-        self.version += 1;
+        self.note_change();
     }
 
     pub(super) fn shrink_to_fit(&mut self) {

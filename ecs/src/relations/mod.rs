@@ -4,13 +4,13 @@
 mod levels;
 mod links;
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::{fmt, mem};
 
 pub(crate) use levels::Levels;
-use links::LinkTable;
+use links::{LinkTable, LinksImage};
 
 use crate::entity::Records;
 use crate::type_map::TypeMap;
@@ -53,8 +53,10 @@ impl Relation for ChildOf {
 /// All links of one world.
 #[derive(Default)]
 pub(crate) struct Relations {
-    /// In the order of first use, which is that in which a despawn cascades through them.
     tables: Vec<LinkTable>,
+    /// Their places in the order of first use, which is that in which a despawn cascades through
+    /// them. A restore may leave some out, which are then empty.
+    order: Vec<usize>,
     places: TypeMap<TypeId, usize>,
     /// The sources that the despawn in progress has yet to reach.
     orphans: VecDeque<Entity>,
@@ -62,16 +64,44 @@ pub(crate) struct Relations {
     levels: Levels,
 }
 
+/// A copy of all links.
+#[derive(Default)]
+pub(crate) struct RelationsImage {
+    world: Option<u64>,
+    tables: Vec<LinksImage>,
+    order: Vec<usize>,
+}
+
+impl RelationsImage {
+    pub(crate) fn take(&mut self, relations: &Relations, records: &Records) {
+        if self.world.replace(records.world_number()) != self.world {
+            self.tables.clear();
+        }
+        (self.tables).resize_with(relations.tables.len(), LinksImage::default);
+        (self.tables.iter_mut().zip(&relations.tables)).for_each(|(image, it)| image.take(it));
+        self.order.clone_from(&relations.order);
+    }
+}
+
 impl Relations {
     #[inline]
     pub(crate) fn any(&self) -> bool {
-        !self.tables.is_empty()
+        !self.order.is_empty()
+    }
+
+    pub(crate) fn restore(&mut self, image: &RelationsImage) {
+        let unused = LinksImage::default();
+        for (place, table) in self.tables.iter_mut().enumerate() {
+            table.restore(image.tables.get(place).unwrap_or(&unused));
+        }
+        self.order.clone_from(&image.order);
     }
 
     /// Ends every link from or to the entity of that index. The sources that must be despawned
     /// with it are queued for [`Self::next_orphan`].
     pub(crate) fn isolate(&mut self, index: u32, records: &Records) {
-        for table in &mut self.tables {
+        for &place in &self.order {
+            let table = &mut self.tables[place];
             table.unlink(index);
             while let Some(source) = table.first_source(index) {
                 table.unlink(source);
@@ -87,7 +117,9 @@ impl Relations {
     }
 
     pub(crate) fn clear(&mut self) {
-        self.tables.iter_mut().for_each(LinkTable::clear);
+        self.order
+            .iter()
+            .for_each(|&place| self.tables[place].clear());
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
@@ -103,9 +135,14 @@ impl Relations {
 
     fn open<R: Relation>(&mut self) -> &mut LinkTable {
         let place = *self.places.entry(TypeId::of::<R>()).or_insert_with(|| {
-            self.tables.push(LinkTable::new(R::CASCADES));
+            self.tables
+                .push(LinkTable::new(type_name::<R>(), R::CASCADES));
             self.tables.len() - 1
         });
+        // Only a table that has never changed can be missing from the order.
+        if self.tables[place].version == 0 && !self.order.contains(&place) {
+            self.order.push(place);
+        }
         &mut self.tables[place]
     }
 }
@@ -138,7 +175,7 @@ pub struct Links<'w, R> {
 impl<'w, R: Relation> Links<'w, R> {
     #[inline]
     pub(crate) fn new(world: &'w World) -> Self {
-        static UNUSED: LinkTable = LinkTable::new(false);
+        static UNUSED: LinkTable = LinkTable::new("", false);
         let relations = &world.relations;
         Self {
             table: (relations.place::<R>()).map_or(&UNUSED, |place| &relations.tables[place]),

@@ -99,7 +99,7 @@ impl Column {
             .expect("the table checked the size");
         let old = self.data.as_ptr();
         let data = match (self.memory.size(), memory.size()) {
-            (0, 0) => return,
+            (old, new) if old == new => return,
             // SAFETY: the size is not 0.
             (0, _) => unsafe { alloc::alloc(memory) },
             (_, 0) => {

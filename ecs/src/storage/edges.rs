@@ -84,6 +84,11 @@ impl<V: Copy> EdgeMap<V> {
         Some(edge)
     }
 
+    fn clear(&mut self) {
+        self.map.clear();
+        self.last = None;
+    }
+
     pub(super) fn insert(&mut self, source: TableId, bundle: TypeId, edge: V) {
         self.map.insert((source, bundle), edge);
     }
@@ -107,4 +112,13 @@ pub(super) struct Edges {
     pub(super) removals: EdgeMap<Option<EdgeId>>,
     /// Additions of bundles that were built at run time.
     pub(super) dynamic: HashMap<TableId, HashMap<Box<[TypeId]>, EdgeId>>,
+}
+
+impl Edges {
+    pub(super) fn clear(&mut self) {
+        self.all.clear();
+        self.additions.clear();
+        self.removals.clear();
+        self.dynamic.clear();
+    }
 }

@@ -7,6 +7,7 @@
 
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::slice;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -201,6 +202,54 @@ impl Stamps {
             len,
             blocks: 0..if has_any { len.div_ceil(BLOCK_ROWS) } else { 0 },
             found: 0,
+        }
+    }
+}
+
+/// A copy of a column's stamps, with all their arrays in a row. Empty if the column had none.
+///
+/// A restore does not turn the clock back. Only the order of ticks matters, and all later ones still
+/// come after these.
+#[derive(Default)]
+pub(super) struct StampsImage(Vec<Tick>);
+
+impl StampsImage {
+    pub(super) fn take(&mut self, stamps: Option<&Stamps>, rows: usize) {
+        self.0.clear();
+        for ticks in stamps.into_iter().flat_map(|it| it.arrays(rows)) {
+            self.0.extend(ticks.iter().map(|tick| tick.load(Relaxed)));
+        }
+    }
+}
+
+impl Stamps {
+    /// Every stamp that concerns the first `rows`.
+    fn arrays(&self, rows: usize) -> impl Iterator<Item = &[AtomicU64]> {
+        let of_ticks = [&self.added, &self.changed]
+            .into_iter()
+            .flat_map(move |ticks| {
+                [
+                    &ticks.rows[..rows],
+                    &ticks.blocks[..rows.div_ceil(BLOCK_ROWS)],
+                    &ticks.groups[..rows.div_ceil(GROUP_ROWS)],
+                    slice::from_ref(&ticks.ungrouped),
+                    slice::from_ref(&ticks.latest),
+                ]
+            });
+        of_ticks.chain([&self.arrived[..rows], slice::from_ref(&self.looped)])
+    }
+
+    /// Puts the stamps of the first `rows` back. If there were none yet, the values count as first.
+    pub(super) fn restore(&mut self, image: &StampsImage, rows: usize) {
+        let mut saved = &image.0[..];
+        for ticks in self.arrays(rows) {
+            match saved.split_off(..ticks.len()) {
+                Some(own) => ticks
+                    .iter()
+                    .zip(own)
+                    .for_each(|(tick, &it)| tick.store(it, Relaxed)),
+                None => ticks.iter().for_each(|tick| tick.store(FIRST, Relaxed)),
+            }
         }
     }
 }

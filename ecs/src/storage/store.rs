@@ -12,7 +12,7 @@ use std::ptr::NonNull;
 use super::edges::ArchetypeEdge;
 use super::{ComponentId, ComponentType, EdgeId, Table, Tables, Tick};
 use crate::bundle::{Owned, Source};
-use crate::entity::{Location, Locator, Records, Reservations, TableId};
+use crate::entity::{Location, Locator, Records, Reservations, Reserved, TableId};
 use crate::panics::FirstPanic;
 use crate::{Bundle, Component, Entity, NoSuchEntity};
 
@@ -38,8 +38,10 @@ pub(crate) unsafe trait Values {
 }
 
 pub(crate) struct Store {
-    records: Records,
-    tables: Tables,
+    pub(super) records: Records,
+    pub(super) tables: Tables,
+    /// Scratch for a restore: the rows that get another entity.
+    pub(super) differing: Vec<Location>,
     /// Stamps what is done through `&mut World`. Later than the tick of any loop or reader so far.
     now: Tick,
 }
@@ -72,6 +74,7 @@ impl Store {
         Self {
             records: Records::new(),
             tables: Tables::new(),
+            differing: Vec::new(),
             now: 2,
         }
     }
@@ -94,6 +97,16 @@ impl Store {
     #[inline]
     pub(crate) fn locator(&self) -> Locator<'_> {
         self.records.locator()
+    }
+
+    /// The names of the types that are `wanted`, once for each table that has values of one.
+    pub(crate) fn types_in_use(
+        &self,
+        wanted: impl Fn(TypeId) -> bool,
+    ) -> impl Iterator<Item = &'static str> {
+        let tables = self.tables.all().iter().filter(|table| !table.is_empty());
+        let types = tables.flat_map(Table::component_types);
+        types.filter_map(move |it| wanted(it.id).then_some(it.name))
     }
 
     /// The first of `count` ticks that come after all that has happened, and before all else.
@@ -145,11 +158,11 @@ impl Store {
     /// Spawns the entity of a reserved handle. The record that this frees goes to `reservations`.
     ///
     /// # Safety
-    /// This world must have reserved the handle, which must be neither spawned nor cancelled.
+    /// This world must have reserved the handle since its last restore, which must be neither spawned nor cancelled.
     #[inline]
     pub(crate) unsafe fn spawn_reserved(
         &mut self,
-        reserved: Entity,
+        reserved: Reserved,
         values: impl Values,
         reservations: &mut Reservations,
     ) {
@@ -157,8 +170,9 @@ impl Store {
         // SAFETY: that is the edge of the values; the rest is the caller's promise.
         unsafe {
             self.spawn_along(edge, values, |records, location| {
-                reservations.recycle(records.allocate_reserved(reserved, location));
-                reserved
+                let spare = records.allocate_reserved(reserved.entity, location);
+                reservations.recycle(reserved.exchanged_for(spare));
+                reserved.entity
             });
         }
     }
@@ -379,9 +393,8 @@ impl Store {
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
-        let has_spare_rows = |table: &Table| table.spare_rows() > 0;
-        self.tables
-            .change_each(has_spare_rows, Table::shrink_to_fit);
+        self.differing = Vec::new();
+        self.tables.shrink_to_fit();
     }
 
     /// Despawns the entities of `tables`, which must be in rising order.

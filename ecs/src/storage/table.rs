@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 
 use super::column::Column;
 use super::column_index::ColumnIndex;
-use super::{ComponentId, Stamps, Tick};
+use super::{ComponentId, ComponentType, Stamps, Tick};
 use crate::panics::FirstPanic;
 use crate::{Component, Entity, Next};
 
@@ -22,6 +22,8 @@ const MAX_ROWS: usize = u32::MAX as usize;
 pub struct Table {
     index: ColumnIndex,
     columns: Box<[Column]>,
+    /// A second set of columns, in which a restore makes its clones. They hold values only then.
+    staging: Box<[Column]>,
     entities: Vec<Entity>,
     capacity: usize,
     /// Whether any column has a destructor.
@@ -41,6 +43,7 @@ impl Table {
             index: ColumnIndex::new(&columns),
             needs_drop: columns.iter().any(|column| column.component.needs_drop()),
             columns,
+            staging: Box::default(),
             entities: Vec::new(),
             capacity: 0,
             tracked: false,
@@ -84,8 +87,16 @@ impl Table {
         self.columns.iter().map(|column| column.id)
     }
 
-    pub(crate) fn component_names(&self) -> impl Iterator<Item = &'static str> {
-        self.columns.iter().map(|column| column.component.name)
+    pub(crate) fn component_types(&self) -> impl Iterator<Item = ComponentType> {
+        self.columns.iter().map(|column| column.component)
+    }
+
+    pub(super) fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub(super) fn stamps_mut(&mut self) -> impl Iterator<Item = Option<&mut Stamps>> {
+        self.columns.iter_mut().map(|it| it.stamps.as_deref_mut())
     }
 
     #[inline]
@@ -119,10 +130,11 @@ impl Table {
         self.columns[position].stamps.as_deref()
     }
 
-    /// Gives the column of that type stamps.
+    /// Gives the column of that type stamps, unless it has some.
     pub(super) fn track(&mut self, id: ComponentId) {
         let position = self.position(id).expect("the table has the type");
-        self.columns[position as usize].stamps = Some(Box::new(Stamps::new(self.capacity)));
+        (self.columns[position as usize].stamps)
+            .get_or_insert_with(|| Box::new(Stamps::new(self.capacity)));
         self.tracked = true;
     }
 
@@ -145,7 +157,12 @@ impl Table {
         self.resize_columns(capacity);
     }
 
+    pub(super) fn has_spare_memory(&self) -> bool {
+        self.spare_rows() > 0 || !self.staging.is_empty()
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
+        self.staging = Box::default();
         self.entities.shrink_to_fit();
         self.resize_columns(self.len());
     }
@@ -314,6 +331,62 @@ impl Table {
     fn swap_stamps(&self, row: usize) {
         let stamps = self.columns.iter().filter_map(|it| it.stamps.as_ref());
         stamps.for_each(|stamps| stamps.note_swapped(row, self.len()));
+    }
+
+    /// Makes room for `rows` in all. Returns the staging columns, and the rows that each has room for.
+    pub(super) fn staging_for(&mut self, rows: usize) -> (&[Column], usize) {
+        if self.capacity < rows {
+            self.grow(rows - self.len());
+        }
+        if self.staging.is_empty() {
+            self.staging = (self
+                .columns
+                .iter()
+                .map(|it| Column::new(it.id, it.component)))
+            .collect();
+        }
+        self.staging
+            .iter_mut()
+            .for_each(|it| it.resize(self.capacity));
+        (&self.staging, self.capacity)
+    }
+
+    /// # Safety
+    /// The first `columns` staging columns must hold `rows` values, which are not used again.
+    pub(super) unsafe fn drop_staged(
+        &mut self,
+        columns: usize,
+        rows: usize,
+        panic: &mut FirstPanic,
+    ) {
+        for column in &mut self.staging[..columns] {
+            // SAFETY: the caller's promise.
+            unsafe { column.drop_rows(0..rows, panic) };
+        }
+    }
+
+    /// Replaces all rows by `entities` and the staged values. `new_rows` are those that do not list
+    /// their entity yet, in rising order.
+    ///
+    /// # Safety
+    /// Each staging column must have got a value for each entity since [`Self::staging_for`].
+    pub(super) unsafe fn commit_staged(
+        &mut self,
+        entities: &[Entity],
+        new_rows: impl Iterator<Item = usize>,
+        panic: &mut FirstPanic,
+    ) {
+        if entities.is_empty() {
+            return self.clear(panic);
+        }
+        let old_rows = self.len();
+        self.entities.resize(entities.len(), Entity::PLACEHOLDER);
+        new_rows.for_each(|row| self.entities[row] = entities[row]);
+        debug_assert!(self.entities == entities);
+        (self.columns.iter_mut().zip(&mut self.staging)).for_each(|(a, b)| a.swap_values(b));
+        self.index.update(&self.columns);
+        // SAFETY: the old values are there now, and are no longer part of the table.
+        unsafe { self.drop_staged(self.columns.len(), old_rows, panic) };
     }
 
     /// Drops every row.

@@ -53,6 +53,13 @@ impl TableLog {
         self.links[table.index()].version = self.version;
     }
 
+    /// Leaves only the first `tables`, which all count as changed.
+    pub(super) fn start_over(&mut self, tables: usize) {
+        self.links.clear();
+        self.newest = None;
+        (0..tables as u32).for_each(|table| self.note(TableId(table)));
+    }
+
     /// Each table that changed after `version`, once.
     pub(crate) fn since(&self, version: u64) -> impl Iterator<Item = TableId> {
         successors(self.newest, |table| self.links[table.index()].older)

@@ -13,14 +13,19 @@ use super::edges::{ArchetypeEdge, Edges};
 use super::table_log::TableLog;
 use super::{ComponentId, ComponentType, Components, EdgeId, Table};
 use crate::entity::TableId;
+use crate::panics::FirstPanic;
 use crate::slips;
 
-/// Tables are never removed, and the first is [`TableId::BARE`].
+/// The first is [`TableId::BARE`]. Only a restore removes any.
 #[derive(Default)]
 pub(crate) struct Tables {
     all: Vec<Table>,
     /// By the sorted ids of an archetype.
     by_archetype: HashMap<Vec<ComponentId>, TableId>,
+    /// Those that a restore has removed. They are empty, and keep their memory for a return.
+    forgotten: HashMap<Vec<ComponentId>, Table>,
+    /// Scratch for looking one up.
+    archetype: Vec<ComponentId>,
     edges: Edges,
     components: Components,
     /// The table of the latest spawns and despawns, and their number. They are added to the
@@ -185,27 +190,82 @@ impl Tables {
             archetype.is_sorted_by(|a, b| a < b),
             "a type is named twice"
         );
-        *self
-            .by_archetype
-            .entry(archetype)
-            .or_insert_with_key(|ids| {
-                let id = u32::try_from(self.all.len())
-                    .ok()
-                    .filter(|&id| id < u32::MAX);
-                let id = TableId(id.expect("a world holds fewer than 2^32 tables"));
-                let infos = &mut self.components.infos;
-                let columns = ids.iter().map(|&id| Column::new(id, infos[id.0].component));
-                let mut table = Table::new(columns.collect());
-                for &id in ids {
-                    infos[id.0].stored = true;
-                    if infos[id.0].tracked {
-                        table.track(id);
-                    }
-                }
-                self.all.push(table);
-                self.log.note(id);
-                id
-            })
+        match self.by_archetype.get(&archetype) {
+            Some(&id) => id,
+            None => self.append(&archetype),
+        }
+    }
+
+    fn new_table(&self, archetype: &[ComponentId]) -> Table {
+        let column = |&id: &ComponentId| Column::new(id, self.components.infos[id.0].component);
+        Table::new(archetype.iter().map(column).collect())
+    }
+
+    /// Adds a last table, for an archetype that has none.
+    fn append(&mut self, archetype: &[ComponentId]) -> TableId {
+        let id = u32::try_from(self.all.len())
+            .ok()
+            .filter(|&id| id < u32::MAX);
+        let id = TableId(id.expect("a world holds fewer than 2^32 tables"));
+        let (key, mut table) = (self.forgotten.remove_entry(archetype))
+            .unwrap_or_else(|| (archetype.to_vec(), self.new_table(archetype)));
+        for &id in archetype {
+            let info = &mut self.components.infos[id.0];
+            info.stored = true;
+            if info.tracked {
+                table.track(id);
+            }
+        }
+        self.all.push(table);
+        self.by_archetype.insert(key, id);
+        self.log.note(id);
+        id
+    }
+
+    /// Lends the table of an archetype, for any change that keeps its entities. It is likely to be at
+    /// `place`. If there is none, it is made as a forgotten one, so the order stays as it is.
+    pub(super) fn of_archetype(&mut self, place: usize, archetype: &[ComponentId]) -> &mut Table {
+        let is_it = |table: &Table| table.component_ids().eq(archetype.iter().copied());
+        let at_place = (self.all.get(place).is_some_and(is_it)).then_some(TableId(place as u32));
+        if let Some(id) = at_place.or_else(|| self.by_archetype.get(archetype).copied()) {
+            return self.change(id);
+        }
+        if !self.forgotten.contains_key(archetype) {
+            self.forgotten
+                .insert(archetype.to_vec(), self.new_table(archetype));
+        }
+        self.forgotten.get_mut(archetype).expect("it is there now")
+    }
+
+    /// Empties and removes the tables from `place` on, and appends those of `archetypes`. Every plan
+    /// and every edge's id is void afterwards.
+    pub(super) fn replace_from<'a>(
+        &mut self,
+        place: usize,
+        archetypes: impl Iterator<Item = &'a [ComponentId]>,
+        panic: &mut FirstPanic,
+    ) {
+        self.flush_membership(TableId::BARE);
+        for mut table in self.all.drain(place..) {
+            table.clear(panic);
+            self.archetype.clear();
+            self.archetype.extend(table.component_ids());
+            let known = self.by_archetype.remove_entry(&self.archetype);
+            (self.forgotten).insert(known.expect("every table is listed").0, table);
+        }
+        self.edges.clear();
+        self.log.start_over(place);
+        archetypes.for_each(|archetype| _ = self.append(archetype));
+    }
+
+    /// Counts that entities may have gained or lost any type.
+    pub(super) fn count_all_memberships(&mut self) {
+        (self.components.infos.iter_mut()).for_each(|info| info.membership += 1);
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.forgotten = HashMap::new();
+        self.change_each(Table::has_spare_memory, Table::shrink_to_fit);
     }
 
     /// Lends a table for any change that keeps its entities.

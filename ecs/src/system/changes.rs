@@ -112,6 +112,13 @@ macro_rules! stamp_reader {
 stamp_reader!(Added);
 stamp_reader!(Changed);
 
+impl<T: Component> Changed<'_, T> {
+    /// Makes this run see every value, as a first run does.
+    pub(super) fn count_all(&mut self) {
+        self.since = Since::Changed(0);
+    }
+}
+
 /// A system's parameter for the entities that have lost a `T` since the system last ran, by a
 /// remove, a despawn or `clear`. A first run sees none.
 ///

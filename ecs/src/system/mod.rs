@@ -1,4 +1,4 @@
-//! Systems: the parameters that they take (`param`, and `resources`, `events` and `changes` for
+//! Systems: the parameters that they take (`param`, and `resources`, `events`, `changes` and `watched` for
 //! the larger kinds), functions as systems and conditions (`function`, `configure`), and the use of
 //! parameters without a schedule (`state`, `split`).
 
@@ -11,6 +11,7 @@ mod resources;
 mod run;
 mod split;
 mod state;
+mod watched;
 
 pub use changes::{Added, Changed, Removed};
 pub use configure::{ConfigureSystem, ConfiguredSystem};
@@ -22,3 +23,4 @@ pub use resources::{Res, ResMut};
 pub(crate) use run::as_one_run;
 pub use split::Split;
 pub use state::SystemState;
+pub use watched::Watched;

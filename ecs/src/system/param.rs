@@ -19,6 +19,7 @@ use crate::{Commands, Links, Query, ReadOnlyQuery, Relation, Spawner, View, Worl
 /// | `&mut` [`Commands`], [`Spawner`] | changes to make at the next barrier |
 /// | [`EventReader<E>`](crate::EventReader), [`EventWriter<E>`](crate::EventWriter) | events |
 /// | [`Added<T>`](crate::Added), [`Changed<T>`](crate::Changed), [`Removed<T>`](crate::Removed) | what has happened since the system last ran |
+/// | [`Watched<T>`](crate::Watched) | the same, for a system that is not rolled back |
 /// | [`Links<R>`] | the links of a relation |
 /// | [`Local<T>`] | state of the system's own |
 /// | a tuple of up to 12 parameters | each of them |

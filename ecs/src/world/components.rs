@@ -231,17 +231,19 @@ impl<'w> EntityRef<'w> {
         found
     }
 
-    /// The type names of the entity's components, for a debugger or an inspector, in the order in
-    /// which the world first met the types. As with [`std::any::type_name`], the text may change
+    /// The type names of the entity's components, for a debugger or an inspector, in alphabetical
+    /// order. As with [`std::any::type_name`], the text may change
     /// with the compiler.
     ///
     /// ```
     /// let mut world = ecs::World::new();
     /// let entity = world.spawn((7_u32, true));
-    /// assert!(world.entity(entity).unwrap().component_names().eq(["u32", "bool"]));
+    /// assert!(world.entity(entity).unwrap().component_names().eq(["bool", "u32"]));
     /// ```
     pub fn component_names(&self) -> impl Iterator<Item = &'static str> + use<'w> {
-        self.row.table.component_names()
+        let mut names = Vec::from_iter(self.row.table.component_types().map(|it| it.name));
+        names.sort_unstable();
+        names.into_iter()
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) struct Channel<E> {
     pub(crate) log: SharedCell<Log<E>>,
     pub(crate) cursors: Cursors,
     /// The events before this position were sent before the present run.
-    run_start: u64,
+    pub(crate) run_start: u64,
 }
 
 trait AnyChannel: Any + Send + Sync {
@@ -38,7 +38,7 @@ impl<E: Component> AnyChannel for Channel<E> {
     }
 
     fn shrink_to_fit(&mut self) {
-        self.log.get_mut().items.shrink_to_fit();
+        self.log.get_mut().shrink_to_fit();
     }
 }
 
@@ -53,8 +53,13 @@ impl Events {
     /// The channel of `E`, which [`Self::open`] must have made.
     #[inline]
     pub(crate) fn channel<E: Component>(&self) -> &Channel<E> {
-        let channel: &dyn Any = &*self.channels[self.places[&TypeId::of::<E>()]];
-        channel.downcast_ref().expect("it is listed by its type")
+        self.find().expect("it has been opened")
+    }
+
+    #[inline]
+    pub(crate) fn find<E: Component>(&self) -> Option<&Channel<E>> {
+        let channel: &dyn Any = &*self.channels[*self.places.get(&TypeId::of::<E>())?];
+        channel.downcast_ref()
     }
 
     #[inline]

@@ -14,7 +14,7 @@ use std::mem::MaybeUninit;
 pub use components::EntityRef;
 use events::Events;
 use observers::Observers;
-pub(crate) use observers::Removals;
+pub(crate) use observers::{Removals, RemovalsImage};
 use resources::Resources;
 
 use crate::bundle::{Owned, refuse_duplicates};
@@ -259,8 +259,8 @@ impl World {
         self.store.reserve::<B>(additional);
     }
 
-    /// Frees the spare rows of every table, the spare room for events and links, the kept lists and
-    /// the plans of queries.
+    /// Frees the spare rows of every table, the spare room for events and links, the kept lists, the
+    /// plans of queries, and what restores have set aside.
     ///
     /// Records stay until the world is dropped, because stale handles point to them.
     ///

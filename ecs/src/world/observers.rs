@@ -2,8 +2,9 @@
 
 use std::mem;
 
-use crate::cursors::Cursors;
-use crate::log::Log;
+use crate::cursors::{Cursors, CursorsImage};
+use crate::entity::Locator;
+use crate::log::{Log, LogImage};
 use crate::panics::FirstPanic;
 use crate::storage::{ComponentId, Row, Store};
 use crate::{Commands, Component, Entity, World};
@@ -33,10 +34,17 @@ pub(crate) struct Observers {
     overflowed: bool,
     /// Empty lists, kept for their memory.
     spare_lists: Vec<Commands>,
+    /// How many types have hooks.
+    hooked: usize,
+    /// Scratch for putting an entity's types in order.
+    in_order: Vec<ComponentId>,
 }
 
 #[derive(Default)]
 struct ComponentObservers {
+    /// Its place among the types by their first hooks, from 1. Ids would not do for an order, since
+    /// a mispredicted frame or a load can change which type the world meets first.
+    rank: usize,
     on_add: Vec<Hook>,
     on_remove: Vec<Hook>,
     removals: Removals,
@@ -53,16 +61,49 @@ pub(crate) struct Removals {
 }
 
 impl Removals {
-    fn push(&mut self, entity: Entity, index: usize) {
-        if self.latest.len() <= index {
-            self.latest.resize(index + 1, 0);
+    /// Returns the position that was the latest.
+    fn note_latest(latest: &mut Vec<u64>, index: usize, position: u64) -> u64 {
+        if latest.len() <= index {
+            latest.resize(index + 1, 0);
         }
+        mem::replace(&mut latest[index], position)
+    }
+
+    fn restore(&mut self, (log, cursors): &RemovalsOfType, locator: Locator<'_>) {
+        self.log.stage(log);
+        self.log.commit(log, &mut FirstPanic::default());
+        self.cursors.restore(cursors);
+        // Only the living can lose the type again.
+        for (entry, position) in self.log.items.iter().rev().zip((0..self.log.end()).rev()) {
+            if let Some(index) = entry.and_then(|entity| locator.index_of(entity)) {
+                Self::note_latest(&mut self.latest, index as usize, position);
+            }
+        }
+    }
+
+    fn push(&mut self, entity: Entity, index: usize) {
         // A reader that has yet to see the earlier entry will see this one too.
-        let earlier = mem::replace(&mut self.latest[index], self.log.end());
+        let earlier = Self::note_latest(&mut self.latest, index, self.log.end());
         if let Some(entry) = self.log.get_mut(earlier) {
             entry.take_if(|logged| *logged == entity);
         }
         self.log.items.push_back(Some(entity));
+    }
+}
+
+type RemovalsOfType = (LogImage<Option<Entity>>, CursorsImage);
+
+/// A copy of the removals, by component id.
+#[derive(Default)]
+pub(crate) struct RemovalsImage(Vec<RemovalsOfType>);
+
+impl RemovalsImage {
+    pub(crate) fn take(&mut self, observers: &Observers) {
+        (self.0).resize_with(observers.by_component.len(), Default::default);
+        for ((log, cursors), observers) in self.0.iter_mut().zip(&observers.by_component) {
+            log.take(&observers.removals.log);
+            cursors.take(&observers.removals.cursors);
+        }
     }
 }
 
@@ -105,10 +146,18 @@ impl Observers {
         }
     }
 
+    /// Puts the removals back, once the entities are.
+    pub(crate) fn restore(&mut self, image: &RemovalsImage, locator: Locator<'_>) {
+        let none = RemovalsOfType::default();
+        for (id, observers) in self.by_component.iter_mut().enumerate() {
+            (observers.removals).restore(image.0.get(id).unwrap_or(&none), locator);
+        }
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
         self.spare_lists = Vec::new();
         for observers in &mut self.by_component {
-            observers.removals.log.items.shrink_to_fit();
+            observers.removals.log.shrink_to_fit();
         }
     }
 
@@ -160,9 +209,21 @@ impl Observers {
         reaction: &mut Reaction,
     ) {
         if let Some(row) = store.row(entity) {
-            let components = row.table.component_ids().map(|id| (id, transition));
+            let mut ids = mem::take(&mut self.in_order);
+            ids.extend(row.table.component_ids().filter(|&id| self.observe(id)));
+            ids.sort_unstable_by_key(|id| self.by_component[id.0].rank);
+            let components = ids.drain(..).map(|id| (id, transition));
             self.notify(store, entity, components, reaction);
+            self.in_order = ids;
         }
+    }
+
+    fn hooks_of(&mut self, id: ComponentId) -> &mut ComponentObservers {
+        if self.of(id).rank == 0 {
+            self.hooked += 1;
+            self.of(id).rank = self.hooked;
+        }
+        self.of(id)
     }
 
     fn of(&mut self, id: ComponentId) -> &mut ComponentObservers {
@@ -177,7 +238,8 @@ impl World {
     /// Calls `hook` whenever a `T` has arrived on an entity: by a spawn, an add, a replacement or a
     /// command. It is not called for the values that are there already.
     ///
-    /// The hooks of a type run in the order in which they were added. Their commands apply before
+    /// The hooks of a type run in the order in which they were added. On a spawn or a despawn, the
+    /// types take turns in the order in which each got its first hook. The hooks' commands apply before
     /// the operation that set them off returns, and may set off other hooks, up to 256 deep. Beyond
     /// that, the operation panics. If a hook panics, the operation is finished first.
     ///
@@ -193,7 +255,7 @@ impl World {
         hook: impl Fn(Entity, &T, &mut Commands) + Send + Sync + 'static,
     ) {
         let id = self.store.register::<T>();
-        self.observers.of(id).on_add.push(erase(hook));
+        self.observers.hooks_of(id).on_add.push(erase(hook));
     }
 
     /// Calls `hook` whenever a `T` is about to leave an entity: by a remove, a replacement, a
@@ -216,7 +278,7 @@ impl World {
         hook: impl Fn(Entity, &T, &mut Commands) + Send + Sync + 'static,
     ) {
         let id = self.store.register::<T>();
-        self.observers.of(id).on_remove.push(erase(hook));
+        self.observers.hooks_of(id).on_remove.push(erase(hook));
     }
 
     /// Ends an operation: applies the commands of its hooks, and continues its first panic.

@@ -30,8 +30,15 @@ impl<T> SharedCell<T> {
         self.0.get()
     }
 
+    /// The value of a cell in `_world`, which a caller outside any system has borrowed.
     #[inline]
-    pub(super) fn get_mut(&mut self) -> &mut T {
+    pub(crate) fn read<'w>(&'w self, _world: &'w World) -> &'w T {
+        // SAFETY: no system runs while a caller can borrow the world.
+        unsafe { &*self.0.get() }
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self) -> &mut T {
         self.0.get_mut()
     }
 }
@@ -94,10 +101,7 @@ impl World {
     /// ```
     #[must_use]
     pub fn resource<T: Component>(&self) -> Option<&T> {
-        // SAFETY: no system runs while a caller can borrow the world.
-        self.resources
-            .get()
-            .map(|resource| unsafe { &*resource.0.get() })
+        self.resources.get().map(|resource| resource.read(self))
     }
 
     /// The resource `T` for writing, if there is one.

@@ -1,0 +1,209 @@
+//! Snapshots of a world, and the way back to one. The store's part is in `storage/image`, and that
+//! of resources and events in `parts`.
+
+mod parts;
+
+use std::any::{TypeId, type_name};
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use parts::{EventsPart, Part, ResourcePart};
+
+use crate::cache::Cache;
+use crate::cursors::CursorsImage;
+use crate::panics::FirstPanic;
+use crate::relations::RelationsImage;
+use crate::storage::{Cloners, StoreImage};
+use crate::world::RemovalsImage;
+use crate::{Component, RestoreError, UnlistedTypes, World};
+
+/// The types that a [`Snapshot`] holds. List them once, and take a snapshot every frame.
+///
+/// Every component type that an entity has must be listed, [`Next<T>`](crate::Next) apart from `T`.
+/// Resources and events that are not listed are left alone. Links are always included.
+///
+/// ```
+/// use ecs::{Rollback, World};
+///
+/// #[derive(Clone)]
+/// struct Health(u32);
+///
+/// let mut world = World::new();
+/// let knight = world.spawn((Health(10),));
+/// let snapshot = Rollback::new().component::<Health>().take(&world)?;
+///
+/// world.despawn(knight)?;
+/// let squire = world.spawn((Health(3),));
+/// world.restore(&snapshot)?;
+/// assert_eq!(world.get::<Health>(knight).unwrap().0, 10);
+/// assert!(!world.contains(squire));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Rollback {
+    components: Cloners,
+    parts: Vec<(TypeId, NewPart)>,
+    /// Of all that is listed, for `Debug`.
+    names: Vec<&'static str>,
+}
+
+type NewPart = fn() -> Box<dyn Part>;
+
+impl Rollback {
+    /// Nothing is listed yet.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lists a component type.
+    #[must_use]
+    pub fn component<T: Component + Clone>(mut self) -> Self {
+        self.components.add::<T>();
+        self.names.push(type_name::<T>());
+        self
+    }
+
+    /// Lists a resource. If the world had none at the snapshot, a restore removes it.
+    #[must_use]
+    pub fn resource<T: Component + Clone>(self) -> Self {
+        self.part::<ResourcePart<T>>(type_name::<T>())
+    }
+
+    /// Lists a type of event: those that are kept, and how far each reader has got.
+    #[must_use]
+    pub fn event<E: Component + Clone>(self) -> Self {
+        self.part::<EventsPart<E>>(type_name::<E>())
+    }
+
+    fn part<P: Part + Default>(mut self, name: &'static str) -> Self {
+        if self.parts.iter().all(|it| it.0 != TypeId::of::<P>()) {
+            self.parts.push((TypeId::of::<P>(), || Box::<P>::default()));
+            self.names.push(name);
+        }
+        self
+    }
+
+    /// A snapshot of `world` as it is now.
+    ///
+    /// # Errors
+    /// Names each component type that an entity has, and that is not listed.
+    pub fn take(&self, world: &World) -> Result<Snapshot, UnlistedTypes> {
+        let mut snapshot = Snapshot::default();
+        self.retake(world, &mut snapshot)?;
+        Ok(snapshot)
+    }
+
+    /// As [`take`](Self::take), into the memory of an earlier snapshot. For plain data that
+    /// allocates nothing, unless the world has grown.
+    ///
+    /// # Errors
+    /// As for `take`. The snapshot then stays as it was.
+    ///
+    /// # Panics
+    /// If a `Clone` does. The snapshot then holds no world, until it is retaken.
+    ///
+    /// ```
+    /// let (mut world, rollback) = (ecs::World::new(), ecs::Rollback::new().component::<u32>());
+    /// let mut ring: [ecs::Snapshot; 8] = Default::default();
+    /// for frame in 0..20 {
+    ///     rollback.retake(&world, &mut ring[frame % 8])?;
+    ///     world.spawn((7_u32,));
+    /// }
+    /// world.restore(&ring[15 % 8])?;
+    /// assert_eq!(world.len(), 15);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn retake(&self, world: &World, snapshot: &mut Snapshot) -> Result<(), UnlistedTypes> {
+        UnlistedTypes::among(world.store.types_in_use(|id| !self.components.has(id)))?;
+        snapshot.is_whole = false;
+        (snapshot.store).take(&world.store, &self.components, &mut snapshot.scratch);
+        if !(snapshot.parts.iter().map(|it| it.0)).eq(self.parts.iter().map(|it| it.0)) {
+            snapshot.parts = self.parts.iter().map(|&(id, new)| (id, new())).collect();
+        }
+        snapshot.parts.iter_mut().for_each(|it| it.1.take(world));
+        (snapshot.relations).take(&world.relations, world.store.records());
+        snapshot.removals.take(&world.observers);
+        snapshot.change_cursors.take(&world.change_cursors);
+        snapshot.is_whole = true;
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Rollback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Rollback").field(&self.names).finish()
+    }
+}
+
+/// One moment of one world, for [`World::restore`]. Made by [`Rollback::take`].
+///
+/// The default holds no world, and is there to be [retaken](Rollback::retake).
+#[derive(Default)]
+pub struct Snapshot {
+    is_whole: bool,
+    store: StoreImage,
+    parts: Vec<(TypeId, Box<dyn Part>)>,
+    relations: RelationsImage,
+    removals: RemovalsImage,
+    change_cursors: CursorsImage,
+    scratch: Vec<usize>,
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snapshot")
+            .field("len", &self.store.len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl World {
+    /// Puts the world back as it was at `snapshot`: values, links, every order of iteration, the
+    /// indices of later spawns, the listed resources and events, and what each system will see as
+    /// changed. Snapshots may be restored in any order, any number of times. See [`Rollback`] for an
+    /// example.
+    ///
+    /// The handles that were live at the snapshot are live again. Every other is refused, and is never
+    /// issued again. That includes a [`Spawner`](crate::Spawner)'s whose command has yet to apply.
+    ///
+    /// No hook runs, and a [`Local`](crate::Local) stays as it is. To learn what a restore has
+    /// altered, use [`Watched`](crate::Watched).
+    ///
+    /// # Errors
+    /// If the snapshot is of another world, or of none. Nothing has changed then.
+    ///
+    /// # Panics
+    /// If a `Clone` does, with nothing changed. If a `Drop` does, once the world is restored.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), RestoreError> {
+        if !snapshot.is_whole {
+            return Err(RestoreError::NoWorld);
+        } else if snapshot.store.world() != Some(self.store.records().world_number()) {
+            return Err(RestoreError::OtherWorld);
+        }
+        let (parts, mut panic) = (
+            || snapshot.parts.iter().map(|it| &it.1),
+            FirstPanic::default(),
+        );
+        let restored = catch_unwind(AssertUnwindSafe(|| {
+            parts().for_each(|part| part.stage(self));
+            self.store.restore(&snapshot.store, &mut panic)
+        }));
+        let restored = restored.unwrap_or_else(|payload| {
+            let mut later = FirstPanic::default();
+            parts().for_each(|part| later.catch(|| part.unstage(self)));
+            later.discard();
+            resume_unwind(payload)
+        });
+        // Only old plans are dropped here, so no code of the user's sees them out of date.
+        if restored.has_other_tables {
+            *self.cache = Cache::default();
+        }
+        self.relations.restore(&snapshot.relations);
+        (self.observers).restore(&snapshot.removals, self.store.locator());
+        self.change_cursors.restore(&snapshot.change_cursors);
+        parts().for_each(|part| part.commit(self, &mut panic));
+        panic.resume();
+        Ok(())
+    }
+}

@@ -1,0 +1,287 @@
+//! A copy of a store, and the way back to it.
+//!
+//! An image has no copy of the records. It lists each table's entities, and both ways only the rows
+//! that differ from that list cost more than a comparison.
+//!
+//! Invariant: an image with a `world` is whole, and was taken of that world's store. The copies of a
+//! table's columns are of their types, and have a value for each of its entities.
+#![allow(unsafe_code, reason = "typed copies are made of untyped columns")]
+
+use std::any::TypeId;
+use std::mem::ManuallyDrop;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr::NonNull;
+use std::slice;
+
+use super::stamps::StampsImage;
+use super::{ComponentId, Store, Table};
+use crate::entity::{FreeIndices, Location, Locator, TableId};
+use crate::panics::FirstPanic;
+use crate::type_map::TypeMap;
+use crate::{Component, Entity};
+
+/// The values of one column.
+trait ColumnCopy: Send + Sync {
+    /// # Safety
+    /// `data` must point to `rows` values of the type, which nobody writes.
+    unsafe fn take(&mut self, data: NonNull<u8>, rows: usize);
+
+    /// Clones the values to `data`. If that panics, it leaves none there.
+    ///
+    /// # Safety
+    /// `data` must be an empty column of the type, with room for exactly `capacity` values, which
+    /// must be enough.
+    unsafe fn clone_to(&self, data: NonNull<u8>, capacity: usize);
+}
+
+impl<T: Component + Clone> ColumnCopy for Vec<T> {
+    unsafe fn take(&mut self, data: NonNull<u8>, rows: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { slice::from_raw_parts(data.cast::<T>().as_ptr(), rows) }.clone_into(self);
+    }
+
+    unsafe fn clone_to(&self, data: NonNull<u8>, capacity: usize) {
+        struct DropsValues<'a, T>(&'a mut Vec<T>);
+        impl<T> Drop for DropsValues<'_, T> {
+            fn drop(&mut self) {
+                self.0.clear();
+            }
+        }
+        debug_assert!(self.len() <= capacity);
+        // A `Vec` copies plain data in one go, which a loop of clones does not always become.
+        // SAFETY: a column is allocated as a `Vec` is. This one never grows, and is not dropped.
+        let column = unsafe { Vec::from_raw_parts(data.cast::<T>().as_ptr(), 0, capacity) };
+        let mut column = ManuallyDrop::new(column);
+        let on_panic = DropsValues(&mut column);
+        on_panic.0.extend_from_slice(self);
+        std::mem::forget(on_panic);
+    }
+}
+
+/// The component types that can be copied.
+#[derive(Clone, Default)]
+pub(crate) struct Cloners(TypeMap<TypeId, fn() -> Box<dyn ColumnCopy>>);
+
+impl Cloners {
+    pub(crate) fn add<T: Component + Clone>(&mut self) {
+        (self.0).insert(TypeId::of::<T>(), || Box::new(Vec::<T>::new()));
+    }
+
+    pub(crate) fn has(&self, component: TypeId) -> bool {
+        self.0.contains_key(&component)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct StoreImage {
+    world: Option<u64>,
+    /// Every table, since the empty ones have their place in the order too.
+    tables: Vec<TableImage>,
+    free: FreeIndices,
+}
+
+#[derive(Default)]
+struct TableImage {
+    archetype: Vec<ComponentId>,
+    entities: Vec<Entity>,
+    indices: Vec<u32>,
+    /// Made when the table first has rows.
+    columns: Vec<(Box<dyn ColumnCopy>, StampsImage)>,
+}
+
+/// Calls `visit` with each row that both have, and in which they differ.
+#[inline]
+fn each_difference(a: &[Entity], b: &[Entity], mut visit: impl FnMut(usize)) {
+    /// Compared without a branch.
+    const BLOCK: usize = 16;
+    let len = a.len().min(b.len());
+    let ((blocks, _), (others, _)) = (a[..len].as_chunks::<BLOCK>(), b.as_chunks::<BLOCK>());
+    let mut look =
+        |rows: std::ops::Range<usize>| rows.filter(|&row| a[row] != b[row]).for_each(&mut visit);
+    for ((block, other), first) in blocks.iter().zip(others).zip((0..).step_by(BLOCK)) {
+        if Entity::any_differ(block, other) {
+            look(first..first + BLOCK);
+        }
+    }
+    look(blocks.len() * BLOCK..len);
+}
+
+impl TableImage {
+    fn is_of(&self, table: &Table) -> bool {
+        table.component_ids().eq(self.archetype.iter().copied())
+    }
+
+    fn take(
+        &mut self,
+        table: &Table,
+        locator: Locator<'_>,
+        cloners: &Cloners,
+        stale: &mut Vec<usize>,
+    ) {
+        if !self.is_of(table) {
+            self.archetype = table.component_ids().collect();
+            self.columns.clear();
+        }
+        let entities = table.entities();
+        let index_of = |&entity: &Entity| locator.index_of(entity).expect("a row lists the living");
+        stale.clear();
+        stale.reserve(entities.len());
+        each_difference(entities, &self.entities, |row| stale.push(row));
+        for &row in &*stale {
+            (self.entities[row], self.indices[row]) = (entities[row], index_of(&entities[row]));
+        }
+        self.entities.truncate(entities.len());
+        self.indices.truncate(entities.len());
+        let new = &entities[self.entities.len()..];
+        self.entities.extend_from_slice(new);
+        self.indices.extend(new.iter().map(index_of));
+
+        if self.columns.is_empty() && !table.is_empty() {
+            let copy_for = |id| (cloners.0[&id](), StampsImage::default());
+            self.columns = table
+                .columns()
+                .iter()
+                .map(|it| copy_for(it.component.id))
+                .collect();
+        }
+        for ((values, stamps), column) in self.columns.iter_mut().zip(table.columns()) {
+            // SAFETY: the copy is of the column's type, and the store is borrowed.
+            unsafe { values.take(column.data(), table.len()) };
+            stamps.take(column.stamps.as_deref(), table.len());
+        }
+    }
+}
+
+impl StoreImage {
+    /// The number of the world that it is whole for.
+    pub(crate) fn world(&self) -> Option<u64> {
+        self.world
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.tables.iter().map(|it| it.entities.len()).sum()
+    }
+
+    /// Becomes a copy of `store`. `cloners` must have every type that an entity has.
+    pub(crate) fn take(&mut self, store: &Store, cloners: &Cloners, scratch: &mut Vec<usize>) {
+        let (world, tables) = (store.records().world_number(), store.tables().all());
+        if self.world.take() != Some(world) {
+            self.tables.clear();
+        }
+        self.tables.resize_with(tables.len(), TableImage::default);
+        for (image, table) in self.tables.iter_mut().zip(tables) {
+            image.take(table, store.locator(), cloners, scratch);
+        }
+        store.records().copy_free_indices(&mut self.free);
+        self.world = Some(world);
+    }
+}
+
+impl Store {
+    /// Becomes as `image` has it. A panic of a `Clone` changes nothing, and unwinds. One of a `Drop`
+    /// goes to `panic`.
+    pub(crate) fn restore(&mut self, image: &StoreImage, panic: &mut FirstPanic) -> Restored {
+        assert_eq!(image.world, Some(self.records.world_number()));
+        self.stage(image);
+        let current = self.tables.all();
+        let is_same = |(image, table): &(&TableImage, &Table)| image.is_of(table);
+        let kept = image.tables.iter().zip(current).take_while(is_same).count();
+        let has_other_tables = kept < current.len().max(image.tables.len());
+
+        // All who must go are gone before any comes back, since they may share records and indices.
+        let (live, mut rewind) = (self.records.live(), self.records.rewind());
+        let mut has_others = has_other_tables || live != image.len();
+        self.differing.clear();
+        for (table, id) in current.iter().zip(0..) {
+            let wanted = image.tables[..kept]
+                .get(id as usize)
+                .map_or(&[][..], |it| &it.entities);
+            let entities = table.entities();
+            each_difference(entities, wanted, |row| {
+                let (table, row) = (TableId(id), row as u32);
+                self.differing.push(Location { table, row });
+                // SAFETY: every row lists a live entity, and no two the same.
+                unsafe { rewind.kill(entities[row as usize]) };
+            });
+            // SAFETY: likewise.
+            (entities.iter().skip(wanted.len())).for_each(|&it| unsafe { rewind.kill(it) });
+            has_others |= entities.len() != wanted.len();
+        }
+        if has_others || !self.differing.is_empty() {
+            self.tables.count_all_memberships();
+        }
+        if has_other_tables {
+            let rest = image.tables[kept..].iter().map(|it| &it.archetype[..]);
+            self.tables.replace_from(kept, rest, panic);
+        }
+
+        let mut differing = &self.differing[..];
+        for (image, id) in image.tables.iter().zip((0..).map(TableId)) {
+            let known = self.tables.all()[id.index()].len();
+            if known + image.entities.len() == 0 {
+                continue;
+            }
+            let own;
+            (own, differing) = differing.split_at(differing.partition_point(|it| it.table == id));
+            let rows = own
+                .iter()
+                .map(|it| it.row as usize)
+                .chain(known..image.entities.len());
+            for row in rows.clone() {
+                let (entity, index, row) = (image.entities[row], image.indices[row], row as u32);
+                // SAFETY: all who live now lived in the image too, with other records and indices.
+                unsafe { rewind.revive(entity, index, Location { table: id, row }) };
+            }
+            let table = self.tables.change(id);
+            // SAFETY: `stage` has cloned a value for each of these entities, and the rest are in place.
+            unsafe { table.commit_staged(&image.entities, rows, panic) };
+            for ((_, saved), stamps) in image.columns.iter().zip(table.stamps_mut()) {
+                stamps
+                    .into_iter()
+                    .for_each(|it| it.restore(saved, image.entities.len()));
+            }
+        }
+        // SAFETY: exactly the image's entities are alive.
+        unsafe { rewind.finish(&image.free) };
+        Restored { has_other_tables }
+    }
+
+    /// Clones every value of `image` beside the column that it is for, or else none.
+    fn stage(&mut self, image: &StoreImage) {
+        self.differing
+            .reserve(image.len().saturating_sub(self.differing.len()));
+        let filled = || (image.tables.iter().enumerate()).filter(|it| !it.1.entities.is_empty());
+        let mut cloned = 0;
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            for (place, image) in filled() {
+                let table = self.tables.of_archetype(place, &image.archetype);
+                let (staged, capacity) = table.staging_for(image.entities.len());
+                for ((values, _), column) in image.columns.iter().zip(staged) {
+                    // SAFETY: a staging column is empty, of the same type, and has room.
+                    unsafe { values.clone_to(column.data(), capacity) };
+                    cloned += 1;
+                }
+            }
+        }));
+        let Err(payload) = outcome else { return };
+        let mut later = FirstPanic::default();
+        for (place, image) in filled() {
+            if cloned > 0 {
+                let columns = cloned.min(image.columns.len());
+                let table = self.tables.of_archetype(place, &image.archetype);
+                // SAFETY: those columns have just got these values.
+                unsafe { table.drop_staged(columns, image.entities.len(), &mut later) };
+                cloned -= columns;
+            }
+        }
+        later.discard();
+        resume_unwind(payload);
+    }
+}
+
+/// What a restore has done.
+#[must_use = "plans that name tables by their ids must go"]
+pub(crate) struct Restored {
+    /// Some id names another table than before, or none.
+    pub(crate) has_other_tables: bool,
+}

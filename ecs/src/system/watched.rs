@@ -1,0 +1,131 @@
+//! The parameter for a system that mirrors a component outside the world, and is not rolled back.
+//!
+//! Invariant: it holds the accesses of the parameters that it is made of.
+#![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::fmt;
+
+use super::param::{Call, Lend, ReadOnlyParam};
+use crate::{Added, Changed, Component, Entity, Removed, SystemParam, View, World};
+
+/// A system's parameter that keeps something outside the world in step with the values of `T`, as a
+/// renderer must. It conflicts like a view of `&T`.
+///
+/// [`Changed`] and [`Removed`] are rolled back with the world, so they tell nothing of what a
+/// [`restore`](World::restore) has altered. This remembers which entities it has shown, and reports
+/// against that. After a restore, or on another world, every value counts as changed.
+///
+/// ```
+/// use ecs::{Rollback, SystemState, Watched, World};
+///
+/// let (mut world, mut renderer) = (World::new(), SystemState::<Watched<u32>>::new());
+/// let snapshot = Rollback::new().take(&world)?;
+/// let mispredicted = world.spawn((1_u32,));
+/// renderer.run(&mut world, |mut sprites| assert!(sprites.changed().eq([(mispredicted, &1)])));
+/// world.restore(&snapshot)?;
+/// renderer.run(&mut world, |mut sprites| assert!(sprites.removed().eq([mispredicted])));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Watched<'w, T: Component> {
+    changed: Changed<'w, T>,
+    removed: &'w [Entity],
+}
+
+impl<'w, T: Component> Watched<'w, T> {
+    /// The entities whose `T` is new to this system, or may differ from what it last saw. Each once,
+    /// in the order of a view.
+    pub fn changed(&mut self) -> impl Iterator<Item = (Entity, &'w T)> + use<'w, T> {
+        self.changed.iter()
+    }
+
+    /// The entities that it has been shown, and that no longer have a `T`. None of them is changed.
+    pub fn removed(&mut self) -> impl Iterator<Item = Entity> + use<'w, T> {
+        self.removed.iter().copied()
+    }
+}
+
+impl<T: Component> fmt::Debug for Watched<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watched").finish_non_exhaustive()
+    }
+}
+
+type Parts<'w, T> = (
+    Changed<'w, T>,
+    Added<'w, T>,
+    Removed<'w, T>,
+    View<'w, (Entity, &'static T)>,
+);
+
+/// What a system has been shown.
+#[derive(Debug, Default)]
+pub struct Shown {
+    /// Each with a number, since the order of their hashes varies from run to run.
+    entities: HashMap<Entity, u64>,
+    count: u64,
+    removed: Vec<Entity>,
+    /// The world and its number of restores at the last run, if that ended without a panic.
+    timeline: Cell<Option<(u64, u64)>>,
+}
+
+fn timeline(world: &World) -> (u64, u64) {
+    let records = world.store.records();
+    (records.world_number(), records.spares().epoch())
+}
+
+impl Shown {
+    fn add(&mut self, entity: Entity) {
+        self.count += 1;
+        self.entities.entry(entity).or_insert(self.count);
+    }
+}
+
+impl<T: Component> SystemParam for Watched<'_, T> {}
+impl<T: Component> ReadOnlyParam for Watched<'_, T> {}
+
+// SAFETY: the module's invariant.
+unsafe impl<T: Component> Lend for Watched<'_, T> {
+    type At<'w> = Watched<'w, T>;
+    type Borrows = <Parts<'static, T> as Lend>::Borrows;
+    type State = (<Parts<'static, T> as Lend>::State, Shown);
+    const PREPARES: bool = true;
+
+    fn new_state() -> Self::State {
+        (Parts::<T>::new_state(), Shown::default())
+    }
+
+    fn prepare((parts, _): &Self::State, world: &mut World) {
+        Parts::<T>::prepare(parts, world);
+    }
+
+    unsafe fn lend<'w>((parts, shown): &'w mut Self::State, call: Call<'w>) -> Watched<'w, T> {
+        // SAFETY: the caller's promise.
+        let (mut changed, mut added, mut removed, all) = unsafe { Parts::<T>::lend(parts, call) };
+        let (last, is_gone) = (shown.timeline.take(), |entity| all.get(entity).is_none());
+        if last == Some(timeline(call.world)) {
+            shown.removed.clear();
+            let was_shown = |it: &Entity| is_gone(*it) && shown.entities.remove(it).is_some();
+            shown.removed.extend(removed.iter().filter(was_shown));
+            added.iter().for_each(|(entity, _)| shown.add(entity));
+        } else {
+            // A run that panicked is told of its removals again.
+            shown
+                .removed
+                .retain(|&entity| last.is_none() && is_gone(entity));
+            let mut gone = Vec::from_iter(shown.entities.extract_if(|&entity, _| is_gone(entity)));
+            gone.sort_unstable_by_key(|it| it.1);
+            shown.removed.extend(gone.iter().map(|it| it.0));
+            all.into_iter().for_each(|(entity, _)| shown.add(entity));
+            changed.count_all();
+        }
+        let removed = &shown.removed;
+        Watched { changed, removed }
+    }
+
+    fn finish((parts, shown): &Self::State, call: Call<'_>) {
+        Parts::<T>::finish(parts, call);
+        shown.timeline.set(Some(timeline(call.world)));
+    }
+}
