@@ -1,8 +1,9 @@
 //! Views.
 //!
-//! Invariant: a `View<'w, Q>` holds the accesses of `Q`, to the rows that it matches, for `'w`; they do not
-//! conflict with each other; and the world keeps its shape for `'w`, so the plan stays current. All
-//! of that rests on borrows alone: a view has no destructor, and forgetting one is harmless.
+//! Invariant: a `View<'w, Q>` holds the accesses of `Q`, to the rows that it matches, for `'w`;
+//! they do not conflict with each other; and the world keeps its shape for `'w`, so the plan stays
+//! current. All of that rests on borrows alone: a view has no destructor, and forgetting one is
+//! harmless.
 #![allow(
     unsafe_code,
     reason = "a view turns the accesses that it holds into references"
@@ -267,7 +268,8 @@ impl<'w, Q: Query> View<'w, Q> {
     #[inline]
     unsafe fn item_of<'v>(&self, entity: Entity) -> Option<Q::Item<'v>> {
         let (columns, row) = self.find(entity)?;
-        // SAFETY: the plan is current and the entity has that row; the rest is the caller's promise.
+        // SAFETY: the plan is current and the entity has that row; the rest is the caller's
+        // promise.
         unsafe {
             columns.note_row(row, self.now);
             Some(Q::item(columns, row, self.now))

@@ -61,8 +61,8 @@ impl Step {
 ///
 /// Commands wait for the next barrier: [`add_barrier`](Self::add_barrier),
 /// [`add_exclusive`](Self::add_exclusive), a nested schedule, or the end of the run. There they
-/// apply in the order in which their systems were added. No system sees them earlier, however
-/// the threads are timed.
+/// apply in the order in which their systems were added. No system sees them earlier, however the
+/// threads are timed.
 ///
 /// ```
 /// use ecs::{Commands, Entity, Res, Schedule, View, World};
@@ -192,7 +192,8 @@ impl Schedule {
     /// let (mut world, mut game) = (World::new(), Schedule::new());
     /// world.add_resource(Paused);
     /// game.add_exclusive(|world| _ = world.spawn(()));
-    /// Schedule::new().add_schedule_if(|it: Option<Res<Paused>>| it.is_none(), game).run(&mut world);
+    /// let playing = |paused: Option<Res<Paused>>| paused.is_none();
+    /// Schedule::new().add_schedule_if(playing, game).run(&mut world);
     /// assert!(world.is_empty());
     /// ```
     pub fn add_schedule_if<Params>(

@@ -1,7 +1,7 @@
 //! The parameters that report what has happened to a type since their system last ran.
 //!
-//! Invariant: `Added` and `Changed` hold the accesses of a view of `&T`. That also orders them after
-//! the writers of `T`, whose stamps they read.
+//! Invariant: `Added` and `Changed` hold the accesses of a view of `&T`. That also orders them
+//! after the writers of `T`, whose stamps they read.
 #![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
 
 use std::any::TypeId;

@@ -58,8 +58,8 @@ impl World {
     /// The world keeps the list, so this costs nothing while no entity has gained or lost a `T`.
     /// The first call after such a change lists the handles anew, into the same memory.
     ///
-    /// The order is that of [`index_of`](Self::index_of), and may differ from a view's. Two entities
-    /// keep their order for as long as they live, and reading the list changes nothing.
+    /// The order is that of [`index_of`](Self::index_of), and may differ from a view's. Two
+    /// entities keep their order for as long as they live, and reading the list changes nothing.
     ///
     /// ```
     /// let mut world = ecs::World::new();

@@ -28,8 +28,8 @@ use crate::{Bundle, DynamicBundle, Entity, NoSuchEntity};
 /// Entities with their components and links, resources, and events.
 ///
 /// If a component's `Drop` or a hook panics inside one of these methods, the method still does all
-/// of its work, and then continues the first such panic. The world stays usable. If the thread is already
-/// unwinding, that panic is swallowed, since a second one would abort.
+/// of its work, and then continues the first such panic. The world stays usable. If the thread is
+/// already unwinding, that panic is swallowed, since a second one would abort.
 ///
 /// ```
 /// let mut world = ecs::World::new();
