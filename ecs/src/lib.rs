@@ -82,6 +82,8 @@ mod query;
 mod relations;
 mod retention;
 mod rollback;
+#[cfg(feature = "serde")]
+mod save;
 mod schedule;
 mod slips;
 mod storage;
@@ -97,6 +99,8 @@ pub use error::{DisjointError, LinkError, NoSuchEntity, RestoreError, UnlistedTy
 pub use query::{Filter, Iter, Mut, Or, Query, ReadOnlyQuery, View, With, Without};
 pub use relations::{ChildOf, Links, Relation};
 pub use rollback::{Rollback, Snapshot};
+#[cfg(feature = "serde")]
+pub use save::{LoadError, Schema};
 pub use schedule::Schedule;
 pub use system::{
     Added, Changed, Condition, ConfiguredSystem, EventReader, EventWriter, Local, Removed, Res,

@@ -15,6 +15,9 @@
 //! assert_eq!(world.get::<u32>(plant), Some(&2));
 //! ```
 
+#[cfg(feature = "serde")]
+#[doc(no_inline)]
+pub use crate::Schema;
 pub use crate::system::ConfigureSystem;
 #[doc(no_inline)]
 pub use crate::{

@@ -1,6 +1,6 @@
 //! Entities. A handle is a generational handle whose index is an address: that of a record, which
 //! says where the entity's components are. `records` owns the records, `reserve` hands out handles
-//! ahead of their spawns, and `rewind` restores them.
+//! ahead of their spawns, `rewind` restores them, and `numbering` saves them.
 //!
 //! Invariant: a handle whose stamp carries a world's number points to an initialised record in
 //! that world's pages, which neither move nor are freed before the world is. World numbers are
@@ -8,6 +8,8 @@
 //! stamp equals a handle's only while that entity lives.
 #![allow(unsafe_code, reason = "a handle is a raw pointer to its record")]
 
+#[cfg(feature = "serde")]
+mod numbering;
 mod records;
 mod reserve;
 mod rewind;
@@ -16,6 +18,8 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+#[cfg(feature = "serde")]
+pub(crate) use numbering::{while_loading, while_saving, while_sorting};
 pub(crate) use records::{Locator, Records};
 pub(crate) use reserve::{Reservations, Reserved, SpareRecords};
 pub(crate) use rewind::FreeIndices;

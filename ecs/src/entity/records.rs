@@ -45,6 +45,9 @@ unsafe impl Send for Records {}
 unsafe impl Sync for Records {}
 
 impl Records {
+    /// The most indices that can be in use. Whole pages of them stay below [`NO_INDEX`].
+    pub(crate) const MAX_INDICES: usize = NO_INDEX as usize - (RECORDS_PER_PAGE - 1);
+
     pub(crate) fn new() -> Self {
         static WORLDS: AtomicU64 = AtomicU64::new(0);
         // A hot-reloaded library has its own copy of these statics. From a random start, its
@@ -112,7 +115,7 @@ impl Records {
     pub(crate) fn reserve(&mut self, additional: usize) {
         let needed = self.live.saturating_add(additional);
         assert!(
-            needed <= NO_INDEX as usize - (RECORDS_PER_PAGE - 1),
+            needed <= Self::MAX_INDICES,
             "capacity overflow: a world cannot hold {additional} more entities"
         );
         while self.pages.len() * RECORDS_PER_PAGE < needed {

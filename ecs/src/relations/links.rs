@@ -28,6 +28,10 @@ fn index(value: u32) -> Option<u32> {
 
 pub(super) struct LinkTable {
     pub(super) cascades: bool,
+    #[cfg_attr(
+        not(feature = "serde"),
+        expect(dead_code, reason = "only saves name it")
+    )]
     pub(super) name: &'static str,
     /// By index. Those past the end are unlinked.
     nodes: Vec<Node>,
@@ -140,6 +144,14 @@ impl LinkTable {
         let ancestors = successors(Some(member), |&it| self.target(it));
         let subtree = successors(Some(root), |&it| self.next_in_subtree(it, root));
         ancestors.zip(subtree).any(|(ancestor, _)| ancestor == root)
+    }
+
+    /// How many sources lead to an entity that has no target. Those on a cycle, or below one, do not.
+    #[cfg(feature = "serde")]
+    pub(super) fn count_below_roots(&self) -> usize {
+        let roots = (0..self.index_bound()).filter(|&it| self.target(it).is_none());
+        let below = |root| successors(Some(root), |&it| self.next_in_subtree(it, root)).count() - 1;
+        roots.map(below).sum()
     }
 
     /// What follows `at` in a depth-first walk from `root`.

@@ -3,6 +3,8 @@
 
 mod levels;
 mod links;
+#[cfg(feature = "serde")]
+mod saved;
 
 use std::any::{TypeId, type_name};
 use std::collections::VecDeque;
@@ -11,6 +13,8 @@ use std::{fmt, mem};
 
 pub(crate) use levels::Levels;
 use links::{LinkTable, LinksImage};
+#[cfg(feature = "serde")]
+pub(crate) use saved::Link;
 
 use crate::entity::Records;
 use crate::type_map::TypeMap;

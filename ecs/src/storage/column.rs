@@ -114,6 +114,14 @@ impl Column {
         self.memory = memory;
     }
 
+    /// # Safety
+    /// The column must have no memory, and `data` be a leaked boxed slice of `rows` of its type.
+    #[cfg(feature = "serde")]
+    pub(super) unsafe fn adopt(&mut self, data: NonNull<u8>, rows: usize) {
+        self.memory = self.component.array(rows).expect("the slice exists");
+        self.data = data;
+    }
+
     /// Exchanges the values of two columns, whose rows must have the same layout and number.
     pub(super) fn swap_values(&mut self, other: &mut Self) {
         assert_eq!(self.memory, other.memory);

@@ -2,6 +2,8 @@
 //! a [`Table`] with a column for each type. A [`Store`] keeps its [`Tables`] in step with the
 //! entities' records.
 
+#[cfg(feature = "serde")]
+mod assemble;
 mod column;
 mod column_index;
 mod components;
@@ -13,6 +15,8 @@ mod table;
 mod table_log;
 mod tables;
 
+#[cfg(feature = "serde")]
+pub(crate) use assemble::{Assembly, LooseColumn, LooseTable};
 pub(crate) use column::{ComponentId, ComponentType};
 pub(crate) use components::Components;
 pub(crate) use edges::EdgeId;

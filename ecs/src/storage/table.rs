@@ -389,6 +389,28 @@ impl Table {
         unsafe { self.drop_staged(self.columns.len(), old_rows, panic) };
     }
 
+    /// Takes over the `entities` and the memory of their values.
+    ///
+    /// # Safety
+    /// The table must never have had room for a row. `values` must have each of its types once, with the
+    /// start of a leaked boxed slice of that type, which has a value for each entity.
+    #[cfg(feature = "serde")]
+    pub(super) unsafe fn adopt(
+        &mut self,
+        entities: Vec<Entity>,
+        values: impl Iterator<Item = (ComponentId, NonNull<u8>)>,
+    ) {
+        debug_assert!(self.capacity == 0 && !self.tracked);
+        for (id, data) in values {
+            let position = self.position(id).expect("the table has the type");
+            // SAFETY: the caller's promise.
+            unsafe { self.columns[position as usize].adopt(data, entities.len()) };
+        }
+        self.capacity = entities.len();
+        self.entities = entities;
+        self.index.update(&self.columns);
+    }
+
     /// Drops every row.
     pub(super) fn clear(&mut self, panic: &mut FirstPanic) {
         let rows = self.len();

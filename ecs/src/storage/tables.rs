@@ -183,7 +183,7 @@ impl Tables {
         EdgeId(self.edges.all.len() - 1)
     }
 
-    fn table_of(&mut self, mut archetype: Vec<ComponentId>) -> TableId {
+    pub(super) fn table_of(&mut self, mut archetype: Vec<ComponentId>) -> TableId {
         archetype.sort_unstable();
         // Two columns of one type would let a value be read twice.
         assert!(

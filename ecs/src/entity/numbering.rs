@@ -1,0 +1,146 @@
+//! Handles in a save. There a handle is a number: a live entity's index, −1 for the placeholder, and
+//! −2, −3 and so on for dead handles, in the order in which they first appear.
+//!
+//! serde gives a `Serialize` no context, so the world that is being saved or loaded is kept in a
+//! thread-local. That is why a derived impl finds handles at any depth.
+//!
+//! Invariant: the thread-local is null, or points to a numbering that a call further up this thread's
+//! stack has borrowed.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::num::NonZero;
+use std::ptr::{self, NonNull};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use super::{Entity, Records};
+
+const PLACEHOLDER: i64 = -1;
+const FIRST_DEAD: i64 = -2;
+
+thread_local! {
+    static CURRENT: Cell<*const ()> = const { Cell::new(ptr::null()) };
+}
+
+struct Numbering<'w> {
+    records: &'w Records,
+    is_loading: bool,
+    /// The numbers of the dead handles that have been saved so far.
+    dead: RefCell<HashMap<Entity, i64>>,
+    /// Set while a key is written only to be sorted, which must not use up numbers.
+    is_sorting: Cell<bool>,
+}
+
+/// Runs `body`, in which handles serialise as those of `records`.
+pub(crate) fn while_saving<R>(records: &Records, body: impl FnOnce() -> R) -> R {
+    scoped(records, false, body)
+}
+
+/// Runs `body`, in which handles deserialise as those of `records`.
+pub(crate) fn while_loading<R>(records: &Records, body: impl FnOnce() -> R) -> R {
+    scoped(records, true, body)
+}
+
+/// Runs `body`, in which a dead handle that has no number yet is written as its address instead.
+pub(crate) fn while_sorting<R>(body: impl FnOnce() -> R) -> R {
+    let set = |value| with_current(|it| it.is_sorting.replace(value));
+    let before = set(true);
+    let result = body();
+    set(before == Some(true));
+    result
+}
+
+fn scoped<R>(records: &Records, is_loading: bool, body: impl FnOnce() -> R) -> R {
+    struct Restore(*const ());
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            CURRENT.set(self.0);
+        }
+    }
+    let numbering = Numbering {
+        records,
+        is_loading,
+        dead: RefCell::default(),
+        is_sorting: Cell::new(false),
+    };
+    let _restore = Restore(CURRENT.replace((&raw const numbering).cast()));
+    body()
+}
+
+#[inline]
+fn with_current<R>(body: impl FnOnce(&Numbering<'_>) -> R) -> Option<R> {
+    // SAFETY: the module's invariant. `body` cannot keep the reference, or choose its lifetime.
+    unsafe { CURRENT.get().cast::<Numbering<'_>>().as_ref() }.map(body)
+}
+
+impl Numbering<'_> {
+    #[inline]
+    fn number_of(&self, entity: Entity) -> i128 {
+        match self.records.locator().index_of(entity) {
+            Some(index) => index.into(),
+            None => self.number_of_dead(entity),
+        }
+    }
+
+    fn number_of_dead(&self, entity: Entity) -> i128 {
+        let mut dead = self.dead.borrow_mut();
+        if entity == Entity::PLACEHOLDER {
+            PLACEHOLDER.into()
+        } else if self.is_sorting.get() && !dead.contains_key(&entity) {
+            // Past every real number. The bytes of a key are compared from the lowest up.
+            i128::MIN | i128::from((entity.address() as u64).swap_bytes())
+        } else {
+            let next = FIRST_DEAD - dead.len() as i64;
+            (*dead.entry(entity).or_insert(next)).into()
+        }
+    }
+
+    #[inline]
+    fn entity_of(&self, number: i64) -> Option<Entity> {
+        match number {
+            0.. => self.records.entity_at(u32::try_from(number).ok()?),
+            PLACEHOLDER => Some(Entity::PLACEHOLDER),
+            // With the placeholder's world number every world refuses it, and never follows it.
+            ..=FIRST_DEAD => Some(Entity {
+                record: NonNull::without_provenance(NonZero::new(
+                    usize::try_from(number.unsigned_abs()).ok()?,
+                )?),
+                stamp: Entity::PLACEHOLDER.stamp - 1,
+            }),
+        }
+    }
+}
+
+/// Only inside [`Schema::saving`](crate::Schema::saving), and an error elsewhere.
+impl Serialize for Entity {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match with_current(|it| (!it.is_loading).then(|| it.number_of(*self))).flatten() {
+            Some(number) => match i64::try_from(number) {
+                Ok(number) => serializer.serialize_i64(number),
+                Err(_) => serializer.serialize_i128(number),
+            },
+            None => Err(ser::Error::custom(
+                "an `Entity` can be serialised only as part of a world, by `Schema::saving`",
+            )),
+        }
+    }
+}
+
+/// Only inside [`Schema::load`](crate::Schema::load), and an error elsewhere.
+impl<'de> Deserialize<'de> for Entity {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = i64::deserialize(deserializer)?;
+        match with_current(|it| it.is_loading.then(|| it.entity_of(number))).flatten() {
+            Some(Some(entity)) => Ok(entity),
+            Some(None) => Err(de::Error::custom(format_args!(
+                "a handle names entity {number}, which is not in the save"
+            ))),
+            None => Err(de::Error::custom(
+                "an `Entity` can be deserialised only as part of a world, by `Schema::load`",
+            )),
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! What can go wrong. Some formats drop the text of an error, so ours is carried beside theirs.
+
+use std::error::Error;
+use std::fmt;
+
+use super::FORMAT;
+
+/// The error of the serializers and deserializers in here: a text.
+pub(super) type Message = serde::de::value::Error;
+
+/// Why [`Schema::load`](crate::Schema::load) refused a save.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// A later release wrote the save, with this format number.
+    NewerFormat(u32),
+    /// The save has values or links under this name, which the schema neither lists nor skips.
+    UnknownName(String),
+    /// The save is cut short or damaged, or a value does not fit its type. The text says where and how.
+    Damaged(String),
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NewerFormat(format) => write!(
+                f,
+                "the save has format {format}, which is newer than this program's format {FORMAT}"
+            ),
+            Self::UnknownName(name) => write!(
+                f,
+                "the save has the unknown name \"{name}\": list it in the schema, or skip it"
+            ),
+            Self::Damaged(cause) => write!(
+                f,
+                "the save is cut short or damaged, or does not fit the schema's types: {cause}"
+            ),
+        }
+    }
+}
+
+impl Error for LoadError {}

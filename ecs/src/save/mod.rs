@@ -1,0 +1,292 @@
+//! Saves, in any serde format. `docs/rollback.md` describes the layout, which `write` and `read` follow.
+//!
+//! A [`Schema`] knows its types only at run time, while serde wants both the type and the format at
+//! compile time. `values` has the two ways round that. For a human-readable format, `erased` puts
+//! the format behind trait objects. For a binary one, `packed` encodes the values itself and hands the
+//! format bytes, because most binary formats could neither skip a type nor notice a new field.
+
+mod erased;
+mod error;
+mod packed;
+mod read;
+mod unordered;
+mod values;
+mod write;
+
+use std::any::{TypeId, type_name};
+use std::collections::BTreeMap;
+use std::{fmt, slice};
+
+pub use error::LoadError;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use values::{Incoming, Outgoing};
+
+use crate::entity::{Records, TableId};
+use crate::relations::{Link, Relations};
+use crate::storage::{LooseColumn, Store};
+use crate::type_map::TypeMap;
+use crate::{Component, Next, Relation, UnlistedTypes, World};
+
+/// The number that saves are written with. Every earlier one must stay readable.
+const FORMAT: u32 = 1;
+
+/// In the order written. It is alphabetical, and so survives a format that sorts its keys.
+const FIELDS: &[&str] = &[
+    "format",
+    "free",
+    "indices",
+    "links",
+    "resources",
+    "tables",
+    "tally",
+];
+
+/// Only a binary save has the last.
+fn fields(is_human_readable: bool) -> &'static [&'static str] {
+    &FIELDS[..FIELDS.len() - usize::from(is_human_readable)]
+}
+
+/// A checksum of the names of all relations, resources and columns. In a binary format a damaged count
+/// could otherwise drop some unnoticed.
+#[derive(Default)]
+struct Tally(u64);
+
+impl Tally {
+    fn add(&mut self, name: &str) {
+        self.0 = self.0.wrapping_add(packed::checksum(&[], name));
+    }
+}
+
+/// The types that a save holds, each under a name that stays when the type's own changes. Needs the
+/// feature `serde`.
+///
+/// Every component type that an entity has, and every relation that has a link, must be listed or
+/// [left out](Self::leave_out). Resources that are not listed, events, hooks and what systems have
+/// seen are not saved.
+///
+/// ```
+/// use ecs::{Entity, Schema, World};
+/// use serde::{Deserialize, Serialize};
+///
+/// #[derive(Serialize, Deserialize)]
+/// struct Guards(Entity);
+///
+/// let mut world = World::new();
+/// let gold = world.spawn((500_u32,));
+/// world.spawn((Guards(gold),));
+///
+/// let schema = Schema::new().component::<u32>("gold").component::<Guards>("guards");
+/// let text = serde_json::to_string(&schema.saving(&world))?;
+/// let world = schema.load(&mut serde_json::Deserializer::from_str(&text))?;
+///
+/// let gold = world.read::<&Guards>().iter().next().unwrap().0;
+/// assert_eq!(world.get::<u32>(gold), Some(&500));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Schema {
+    components: Listed<ComponentCodec>,
+    resources: Listed<ResourceCodec>,
+    relations: Listed<RelationCodec>,
+    left_out: Vec<TypeId>,
+    skipped: Vec<Box<str>>,
+}
+
+/// The types of one kind.
+#[derive(Clone)]
+struct Listed<Codec> {
+    by_name: BTreeMap<Box<str>, Codec>,
+    names: TypeMap<TypeId, Box<str>>,
+}
+
+#[derive(Clone, Copy)]
+struct ComponentCodec {
+    outgoing: for<'w> fn(&'w Store, TableId) -> Box<dyn Outgoing + 'w>,
+    incoming: fn() -> Box<dyn Incoming>,
+    into_column: fn(Box<dyn Incoming>) -> LooseColumn,
+}
+
+#[derive(Clone, Copy)]
+struct ResourceCodec {
+    outgoing: for<'w> fn(&'w World) -> Option<Box<dyn Outgoing + 'w>>,
+    incoming: fn() -> Box<dyn Incoming>,
+    add_to: fn(Box<dyn Incoming>, &mut World),
+}
+
+#[derive(Clone, Copy)]
+struct RelationCodec {
+    load: fn(&mut Relations, &[Link], &Records) -> Result<(), &'static str>,
+}
+
+impl<Codec> Default for Listed<Codec> {
+    fn default() -> Self {
+        Self {
+            by_name: BTreeMap::new(),
+            names: TypeMap::default(),
+        }
+    }
+}
+
+impl<Codec> Listed<Codec> {
+    #[track_caller]
+    fn add<T: 'static>(&mut self, name: &str, codec: Codec) {
+        if let Some(first) = self.names.insert(TypeId::of::<T>(), name.into()) {
+            let own = type_name::<T>();
+            panic!("`{own}` is in the schema twice, as \"{first}\" and as \"{name}\"");
+        }
+        let is_new = self.by_name.insert(name.into(), codec).is_none();
+        assert!(is_new, "two types in the schema are named \"{name}\"");
+    }
+
+    fn name_of(&self, id: TypeId) -> Option<&str> {
+        self.names.get(&id).map(|name| &**name)
+    }
+}
+
+impl Schema {
+    /// Nothing is listed yet.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lists a component type.
+    ///
+    /// # Panics
+    /// If the type, or another component type of that name, is listed already.
+    #[must_use]
+    #[track_caller]
+    pub fn component<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
+        let codec = ComponentCodec {
+            outgoing: |store, table| Box::new(store.values::<T>(table)),
+            incoming: || Box::new(Vec::<T>::new()),
+            into_column: |values| LooseColumn::new(values.into_vec::<T>()),
+        };
+        self.components.add::<T>(name, codec);
+        self
+    }
+
+    /// Lists a resource. It is saved if the world has it.
+    ///
+    /// # Panics
+    /// If the type, or another resource of that name, is listed already.
+    #[must_use]
+    #[track_caller]
+    pub fn resource<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
+        let codec = ResourceCodec {
+            outgoing: |world| Some(Box::new(slice::from_ref(world.resource::<T>()?))),
+            incoming: || Box::new(Vec::<T>::new()),
+            add_to: |values, world| {
+                (values.into_vec::<T>().into_iter()).for_each(|it| _ = world.add_resource(it));
+            },
+        };
+        self.resources.add::<T>(name, codec);
+        self
+    }
+
+    /// Lists a relation.
+    ///
+    /// # Panics
+    /// If the type, or another relation of that name, is listed already.
+    #[must_use]
+    #[track_caller]
+    pub fn relation<R: Relation>(mut self, name: &str) -> Self {
+        let load = Relations::load::<R>;
+        self.relations.add::<R>(name, RelationCodec { load });
+        self
+    }
+
+    /// Saves go without this component type or relation, unless it is listed: a handle to a sprite, say,
+    /// that the game makes anew.
+    ///
+    /// ```
+    /// struct Sprite(std::sync::mpsc::SyncSender<()>);
+    ///
+    /// let mut world = ecs::World::new();
+    /// world.spawn((Sprite(std::sync::mpsc::sync_channel(0).0),));
+    /// assert!(ecs::Schema::new().check(&world).is_err());
+    /// assert!(ecs::Schema::new().leave_out::<Sprite>().check(&world).is_ok());
+    /// ```
+    #[must_use]
+    pub fn leave_out<T: 'static>(mut self) -> Self {
+        self.left_out.push(TypeId::of::<T>());
+        self
+    }
+
+    /// Loading passes over whatever a save has under this name, unless it is listed: a type that the game
+    /// no longer has.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// world.spawn((7_u32,));
+    /// let save = serde_json::to_value(ecs::Schema::new().component::<u32>("mana").saving(&world))?;
+    /// assert!(ecs::Schema::new().load(&save).is_err());
+    /// assert_eq!(ecs::Schema::new().skip("mana").load(&save)?.len(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn skip(mut self, name: &str) -> Self {
+        self.skipped.push(name.into());
+        self
+    }
+
+    /// Whether `world` can be saved. Saving fails with the same error, but some formats drop its text.
+    ///
+    /// # Errors
+    /// Names each component type and relation in use that is neither listed nor left out.
+    pub fn check(&self, world: &World) -> Result<(), UnlistedTypes> {
+        let is_unknown = |name: Option<_>, id| name.is_none() && !self.left_out.contains(&id);
+        let components =
+            (world.store).types_in_use(|id| is_unknown(self.components.name_of(id), id));
+        let relations = world.relations.in_use().filter(|relation| {
+            is_unknown(self.relations.name_of(relation.id), relation.id)
+                && relation.links().next().is_some()
+        });
+        UnlistedTypes::among(components.chain(relations.map(|it| it.type_name())))
+    }
+
+    /// `world`, ready for any serde format. Equal worlds give equal saves: the entries of a `HashMap`
+    /// or `HashSet` are sorted.
+    ///
+    /// Serialising it fails, before anything is written, if [`check`](Self::check) does.
+    #[must_use]
+    pub fn saving<'a>(&'a self, world: &'a World) -> impl Serialize + use<'a> {
+        write::Saving::new(self, world)
+    }
+
+    /// A new world from a save. It has the saved one's values, links, indices and orders of iteration,
+    /// and its later spawns get the same indices. Handles in its values lead to the new entities, and
+    /// those that were dead are refused.
+    ///
+    /// # Errors
+    /// If the save is cut short or damaged, is of a newer format, or has values under a name that is
+    /// neither listed nor [skipped](Self::skip).
+    pub fn load<'de>(&self, deserializer: impl Deserializer<'de>) -> Result<World, LoadError> {
+        read::load(self, deserializer)
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Schema")
+            .field("components", &self.components.by_name.keys())
+            .field("resources", &self.resources.by_name.keys())
+            .field("relations", &self.relations.by_name.keys())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<T: Serialize> Serialize for Next<T> {
+    #[inline]
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Next<T> {
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        T::deserialize(deserializer).map(Next)
+    }
+}

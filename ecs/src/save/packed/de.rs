@@ -1,0 +1,436 @@
+//! Reads a piece. It trusts nothing, since a checksum is easily forged: every value takes at least a
+//! byte, and no length is passed on as a hint.
+
+use std::ptr;
+
+use serde::de::value::BorrowedStrDeserializer;
+use serde::de::{DeserializeSeed, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
+
+use super::{MAX_DEPTH, checksum, tag, too_deep};
+use crate::save::error::Message;
+
+type Names = &'static [&'static str];
+type Outcome<T = ()> = Result<T, Message>;
+
+pub(in crate::save) struct Unpacker<'de> {
+    rest: &'de [u8],
+    depth: u32,
+    shapes: Vec<Shape<'de>>,
+}
+
+struct Shape<'de> {
+    names: Vec<&'de str>,
+    /// A struct's fields that are known to be the same.
+    matches: Option<Names>,
+}
+
+#[cold]
+fn fault(cause: &str) -> Message {
+    Message::custom(cause)
+}
+
+#[cold]
+fn cut_short() -> Message {
+    fault("a value is cut short")
+}
+
+impl<'de> Unpacker<'de> {
+    /// Opens a piece that was saved under `name`.
+    pub(in crate::save) fn new(piece: &'de [u8], name: &str) -> Outcome<Self> {
+        let (checked, sum) = piece.split_last_chunk().ok_or_else(cut_short)?;
+        if u64::from_le_bytes(*sum) != checksum(checked, name) {
+            return Err(fault("the checksum is wrong"));
+        }
+        let (body, len) = checked.split_last_chunk().ok_or_else(cut_short)?;
+        let len = usize::try_from(u64::from_le_bytes(*len)).ok();
+        let (values, shapes) =
+            (len.and_then(|it| body.split_at_checked(it))).ok_or_else(cut_short)?;
+        let mut unpacker = Self {
+            rest: shapes,
+            depth: 0,
+            shapes: Vec::new(),
+        };
+        while !unpacker.is_at_end() {
+            let names = (0..unpacker.length()?).map(|_| {
+                let [len] = unpacker.array()?;
+                unpacker.text(len.into())
+            });
+            let (names, matches) = (names.collect::<Outcome<_>>()?, None);
+            unpacker.shapes.push(Shape { names, matches });
+        }
+        unpacker.rest = values;
+        Ok(unpacker)
+    }
+
+    #[inline]
+    pub(in crate::save) fn is_at_end(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    #[inline]
+    pub(in crate::save) fn bytes_left(&self) -> usize {
+        self.rest.len()
+    }
+
+    #[inline]
+    fn array<const N: usize>(&mut self) -> Outcome<[u8; N]> {
+        let (array, rest) = self.rest.split_first_chunk().ok_or_else(cut_short)?;
+        self.rest = rest;
+        Ok(*array)
+    }
+
+    /// The bytes after the next tag, if it is that one.
+    #[inline]
+    fn tagged<const N: usize>(&mut self, tag: u8) -> Option<[u8; N]> {
+        let (array, rest) = self.rest.strip_prefix(&[tag])?.split_first_chunk()?;
+        self.rest = rest;
+        Some(*array)
+    }
+
+    #[inline]
+    fn skip(&mut self, tag: u8) -> bool {
+        self.tagged::<0>(tag).is_some()
+    }
+
+    /// The next value, if it is an integer from 0 to `u32::MAX`.
+    #[inline]
+    fn small_integer(&mut self) -> Option<u32> {
+        match *self.rest.first()? {
+            value @ ..=tag::LAST_SMALL => self.tagged::<0>(value).map(|[]| value.into()),
+            tag::U8 => self.tagged(tag::U8).map(|[it]| it.into()),
+            tag::U16 => self
+                .tagged(tag::U16)
+                .map(|it| u16::from_le_bytes(it).into()),
+            _ => self.tagged(tag::U32).map(u32::from_le_bytes),
+        }
+    }
+
+    fn length(&mut self) -> Outcome<usize> {
+        let small = self.small_integer().map(u64::from);
+        let length = small.or_else(|| self.tagged(tag::U64).map(u64::from_le_bytes));
+        (length.and_then(|it| it.try_into().ok())).ok_or_else(|| fault("a length is missing"))
+    }
+
+    fn bytes(&mut self, len: usize) -> Outcome<&'de [u8]> {
+        self.rest.split_off(..len).ok_or_else(cut_short)
+    }
+
+    fn text(&mut self, len: usize) -> Outcome<&'de str> {
+        str::from_utf8(self.bytes(len)?).map_err(Message::custom)
+    }
+
+    /// The number of the shape that `tag`, which has been read, starts.
+    #[inline]
+    fn shape(&mut self, tag: u8) -> Outcome<usize> {
+        let shape = match tag {
+            tag::FIRST_RECORD..=tag::LAST_RECORD => usize::from(tag - tag::FIRST_RECORD),
+            _ => self.length()?,
+        };
+        if shape >= self.shapes.len() {
+            return Err(fault("a shape is missing"));
+        }
+        Ok(shape)
+    }
+
+    fn variant_name(&mut self, tag: u8) -> Outcome<&'de str> {
+        let shape = self.shape(tag)?;
+        match self.shapes[shape].names[..] {
+            [name] => Ok(name),
+            _ => Err(fault("expected a variant of an enum")),
+        }
+    }
+
+    /// Whether the shape has exactly those fields, which can then be read without a look at names.
+    #[inline]
+    fn has_fields(&mut self, shape: usize, fields: Names) -> bool {
+        let Shape { names, matches } = &mut self.shapes[shape];
+        if matches.is_some_and(|known| ptr::eq(known, fields)) {
+            return true;
+        }
+        *matches = (names == fields).then_some(fields);
+        matches.is_some()
+    }
+
+    #[inline]
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+        if self.depth == MAX_DEPTH {
+            return Err(too_deep());
+        }
+        self.depth += 1;
+        let value = read(self);
+        self.depth -= 1;
+        value
+    }
+
+    /// Reads a list or a map, whose tag has been read, and its end.
+    #[inline]
+    fn until_end<T>(&mut self, read: impl FnOnce(UntilEnd<'_, 'de>) -> Outcome<T>) -> Outcome<T> {
+        let value = self.nested(|inner| read(UntilEnd(inner)))?;
+        if !self.skip(tag::END) {
+            return Err(fault("a list is longer than its type"));
+        }
+        Ok(value)
+    }
+
+    #[inline]
+    fn record<T>(
+        &mut self,
+        shape: usize,
+        read: impl FnOnce(&mut Fields<'_, 'de>) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let left = self.shapes[shape].names.len();
+        self.nested(|from| {
+            let mut fields = Fields { from, shape, left };
+            let value = read(&mut fields)?;
+            if fields.left > 0 {
+                return Err(fault("a record has more fields than its type"));
+            }
+            Ok(value)
+        })
+    }
+
+    /// Out of line, so that the short ways for what a type expects can be inlined.
+    #[inline(never)]
+    fn any<V: Visitor<'de>>(&mut self, visitor: V) -> Outcome<V::Value> {
+        if let Some(value) = self.small_integer() {
+            return visitor.visit_u64(value.into());
+        }
+        let [tag] = self.array()?;
+        match tag {
+            tag::FIRST_RECORD..=tag::RECORD => {
+                let shape = self.shape(tag)?;
+                self.record(shape, |fields| visitor.visit_map(fields))
+            }
+            tag::NAME => visitor.visit_borrowed_str(self.variant_name(tag)?),
+            tag::LIST => self.until_end(|items| visitor.visit_seq(items)),
+            tag::MAP => self.until_end(|entries| visitor.visit_map(entries)),
+            tag::UNIT => visitor.visit_unit(),
+            tag::NONE => visitor.visit_none(),
+            tag::SOME => self.nested(|inner| visitor.visit_some(inner)),
+            tag::FALSE | tag::TRUE => visitor.visit_bool(tag == tag::TRUE),
+            tag::TEXT => visitor.visit_borrowed_str(self.length().and_then(|it| self.text(it))?),
+            tag::BYTES => {
+                visitor.visit_borrowed_bytes(self.length().and_then(|it| self.bytes(it))?)
+            }
+            tag::U64 => visitor.visit_u64(u64::from_le_bytes(self.array()?)),
+            tag::U128 => visitor.visit_u128(u128::from_le_bytes(self.array()?)),
+            tag::I8 => visitor.visit_i64(i8::from_le_bytes(self.array()?).into()),
+            tag::I32 => visitor.visit_i64(i32::from_le_bytes(self.array()?).into()),
+            tag::I64 => visitor.visit_i64(i64::from_le_bytes(self.array()?)),
+            tag::I128 => visitor.visit_i128(i128::from_le_bytes(self.array()?)),
+            tag::F32 => visitor.visit_f32(f32::from_le_bytes(self.array()?)),
+            tag::F64 => visitor.visit_f64(f64::from_le_bytes(self.array()?)),
+            tag::CHAR => match char::from_u32(u32::from_le_bytes(self.array()?)) {
+                Some(letter) => visitor.visit_char(letter),
+                None => Err(fault("a character is not Unicode")),
+            },
+            _ => Err(fault("expected a value")),
+        }
+    }
+}
+
+/// Methods that first try the one tag that they expect.
+macro_rules! expecting {
+    ($($($method:ident)+ ($from:ident, $visitor:ident): $found:pat = $test:expr => $then:expr;)*) => {$($(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $visitor: V) -> Outcome<V::Value> {
+            let $from = self;
+            match $test {
+                $found => $then,
+                _ => $from.any($visitor),
+            }
+        }
+    )+)*};
+}
+
+impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
+    type Error = Message;
+
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.any(visitor)
+    }
+
+    forward_to_deserialize_any! {
+        bool i128 u128 char str string bytes byte_buf unit unit_struct map identifier ignored_any
+    }
+
+    expecting! {
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 (from, visitor):
+            Some(value) = from.small_integer() => visitor.visit_u64(value.into());
+        deserialize_f32(from, visitor):
+            Some(bytes) = from.tagged(tag::F32) => visitor.visit_f32(f32::from_le_bytes(bytes));
+        deserialize_f64(from, visitor):
+            Some(bytes) = from.tagged(tag::F64) => visitor.visit_f64(f64::from_le_bytes(bytes));
+        deserialize_seq(from, visitor):
+            true = from.skip(tag::LIST) => from.until_end(|items| visitor.visit_seq(items));
+    }
+
+    #[inline]
+    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Outcome<V::Value> {
+        self.deserialize_seq(visitor)
+    }
+
+    #[inline]
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: usize,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        self.deserialize_seq(visitor)
+    }
+
+    #[inline]
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        if self.skip(tag::NONE) {
+            return visitor.visit_none();
+        }
+        // The tag is missing where a field has become optional since the save.
+        self.skip(tag::SOME);
+        self.nested(|inner| visitor.visit_some(inner))
+    }
+
+    #[inline]
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        self.nested(|inner| visitor.visit_newtype_struct(inner))
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: Names,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        if let [tag @ tag::FIRST_RECORD..=tag::LAST_RECORD, rest @ ..] = self.rest {
+            let shape = self.shape(*tag)?;
+            if self.has_fields(shape, fields) {
+                self.rest = rest;
+                return self.record(shape, |fields| visitor.visit_seq(fields));
+            }
+        }
+        self.any(visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: Names,
+        visitor: V,
+    ) -> Outcome<V::Value> {
+        let [tag] = self.array()?;
+        match tag {
+            tag::NAME => visitor.visit_enum(BorrowedStrDeserializer::new(self.variant_name(tag)?)),
+            tag::FIRST_RECORD..=tag::RECORD => {
+                let name = self.variant_name(tag)?;
+                self.nested(|from| visitor.visit_enum(Variant(name, from)))
+            }
+            _ => Err(fault("expected a variant of an enum")),
+        }
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+}
+
+/// The items of a list, or the entries of a map.
+struct UntilEnd<'a, 'de>(&'a mut Unpacker<'de>);
+
+impl<'de> SeqAccess<'de> for UntilEnd<'_, 'de> {
+    type Error = Message;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
+        match self.0.rest.first() {
+            Some(&tag::END) => Ok(None),
+            _ => seed.deserialize(&mut *self.0).map(Some),
+        }
+    }
+}
+
+impl<'de> MapAccess<'de> for UntilEnd<'_, 'de> {
+    type Error = Message;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
+        self.next_element_seed(seed)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
+        seed.deserialize(&mut *self.0)
+    }
+}
+
+/// The fields of a record: as a list if they are the expected ones, and else as a map.
+struct Fields<'a, 'de> {
+    from: &'a mut Unpacker<'de>,
+    shape: usize,
+    left: usize,
+}
+
+impl<'de> SeqAccess<'de> for Fields<'_, 'de> {
+    type Error = Message;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
+        if self.left == 0 {
+            return Ok(None);
+        }
+        self.left -= 1;
+        seed.deserialize(&mut *self.from).map(Some)
+    }
+}
+
+impl<'de> MapAccess<'de> for Fields<'_, 'de> {
+    type Error = Message;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
+        let names = &self.from.shapes[self.shape].names;
+        let name = names.get(names.len() - self.left);
+        let key = name.map(|name| seed.deserialize(BorrowedStrDeserializer::new(name)));
+        key.transpose()
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<S::Value> {
+        self.next_element_seed(seed)?.ok_or_else(cut_short)
+    }
+}
+
+/// A variant that has content.
+struct Variant<'a, 'de>(&'de str, &'a mut Unpacker<'de>);
+
+impl<'de> EnumAccess<'de> for Variant<'_, 'de> {
+    type Error = Message;
+    type Variant = Self;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<(S::Value, Self)> {
+        let name = BorrowedStrDeserializer::<Message>::new(self.0);
+        Ok((seed.deserialize(name)?, self))
+    }
+}
+
+impl<'de> VariantAccess<'de> for Variant<'_, 'de> {
+    type Error = Message;
+
+    fn unit_variant(self) -> Outcome {
+        <()>::deserialize(self.1)
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Outcome<S::Value> {
+        seed.deserialize(self.1)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Outcome<V::Value> {
+        self.1.deserialize_seq(visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Outcome<V::Value> {
+        self.1.deserialize_struct("", fields, visitor)
+    }
+}

@@ -1,0 +1,400 @@
+//! Reads a world. The fields are gathered first, and only a whole save is put together.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::{self, Display};
+
+use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use super::error::{LoadError, Message};
+use super::values::{Count, Incoming, Reading};
+use super::{FIELDS, FORMAT, Schema, Tally, fields};
+use crate::World;
+use crate::entity::{Records, while_loading};
+use crate::relations::Link;
+use crate::storage::{Assembly, LooseTable};
+
+/// Values by their names in the schema.
+type Named<'s> = BTreeMap<&'s str, Box<dyn Incoming>>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Field {
+    Format,
+    Free,
+    Indices,
+    Links,
+    Resources,
+    Tables,
+    Tally,
+}
+
+/// In the order of [`FIELDS`].
+const ALL_FIELDS: [Field; 7] = {
+    use Field::*;
+    [Format, Free, Indices, Links, Resources, Tables, Tally]
+};
+
+/// What has been read so far.
+struct Gathered<'s> {
+    schema: &'s Schema,
+    seen: Vec<Field>,
+    free: Vec<u32>,
+    indices: Vec<Vec<u32>>,
+    links: Vec<(&'s str, Vec<Link>)>,
+    resources: Named<'s>,
+    /// `None` for an empty table of a type that the game no longer has.
+    tables: Vec<Option<Named<'s>>>,
+    tally: Tally,
+    saved_tally: Option<[u8; 8]>,
+    /// The cause of the failure, which the format may have dropped from its own error.
+    error: Option<LoadError>,
+}
+
+pub(super) fn load<'de>(
+    schema: &Schema,
+    deserializer: impl Deserializer<'de>,
+) -> Result<World, LoadError> {
+    let mut gathered = Gathered {
+        schema,
+        seen: Vec::new(),
+        free: Vec::new(),
+        indices: Vec::new(),
+        links: Vec::new(),
+        resources: Named::new(),
+        tables: Vec::new(),
+        tally: Tally::default(),
+        saved_tally: None,
+        error: None,
+    };
+    let (mut assembly, fields) = (None, fields(deserializer.is_human_readable()));
+    let visitor = Save(&mut gathered, &mut assembly);
+    if let Err(error) = deserializer.deserialize_struct("World", fields, visitor) {
+        return Err(gathered.error.unwrap_or_else(|| damaged(error)));
+    }
+    match ALL_FIELDS[..fields.len()]
+        .iter()
+        .find(|it| !gathered.seen.contains(it))
+    {
+        Some(&field) => Err(damaged(Message::missing_field(FIELDS[field as usize]))),
+        None => gathered.into_world(assembly.expect("the tables have been read")),
+    }
+}
+
+fn damaged(cause: impl Display) -> LoadError {
+    LoadError::Damaged(cause.to_string())
+}
+
+fn damaged_in(name: &str, cause: impl Display) -> LoadError {
+    damaged(format_args!("in \"{name}\": {cause}"))
+}
+
+fn bad_index(index: u32) -> LoadError {
+    damaged(format_args!("index {index} is out of range or repeated"))
+}
+
+impl<'s> Gathered<'s> {
+    /// Keeps the first error, and returns one for the format to pass up.
+    fn fail<E: Error>(&mut self, error: LoadError) -> E {
+        E::custom(self.error.get_or_insert(error))
+    }
+
+    /// Lends `read` a seed that adds to `values`.
+    fn read_values<T, E: Error>(
+        &mut self,
+        name: &str,
+        count: Count,
+        values: Option<&mut dyn Incoming>,
+        read: impl FnOnce(Reading<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut fault = None;
+        let reading = Reading {
+            name,
+            values: values.map(|it| it as _),
+            count,
+            fault: &mut fault,
+        };
+        read(reading).map_err(|error| match fault {
+            Some(fault) => self.fail(damaged_in(name, fault)),
+            None => self.fail(damaged_in(name, error)),
+        })
+    }
+
+    fn is_skipped(&self, name: &str) -> bool {
+        self.schema.skipped.iter().any(|it| **it == *name)
+    }
+
+    /// Reads one relation, or all of a map's.
+    fn read_links<'de, A: MapAccess<'de>>(&mut self, mut map: A) -> Result<(), A::Error> {
+        while let Some(name) = map.next_key::<String>()? {
+            self.tally.add(&name);
+            let mut links = Vec::<Link>::new();
+            let values = Some(&mut links as _);
+            self.read_values(&name, Count::Many, values, |it| map.next_value_seed(it))?;
+            match self.schema.relations.by_name.get_key_value(&*name) {
+                Some((name, _)) => self.links.push((name, links)),
+                None if links.is_empty() || self.is_skipped(&name) => {}
+                None => return Err(self.fail(LoadError::UnknownName(name))),
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads a map of resources, or of the columns of a table with `rows`. Returns `None` if there
+    /// are no rows and a name is unknown, which loses nothing.
+    fn read_named<'de, A: MapAccess<'de>>(
+        &mut self,
+        mut map: A,
+        (count, rows): (Count, usize),
+        find: impl Fn(&str) -> Option<(&'s str, Box<dyn Incoming>)>,
+    ) -> Result<Option<Named<'s>>, A::Error> {
+        let (mut named, mut is_known) = (Named::new(), true);
+        while let Some(name) = map.next_key::<String>()? {
+            self.tally.add(&name);
+            let Some((name, mut values)) = find(&name) else {
+                self.read_values(&name, count, None, |it| map.next_value_seed(it))?;
+                is_known &= self.is_skipped(&name);
+                if !is_known && rows > 0 {
+                    return Err(self.fail(LoadError::UnknownName(name)));
+                }
+                continue;
+            };
+            values.expect(rows);
+            self.read_values(name, count, Some(&mut *values), |it| {
+                map.next_value_seed(it)
+            })?;
+            if values.len() != rows {
+                let cause = format!("there are {} values in place of {rows}", values.len());
+                return Err(self.fail(damaged_in(name, cause)));
+            } else if named.insert(name, values).is_some() {
+                return Err(self.fail(damaged_in(name, "the name is there twice")));
+            }
+        }
+        Ok(is_known.then_some(named))
+    }
+
+    fn read_resources<'de, A: MapAccess<'de>>(&mut self, map: A) -> Result<(), A::Error> {
+        let listed = &self.schema.resources.by_name;
+        let find = |name: &str| (listed.get_key_value(name)).map(|it| (&**it.0, (it.1.incoming)()));
+        let resources = self.read_named(map, (Count::One, 1), find)?;
+        self.resources = resources.unwrap_or_default();
+        Ok(())
+    }
+
+    fn read_table<'de, A: MapAccess<'de>>(&mut self, map: A) -> Result<(), A::Error> {
+        let Some(rows) = self.indices.get(self.tables.len()).map(Vec::len) else {
+            return Err(self.fail(damaged("a table has no list of indices")));
+        };
+        let listed = &self.schema.components.by_name;
+        let find = |name: &str| (listed.get_key_value(name)).map(|it| (&**it.0, (it.1.incoming)()));
+        let columns = self.read_named(map, (Count::Many, rows), find)?;
+        self.tables.push(columns);
+        Ok(())
+    }
+
+    /// The records, which handles in the values lead to.
+    fn start_assembly(&self) -> Result<Assembly, LoadError> {
+        if !(self.seen.contains(&Field::Free) && self.seen.contains(&Field::Indices)) {
+            return Err(damaged("`free` and `indices` must come before the values"));
+        }
+        let live = self.indices.iter().map(Vec::len).sum::<usize>();
+        if live + self.free.len() > Records::MAX_INDICES {
+            return Err(damaged("there are more entities than a world can hold"));
+        }
+        Assembly::new(live, &self.free).map_err(bad_index)
+    }
+
+    fn into_world(self, assembly: Assembly) -> Result<World, LoadError> {
+        let schema = self.schema;
+        if self.tables.len() != self.indices.len() {
+            return Err(damaged("a list of indices has no table"));
+        } else if self
+            .saved_tally
+            .is_some_and(|it| it != self.tally.0.to_le_bytes())
+        {
+            return Err(damaged("the checksum of the names is wrong"));
+        }
+        // Tables that differed only in skipped types become one. That without types is the first.
+        let mut places = HashMap::from([(Vec::new(), 0)]);
+        let mut tables = vec![LooseTable::default()];
+        for (named, indices) in self.tables.into_iter().zip(self.indices) {
+            let Some(named) = named else { continue };
+            let names = Vec::from_iter(named.keys().copied());
+            let place = *places.entry(names).or_insert(tables.len());
+            let columns = (named.into_iter())
+                .map(|(name, values)| (schema.components.by_name[name].into_column)(values));
+            let columns = columns.collect();
+            match tables.get_mut(place) {
+                Some(table) => table.append(LooseTable { indices, columns }),
+                None => tables.push(LooseTable { indices, columns }),
+            }
+        }
+        let mut world = World::new();
+        world.store = assembly.finish(tables).map_err(bad_index)?;
+        for (name, links) in self.links {
+            let load = schema.relations.by_name[name].load;
+            load(&mut world.relations, &links, world.store.records())
+                .map_err(|cause| damaged_in(name, cause))?;
+        }
+        for (name, value) in self.resources {
+            (schema.resources.by_name[name].add_to)(value, &mut world);
+        }
+        Ok(world)
+    }
+}
+
+/// The whole save: a map, or a list in a format that does not name fields.
+struct Save<'a, 's>(&'a mut Gathered<'s>, &'a mut Option<Assembly>);
+
+impl<'de> Visitor<'de> for Save<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a saved world")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
+        for field in ALL_FIELDS {
+            if fields.next_element_seed(Value(field, &mut self))?.is_none() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
+        while let Some(field) = fields.next_key()? {
+            fields.next_value_seed(Value(field, &mut self))?;
+        }
+        Ok(())
+    }
+}
+
+impl<'de> Deserialize<'de> for Field {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_identifier(FieldName)
+    }
+}
+
+struct FieldName;
+
+impl Visitor<'_> for FieldName {
+    type Value = Field;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name of a field")
+    }
+
+    fn visit_u64<E: Error>(self, place: u64) -> Result<Field, E> {
+        let field = ALL_FIELDS.into_iter().find(|&it| it as u64 == place);
+        field.ok_or_else(|| E::unknown_field(&place.to_string(), FIELDS))
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<Field, E> {
+        let place = FIELDS.iter().position(|it| *it == name);
+        Ok(ALL_FIELDS[place.ok_or_else(|| E::unknown_field(name, FIELDS))?])
+    }
+
+    fn visit_bytes<E: Error>(self, name: &[u8]) -> Result<Field, E> {
+        self.visit_str(&String::from_utf8_lossy(name))
+    }
+}
+
+/// The value of one field.
+struct Value<'a, 'b, 's>(Field, &'a mut Save<'b, 's>);
+
+impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        let Self(field, Save(gathered, assembly)) = self;
+        if gathered.seen.contains(&field) {
+            let cause = Message::duplicate_field(FIELDS[field as usize]);
+            return Err(gathered.fail(damaged(cause)));
+        }
+        gathered.seen.push(field);
+        match field {
+            Field::Format => match u32::deserialize(deserializer)? {
+                FORMAT => Ok(()),
+                0 => Err(gathered.fail(damaged("there is no format 0"))),
+                newer => Err(gathered.fail(LoadError::NewerFormat(newer))),
+            },
+            Field::Tally => {
+                Deserialize::deserialize(deserializer).map(|it| gathered.saved_tally = Some(it))
+            }
+            Field::Free => {
+                let mut free = Vec::<u32>::new();
+                let read = |it: Reading<'_>| it.deserialize(deserializer);
+                gathered.read_values("free", Count::Many, Some(&mut free), read)?;
+                gathered.free = free;
+                Ok(())
+            }
+            Field::Indices | Field::Links => deserializer.deserialize_seq(List(field, gathered)),
+            Field::Resources | Field::Tables => {
+                let assembly = match assembly {
+                    Some(assembly) => assembly,
+                    None => {
+                        assembly.insert(gathered.start_assembly().map_err(|it| gathered.fail(it))?)
+                    }
+                };
+                while_loading(assembly.records(), || match field {
+                    Field::Resources => Map(field, gathered).deserialize(deserializer),
+                    _ => deserializer.deserialize_seq(List(field, gathered)),
+                })
+            }
+        }
+    }
+}
+
+/// The list that a field is.
+struct List<'a, 's>(Field, &'a mut Gathered<'s>);
+
+impl<'de> Visitor<'de> for List<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the list of {}", FIELDS[self.0 as usize])
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        let Self(field, gathered) = self;
+        if field != Field::Indices {
+            while list.next_element_seed(Map(field, gathered))?.is_some() {}
+            return Ok(());
+        }
+        loop {
+            let mut indices = Vec::<u32>::new();
+            let read = |it: Reading<'_>| list.next_element_seed(it);
+            match gathered.read_values("indices", Count::Many, Some(&mut indices), read)? {
+                Some(()) => gathered.indices.push(indices),
+                None => return Ok(()),
+            }
+        }
+    }
+}
+
+/// A map from names, in that field.
+struct Map<'a, 's>(Field, &'a mut Gathered<'s>);
+
+impl<'de> DeserializeSeed<'de> for Map<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Map<'_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a map from names, in {}", FIELDS[self.0 as usize])
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
+        match self.0 {
+            Field::Links => self.1.read_links(map),
+            Field::Resources => self.1.read_resources(map),
+            _ => self.1.read_table(map),
+        }
+    }
+}

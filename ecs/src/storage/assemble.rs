@@ -1,0 +1,145 @@
+//! Whole columns, out of a store and into a new one, for saves.
+//!
+//! Nothing here trusts a save. The records come first, so that handles in values can be resolved.
+//! They become part of a `Store` only once each live one has been given exactly one row.
+#![allow(unsafe_code, reason = "typed vectors become untyped columns")]
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::slice;
+
+use super::{ComponentType, Store, Table};
+use crate::Component;
+use crate::entity::{Location, Records, TableId};
+
+/// In the record of an entity that has no row yet.
+const UNPLACED: Location = Location {
+    table: TableId::BARE,
+    row: u32::MAX,
+};
+
+impl Store {
+    /// The values of `T` in a table, or none if it has no such column.
+    pub(crate) fn values<T: Component>(&self, table: TableId) -> &[T] {
+        let table = &self.tables.all()[table.index()];
+        // SAFETY: every row holds a value. Views write only under `&mut World`, which we exclude.
+        let values = |it: NonNull<T>| unsafe { slice::from_raw_parts(it.as_ptr(), table.len()) };
+        table.column().map_or(&[], values)
+    }
+}
+
+/// A `Vec` of components whose type is known only at run time.
+pub(crate) struct LooseColumn(Box<dyn ComponentVec>);
+
+/// Private, and implemented only for `Vec`, since unsafe code relies on the answers.
+trait ComponentVec: Any {
+    fn component(&self) -> ComponentType;
+    fn len(&self) -> usize;
+    fn append(&mut self, other: Box<dyn ComponentVec>);
+    /// The start of an allocation that has room for exactly the values.
+    fn leak(self: Box<Self>) -> NonNull<u8>;
+}
+
+impl<T: Component> ComponentVec for Vec<T> {
+    fn component(&self) -> ComponentType {
+        ComponentType::of::<T>()
+    }
+
+    fn len(&self) -> usize {
+        self.len()
+    }
+
+    fn append(&mut self, other: Box<dyn ComponentVec>) {
+        let other = (other as Box<dyn Any>).downcast::<Self>();
+        self.extend(*other.expect("the columns are of one type"));
+    }
+
+    fn leak(self: Box<Self>) -> NonNull<u8> {
+        NonNull::from(Box::leak(self.into_boxed_slice())).cast()
+    }
+}
+
+impl LooseColumn {
+    pub(crate) fn new<T: Component>(values: Vec<T>) -> Self {
+        Self(Box::new(values))
+    }
+}
+
+/// The rows of a table that is not in a store.
+#[derive(Default)]
+pub(crate) struct LooseTable {
+    pub(crate) indices: Vec<u32>,
+    pub(crate) columns: Vec<LooseColumn>,
+}
+
+impl LooseTable {
+    /// # Panics
+    /// Unless `other` has the same types, in the same order.
+    pub(crate) fn append(&mut self, other: Self) {
+        self.indices.extend(other.indices);
+        (self.columns.iter_mut().zip(other.columns)).for_each(|(to, from)| to.0.append(from.0));
+    }
+}
+
+/// The records of a store that is being loaded.
+pub(crate) struct Assembly(Records);
+
+impl Assembly {
+    /// Records for `live` entities, whose next spawns get the `free` indices in that order. Together
+    /// they have all indices from 0 up.
+    ///
+    /// # Errors
+    /// A free index that is out of range or repeated.
+    pub(crate) fn new(live: usize, free: &[u32]) -> Result<Self, u32> {
+        let (mut records, count) = (Records::new(), live + free.len());
+        records.reserve(count);
+        (0..count).for_each(|_| _ = records.allocate(UNPLACED));
+        for &index in free.iter().rev() {
+            let entity = records.entity_at(index).ok_or(index)?;
+            // SAFETY: it is alive.
+            unsafe { records.release(entity) };
+        }
+        Ok(Self(records))
+    }
+
+    pub(crate) fn records(&self) -> &Records {
+        &self.0
+    }
+
+    /// A store with those tables, in that order.
+    ///
+    /// # Errors
+    /// An index that is out of range, free or repeated.
+    ///
+    /// # Panics
+    /// Unless the first table alone has no column, no two have the same types, each column has a value
+    /// for each index, and there are as many indices as live entities.
+    pub(crate) fn finish(self, tables: Vec<LooseTable>) -> Result<Store, u32> {
+        let (mut records, mut store, mut placed) = (self.0, Store::new(), 0);
+        for (LooseTable { indices, columns }, id) in tables.into_iter().zip((0..).map(TableId)) {
+            let mut entities = Vec::with_capacity(indices.len());
+            for (index, row) in indices.into_iter().zip(0..) {
+                let entity = records.entity_at(index).ok_or(index)?;
+                let at = records.locator().locate(entity);
+                at.filter(|at| at.row == UNPLACED.row).ok_or(index)?;
+                // SAFETY: it is alive.
+                unsafe { records.relocate(entity, Location { table: id, row }) };
+                entities.push(entity);
+            }
+            placed += entities.len();
+            assert!(columns.iter().all(|it| it.0.len() == entities.len()));
+            let register = |it: &LooseColumn| store.tables.register(it.0.component());
+            let archetype = Vec::from_iter(columns.iter().map(register));
+            assert_eq!(store.tables.table_of(archetype.clone()), id);
+            let values = (archetype.into_iter()).zip(columns.into_iter().map(|it| it.0.leak()));
+            // Until the records are in, this store is only ever dropped, which does not look at them.
+            let table: &mut Table = store.tables.change(id);
+            // SAFETY: the table is new, and has exactly these columns, each with a value for each row.
+            unsafe { table.adopt(entities, values) };
+        }
+        assert_eq!(placed, records.live());
+        store.records = records;
+        store.tables.count_all_memberships();
+        Ok(store)
+    }
+}
