@@ -1,0 +1,203 @@
+//! What happens in a frame. It depends on the world and the players' inputs, and on nothing else.
+
+use std::hash::{DefaultHasher, Hasher};
+
+use ecs::prelude::*;
+use scheduler::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::routes::{self, Routes, SIDE};
+use crate::state::*;
+
+/// In milliseconds. They differ, so some frames have two steps.
+const FRAME: u32 = 20;
+const STEP: u32 = 16;
+/// In steps.
+const ORDER_DELAY: u32 = 10;
+const RELOAD: u32 = 24;
+/// In squares, and in squares a step.
+const RANGE: f32 = 45.0;
+const TANK_SPEED: f32 = 0.15;
+const SHELL_SPEED: f32 = 3.0;
+
+/// What one player does in one frame.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Input {
+    go_to: Option<Square>,
+    reinforcements: u8,
+}
+
+impl Input {
+    /// Stands in for a player.
+    pub(crate) fn scripted(frame: u32, team: u32) -> Self {
+        let [a, b, c, d] = (2 * frame + team).wrapping_mul(0x9E37_79B9).to_be_bytes();
+        Self {
+            go_to: (a < 8).then_some((b % SIDE, c % SIDE)),
+            reinforcements: if a > 220 { d % 16 } else { 0 },
+        }
+    }
+}
+
+pub(crate) struct Game {
+    pub(crate) world: World,
+    frame: Schedule,
+}
+
+impl Game {
+    pub(crate) fn new(tanks: u32) -> Self {
+        let mut world = World::new();
+        world.add_resource(Clock::default());
+        world.add_resource(Roster::default());
+        world.add_resource(Armies([(); 2].map(|()| Army {
+            goal: (SIDE / 2, SIDE / 2),
+            order: None,
+            tanks_built: 0,
+            tanks_wanted: tanks / 2,
+        })));
+        Self::of(world)
+    }
+
+    /// Adds what a save does not hold: hooks, caches and systems.
+    pub(crate) fn of(mut world: World) -> Self {
+        fn roster(world: &mut World) -> &mut Roster {
+            world.resource_mut().expect("a game has a roster")
+        }
+        world.on_add(|entity, &Tank { team, number }, commands| {
+            commands.defer(move |world| _ = roster(world).0[team].insert(number, entity));
+        });
+        world.on_remove(|_, &Tank { team, number }, commands| {
+            commands.defer(move |world| _ = roster(world).0[team].remove(&number));
+        });
+        world.add_resource(Routes::default());
+
+        let (mut step, mut frame) = (Schedule::new(), Schedule::new());
+        step.add_system(tick)
+            .add_system(build)
+            .add_system(routes::plan)
+            .add_system(drive)
+            .add_exclusive(|world| world.propagate(place))
+            .add_system(fly)
+            .add_system(fire)
+            .add_system(hurt)
+            .add_system(wreck);
+        frame.add_schedule_while(|clock: Res<Clock>| clock.lag >= STEP, step);
+        Self { world, frame }
+    }
+
+    pub(crate) fn advance(&mut self, inputs: [Input; 2]) {
+        let (mut clock, mut armies) = self.world.split::<(ResMut<Clock>, ResMut<Armies>)>();
+        clock.lag += FRAME;
+        for (army, input) in armies.0.iter_mut().zip(inputs) {
+            army.tanks_wanted += u32::from(input.reinforcements);
+            let order = input.go_to.map(|goal| (goal, clock.step + ORDER_DELAY));
+            army.order = order.or(army.order);
+        }
+        self.frame.run(&mut self.world);
+    }
+
+    /// Equal worlds have equal saves, so a hash of one covers every value, link and order.
+    pub(crate) fn checksum(&self) -> u64 {
+        let save = postcard::to_stdvec(&schema().saving(&self.world));
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&save.expect("the schema lists every type"));
+        hasher.finish()
+    }
+}
+
+fn tick(mut clock: ResMut<Clock>, mut armies: ResMut<Armies>) {
+    clock.lag -= STEP;
+    clock.step += 1;
+    for army in &mut armies.0 {
+        if let Some((goal, _)) = army.order.take_if(|order| order.1 <= clock.step) {
+            army.goal = goal;
+        }
+    }
+}
+
+fn build(mut armies: ResMut<Armies>, spawner: Spawner, commands: &mut Commands) {
+    for (team, army) in armies.0.iter_mut().enumerate() {
+        for number in army.tanks_built..army.tanks_wanted {
+            let (column, row) = ((number % 5) as u8, (number / 5 % u32::from(SIDE)) as u8);
+            let at = routes::middle(([19, 73][team] + column, row));
+            let hull = (Tank { team, number }, Health(100), Offset(at), Position(at));
+            let (reload, mount) = (number % RELOAD, Offset(Point { x: 0.2, y: 0.0 }));
+            let tank = spawner.spawn(commands, hull);
+            let turret = spawner.spawn(commands, (Turret { reload }, mount, Position(at)));
+            commands.link::<ChildOf>(turret, tank);
+        }
+        army.tanks_built = army.tanks_wanted;
+    }
+}
+
+fn drive(mut tanks: View<(&Tank, &mut Offset)>, armies: Res<Armies>, routes: Res<Routes>) {
+    let routes = armies.0.each_ref().map(|army| &routes.found[&army.goal]);
+    tanks.par_for_each(0, |(tank, Offset(at))| {
+        at.approach(routes[tank.team].waypoint(*at), TANK_SPEED);
+    });
+}
+
+fn place(parent: Option<&Position>, Offset(offset): &Offset) -> Position {
+    let Point { x, y } = parent.map_or(Point::default(), |it| it.0);
+    let (x, y) = (x + offset.x, y + offset.y);
+    Position(Point { x, y })
+}
+
+/// Writes the positions of shells while it reads those of tanks.
+fn fly(
+    mut shells: View<(Entity, &mut Shell, &mut Position)>,
+    tanks: View<(&Position, Without<Shell>)>,
+    mut damage: EventWriter<Damage>,
+    commands: &mut Commands,
+) {
+    shells.par_record(0, commands, |(entity, shell, Position(at)), commands| {
+        shell.aim = tanks.get(shell.target).map_or(shell.aim, |it| it.0.0);
+        at.approach(shell.aim, SHELL_SPEED);
+        if at.distance(shell.aim) < 0.5 {
+            commands.despawn(entity);
+        }
+    });
+    damage.par_extend(shells.par_iter().filter_map(|(_, shell, Position(at))| {
+        let (tank, amount) = (shell.target, 11);
+        (at.distance(shell.aim) < 0.5).then_some(Damage { tank, amount })
+    }));
+}
+
+/// Each turret picks the enemy whose number comes next after that of its own tank.
+fn fire(
+    mut turrets: View<(Entity, &mut Turret, &Position)>,
+    tanks: View<(&Tank, &Position)>,
+    (tree, roster): (Links<ChildOf>, Res<Roster>),
+    commands: &mut Commands,
+) {
+    let pick_target = |turret| {
+        let (own, _) = tanks.get(tree.target(turret)?)?;
+        let enemies = &roster.0[1 - own.team];
+        let (_, &target) = enemies.range(own.number..).chain(enemies).next()?;
+        let (_, &Position(aim)) = tanks.get(target)?;
+        Some(Shell { target, aim })
+    };
+    turrets.par_record(0, commands, |(entity, turret, &Position(at)), commands| {
+        turret.reload = turret.reload.saturating_sub(1);
+        if turret.reload == 0
+            && let Some(shell) = pick_target(entity).filter(|it| at.distance(it.aim) < RANGE)
+        {
+            commands.spawn((shell, Position(at)));
+            turret.reload = RELOAD;
+        }
+    });
+}
+
+fn hurt(mut damage: EventReader<Damage>, mut healths: View<&mut Health>) {
+    for &Damage { tank, amount } in damage.read() {
+        if let Some(Health(health)) = healths.get_mut(tank) {
+            *health = health.saturating_sub(amount);
+        }
+    }
+}
+
+/// Looks only at the tanks that were hit. A turret goes with its tank.
+fn wreck(mut healths: Changed<Health>, commands: &mut Commands) {
+    for (tank, _) in healths.iter().filter(|(_, health)| health.0 == 0) {
+        commands.despawn(tank);
+    }
+}
