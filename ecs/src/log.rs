@@ -48,7 +48,7 @@ impl<T: Clone> Log<T> {
     }
 
     pub(crate) fn unstage(&mut self) {
-        self.staged.clear();
+        FirstPanic::run_all(self.staged.drain(..), drop);
     }
 
     /// Becomes as `image`, which has been staged. Never unwinds.

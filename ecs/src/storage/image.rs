@@ -44,7 +44,7 @@ impl<T: Component + Clone> ColumnCopy for Vec<T> {
         struct DropsValues<'a, T>(&'a mut Vec<T>);
         impl<T> Drop for DropsValues<'_, T> {
             fn drop(&mut self) {
-                self.0.clear();
+                FirstPanic::run_all(self.0.drain(..), drop);
             }
         }
         debug_assert!(self.len() <= capacity);

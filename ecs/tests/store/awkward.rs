@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
-use ecs::{Commands, Component, Entity, Next, Res, Schedule, View, World};
+use ecs::{Commands, Component, Entity, Next, Res, Rollback, Schedule, View, World};
 
 use crate::support::on_threads;
 
@@ -47,6 +47,13 @@ macro_rules! awkward {
             }
         }
 
+        impl Clone for $name {
+            fn clone(&self) -> Self {
+                count($kind, 1);
+                Self(self.0)
+            }
+        }
+
         impl Drop for $name {
             fn drop(&mut self) {
                 count($kind, -1);
@@ -80,6 +87,12 @@ impl Awkward for Boxed {
     }
 }
 
+impl Clone for Boxed {
+    fn clone(&self) -> Self {
+        Self::new(*self.0)
+    }
+}
+
 impl Drop for Boxed {
     fn drop(&mut self) {
         count(Self::KIND, -1);
@@ -99,7 +112,7 @@ impl Awkward for Next<Boxed> {
     }
 }
 
-fn works_everywhere<T: Awkward>() {
+fn works_everywhere<T: Awkward + Clone>() {
     let mut world = World::new();
     world.reserve::<(u8, T)>(3);
     let entities = world.spawn_batch((0..40).map(|n| (n, T::new(n)))).to_vec();
@@ -120,6 +133,16 @@ fn works_everywhere<T: Awkward>() {
     world.get::<T>(entities[0]).unwrap().check(60);
     world.flip::<T>();
     world.remove::<Next<T>>(entities[0]).unwrap().0.check(60);
+    let rollback = Rollback::new().component::<u8>().component::<T>();
+    let snapshot = rollback.resource::<T>().take(&world).unwrap();
+    for extra in [100, 0, 3] {
+        world.clear();
+        world.shrink_to_fit();
+        world.spawn_batch((0..extra).map(|n| (n, T::new(n))));
+        world.spawn((T::new(1), true));
+        world.restore(&snapshot).unwrap();
+    }
+    drop(snapshot);
     world.shrink_to_fit();
     let [a, b] = world
         .get_disjoint_mut::<T, 2>([entities[4], entities[5]])
@@ -253,7 +276,7 @@ fn awkward_components_pass_through_dynamic_bundles() {
         .for_each(|it| _ = (it.0.check(2), it.1.check(2), it.2.check(2)));
     let names = world.entity(entity).unwrap().component_names();
     let names = names.map(|name| name.rsplit(':').next().unwrap());
-    assert!(names.eq(["Boxed", "Aligned", "Nothing", "Large"]));
+    assert!(names.eq(["Aligned", "Boxed", "Large", "Nothing"]));
     drop(world);
     assert_eq!(live(), [0; KINDS]);
 }

@@ -14,6 +14,8 @@ mod game_model;
 mod hooks;
 mod loops;
 mod relations;
+mod replay;
+mod rollback;
 mod schedule;
 mod slips;
 mod spawner;

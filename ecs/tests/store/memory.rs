@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 
 use ecs::prelude::*;
 
-use crate::support::{Tag, on_threads, scattered, tag};
+use crate::support::{Tag, on_threads, scattered, tag, tags};
 
 thread_local! {
     static CALLS: Cell<usize> = const { Cell::new(0) };
@@ -244,4 +244,41 @@ fn conflicting_systems_take_memory_in_proportion_to_their_number() {
     };
     let bytes = on_threads(1, || bytes_per_system(6000));
     assert!(bytes < 1000, "{bytes}");
+}
+
+#[test]
+fn a_warm_retake_or_restore_of_plain_data_allocates_nothing() {
+    fn play(
+        all: View<(Entity, &usize)>,
+        (spawner, mut hits): (Spawner, EventWriter<u8>),
+        commands: &mut Commands,
+    ) {
+        for (entity, &n) in all.into_iter().step_by(50) {
+            commands.despawn(entity);
+            let child = spawner.spawn(commands, (n, 'c'));
+            let parent = spawner.spawn(commands, (true,));
+            commands.link::<ChildOf>(child, parent);
+            hits.send(n as u8);
+        }
+    }
+    let (mut world, mut schedule) = (scattered(2000), Schedule::new());
+    world.add_resource(0_u64);
+    schedule.add_system(|_: Changed<usize>, _: Removed<usize>| {});
+    schedule.add_system(|mut hits: EventReader<u8>| _ = hits.read().count());
+    schedule.add_system(play);
+    let rollback = (tags().component::<usize>().component::<char>()).component::<bool>();
+    let rollback = rollback.resource::<u64>().event::<u8>();
+    // The first is from before two of the tables were made.
+    let (first, mut second) = (rollback.take(&world).unwrap(), Snapshot::default());
+    let mut round = || {
+        schedule.run(&mut world);
+        let taking = allocations(|| rollback.retake(&world, &mut second).unwrap());
+        schedule.run(&mut world);
+        let order = [&second, &first, &second, &first];
+        taking + allocations(|| order.iter().for_each(|it| world.restore(it).unwrap()))
+    };
+    on_threads(1, || {
+        assert!(round() + round() > 0);
+        assert_eq!([(); 30].map(|()| round()), [0; 30]);
+    });
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use ecs::{Entity, World};
+use ecs::{Entity, Rollback, World};
 use scheduler::Pool;
 
 /// The message of the panic that `body` must end in.
@@ -32,7 +32,14 @@ pub(crate) fn meet(arrived: &AtomicUsize) {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Tag<const N: usize>;
+
+/// Lists every type that [`tag`] adds.
+pub(crate) fn tags() -> Rollback {
+    let rollback = Rollback::new().component::<Tag<0>>().component::<Tag<1>>();
+    (rollback.component::<Tag<2>>().component::<Tag<3>>()).component::<Tag<4>>()
+}
 
 /// Moves `entity` to one of 32 tables, chosen by the low bits of `choice`.
 pub(crate) fn tag(world: &mut World, entity: Entity, choice: usize) {
