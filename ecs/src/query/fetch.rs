@@ -41,7 +41,7 @@ use crate::{Component, Entity};
 )]
 pub trait Query: Accesses {
     /// What one entity yields.
-    type Item<'w>;
+    type Item<'w>: Send;
     /// What a run of entities in one table yields.
     type Chunk<'w>;
 

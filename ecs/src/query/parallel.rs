@@ -26,10 +26,7 @@ impl<Q: Query> View<'_, Q> {
     /// let round: Vec<u32> = numbers.par_iter().copied().filter(|n| n % 400 == 0).collect();
     /// assert_eq!(round, [0, 400, 800]);
     /// ```
-    pub fn par_iter<'v>(&'v mut self) -> impl IndexedParallelIterator<Item = Q::Item<'v>>
-    where
-        Q::Item<'v>: Send,
-    {
+    pub fn par_iter<'v>(&'v mut self) -> impl IndexedParallelIterator<Item = Q::Item<'v>> {
         let len = self.begin_loop(0).end;
         from_source(Items {
             view: self.reborrow(),
@@ -187,7 +184,7 @@ struct Items<'v, Q: Query> {
     len: usize,
 }
 
-impl<'v, Q: Query<Item<'v>: Send>> ParallelSource for Items<'v, Q> {
+impl<'v, Q: Query> ParallelSource for Items<'v, Q> {
     type Item = Q::Item<'v>;
 
     fn len(&self) -> usize {

@@ -209,3 +209,11 @@ fn a_parallel_iterator_has_the_order_and_the_places_of_a_serial_one() {
         assert!(world.read::<&usize>().iter().copied().eq(0..count));
     }
 }
+
+#[test]
+fn generic_code_needs_no_bound_for_a_parallel_iterator() {
+    fn count<Q: ecs::Query>(mut view: ecs::View<'_, Q>) -> usize {
+        scheduler::prelude::ParallelIterator::count(view.par_iter())
+    }
+    assert_eq!(count(scattered(70).query::<ecs::Mut<usize>>()), 70);
+}
