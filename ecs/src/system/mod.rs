@@ -20,7 +20,7 @@ pub(crate) use function::Erased;
 pub use function::{Condition, System};
 pub use param::{Local, SystemParam};
 pub use resources::{Res, ResMut};
-pub(crate) use run::as_one_run;
+pub(crate) use run::{Running, as_one_run};
 pub use split::Split;
 pub use state::SystemState;
 pub use watched::Watched;

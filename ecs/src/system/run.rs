@@ -1,22 +1,27 @@
 //! Where a run begins and ends, which is when old events and removals are dropped.
 
-use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::World;
 use crate::panics::FirstPanic;
 
-thread_local! {
-    /// The world that this thread is running systems on. Not a flag in the world, since an
-    /// exclusive system may put another world in its place.
-    static RUNNING: Cell<Option<u64>> = const { Cell::new(None) };
-}
+/// Whether a world is in a run.
+///
+/// The run shares it, since an exclusive system may put another world in this one's place. A
+/// thread-local would not do: that system may also lend the world to another thread. Relaxed: who
+/// lends the world orders the accesses.
+#[derive(Default)]
+pub(crate) struct Running(Arc<AtomicBool>);
 
-/// Puts the outer value of [`RUNNING`] back, also after a panic.
-struct Restore(Option<u64>);
+/// Ends a run, also after a panic.
+struct RunGuard(Arc<AtomicBool>);
 
-impl Drop for Restore {
+impl Drop for RunGuard {
+    #[inline]
     fn drop(&mut self) {
-        RUNNING.set(self.0);
+        self.0.store(false, Relaxed);
     }
 }
 
@@ -28,11 +33,12 @@ pub(crate) fn as_one_run<R>(
     is_schedule: bool,
     body: impl FnOnce(&mut World) -> R,
 ) -> R {
-    let number = Some(world.store.records().world_number());
-    let outer = Restore(RUNNING.replace(number));
-    if outer.0 == number {
+    let running = &world.running.0;
+    if running.load(Relaxed) {
         return body(world);
     }
+    running.store(true, Relaxed);
+    let _guard = RunGuard(Arc::clone(running));
     if is_schedule {
         world.events.begin_run();
     }

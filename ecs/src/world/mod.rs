@@ -23,6 +23,7 @@ use crate::cursors::Cursors;
 use crate::entity::TableId;
 use crate::relations::Relations;
 use crate::storage::Store;
+use crate::system::Running;
 use crate::{Bundle, DynamicBundle, Entity, NoSuchEntity};
 
 /// Entities with their components and links, resources, and events.
@@ -51,6 +52,7 @@ pub struct World {
     pub(crate) observers: Observers,
     /// For each reader of additions or writes, the tick of its last run.
     pub(crate) change_cursors: Cursors,
+    pub(crate) running: Running,
     /// What `spawn_batch` returns in a world with observers.
     last_batch: Vec<Entity>,
     /// Scratch for `clear`.
@@ -76,6 +78,7 @@ impl World {
             relations: Relations::default(),
             observers: Observers::default(),
             change_cursors: Cursors::default(),
+            running: Running::default(),
             last_batch: Vec::new(),
             occupied_tables: Vec::new(),
         }

@@ -147,3 +147,36 @@ fn events_whose_destructors_panic_are_all_dropped() {
     assert_eq!(panic_message(|| drop(world)), "boom");
     assert_eq!(Arc::strong_count(&count), 1);
 }
+
+#[test]
+fn an_inner_run_is_part_of_the_outer_one_on_whichever_thread() {
+    let (mut world, mut outer) = (World::new(), Schedule::new());
+    outer.add_exclusive(|world| {
+        let is_kept = send_watched(world);
+        // As when a worker steals the side of a `join` that has the world.
+        std::thread::scope(|scope| _ = scope.spawn(|| Schedule::new().run(world)));
+        assert!(is_kept());
+    });
+    outer.run(&mut world);
+}
+
+#[test]
+fn a_run_ends_for_a_world_that_was_swapped_out_or_left_by_a_panic() {
+    let (mut world, mut outer) = (World::new(), Schedule::new());
+    outer.add_exclusive(|world| {
+        let paused = std::mem::take(world);
+        world.add_resource(paused);
+    });
+    outer.run(&mut world);
+    let mut paused = world.remove_resource::<World>().unwrap();
+    panic_message(|| {
+        Schedule::new()
+            .add_exclusive(|_| panic!("boom"))
+            .run(&mut world)
+    });
+    for world in [&mut world, &mut paused] {
+        let is_kept = send_watched(world);
+        Schedule::new().run(world);
+        assert!(!is_kept());
+    }
+}
