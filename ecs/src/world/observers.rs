@@ -1,5 +1,6 @@
 //! What must be told when a component arrives or leaves: hooks, and the logs of removals.
 
+use std::cell::Cell;
 use std::mem;
 
 use crate::cursors::{Cursors, CursorsImage};
@@ -11,6 +12,14 @@ use crate::{Commands, Component, Entity, World};
 
 /// How deep the commands of hooks may set off further hooks that record commands.
 const MAX_DEPTH: u32 = 256;
+
+// These describe the stack, and not a world: a command may put another world in its place.
+thread_local! {
+    /// The number of hooks' command lists that are being applied, one inside the other.
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
+    /// Set from when the depth passes its bound until the outermost operation ends.
+    static OVERFLOWED: Cell<bool> = const { Cell::new(false) };
+}
 
 type Hook = Box<dyn Fn(Entity, Row<'_>, &mut Commands) + Send + Sync>;
 
@@ -28,10 +37,6 @@ pub(super) enum Transition {
 pub(crate) struct Observers {
     /// By component id. Empty in a world that nobody observes.
     by_component: Vec<ComponentObservers>,
-    /// The number of hooks' command lists that are being applied, one inside the other.
-    depth: u32,
-    /// Set from when the depth passes its bound until the outermost operation ends.
-    overflowed: bool,
     /// Empty lists, kept for their memory.
     spare_lists: Vec<Commands>,
     /// How many types have hooks.
@@ -289,8 +294,8 @@ impl World {
             last_hooked,
         } = &mut reaction;
         if !commands.is_empty() {
-            let depth = self.observers.depth;
-            if depth == MAX_DEPTH && !mem::replace(&mut self.observers.overflowed, true) {
+            let depth = DEPTH.get();
+            if depth == MAX_DEPTH && !OVERFLOWED.replace(true) {
                 let types = self.store.tables().components().all();
                 let name = last_hooked.map_or("", |id| types[id.0].component.name);
                 panic.catch(|| {
@@ -301,11 +306,10 @@ impl World {
                 });
             }
             // After an overflow no list applies, or hooks that branch would never come to an end.
-            self.observers.depth = depth + 1;
-            let world = (!self.observers.overflowed).then_some(&mut *self);
-            commands.drain(world, panic);
-            self.observers.depth = depth;
-            self.observers.overflowed &= depth > 0;
+            DEPTH.set(depth + 1);
+            commands.drain((!OVERFLOWED.get()).then_some(&mut *self), panic);
+            DEPTH.set(depth);
+            OVERFLOWED.set(OVERFLOWED.get() && depth > 0);
         }
         self.observers.spare_lists.push(reaction.commands);
         reaction.panic.resume();

@@ -89,3 +89,19 @@ fn an_operation_is_finished_before_the_panic_of_its_hook_continues() {
         assert_eq!(world.read::<&char>().len(), 1);
     }
 }
+
+#[test]
+fn a_world_that_a_hook_swaps_out_keeps_its_full_depth() {
+    let mut world = World::new();
+    world.on_add::<char>(|_, _, commands| {
+        commands.defer(|world| {
+            let paused = std::mem::take(world);
+            world.add_resource(paused);
+        });
+    });
+    for _ in 0..300 {
+        world.spawn(('p',));
+        world = world.remove_resource().expect("the command has applied");
+    }
+    assert_eq!(world.len(), 300);
+}
