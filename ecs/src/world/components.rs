@@ -110,7 +110,7 @@ impl World {
         }
         let observed = self.observers.any();
         match self.store.get_mut(entity) {
-            Some(_) if observed => self.swap_observed(entity, &mut component),
+            Some(_) if observed => return self.replace_observed(entity, component),
             Some(old) => mem::swap(old, &mut component),
             None => {
                 insert(self, entity, component)?;

@@ -85,9 +85,25 @@ impl World {
         Ok(())
     }
 
-    /// Exchanges `value` with the `T` of `entity`, which must have one.
+    /// [`World::add`], for an entity that has a `T`.
     #[inline(never)]
-    pub(super) fn swap_observed<T: Component>(&mut self, entity: Entity, value: &mut T) {
+    pub(super) fn replace_observed<T: Component>(
+        &mut self,
+        entity: Entity,
+        new: T,
+    ) -> Result<Option<T>, NoSuchEntity> {
+        let (mut value, mut panic) = (Some(new), FirstPanic::default());
+        panic.catch(|| self.swap_observed(entity, value.as_mut().expect("it is the new one")));
+        // Dropped while the hook's panic unwinds, the old value would abort if it panicked too.
+        if panic.is_set() {
+            panic.catch(|| drop(value.take()));
+        }
+        panic.resume();
+        Ok(value)
+    }
+
+    /// Exchanges `value` with the `T` of `entity`, which must have one.
+    fn swap_observed<T: Component>(&mut self, entity: Entity, value: &mut T) {
         let id = self.store.register::<T>();
         let mut reaction = self.observers.begin();
         let once = |transition| [(id, transition)].into_iter();

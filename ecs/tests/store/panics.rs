@@ -103,6 +103,14 @@ fn in_replacing_a_bundle() {
 }
 
 #[test]
+fn in_a_replaced_value_that_a_hook_keeps_from_the_caller() {
+    survives(5, |world, armed, ledger| {
+        world.on_add::<Bomb<0>>(|_, new, _| assert!(new.index != 10, "boom"));
+        _ = world.add(armed, ledger.bomb::<0>(false));
+    });
+}
+
+#[test]
 fn in_commands_which_all_still_apply() {
     survives(6, |world, armed, ledger| {
         let mut commands = Commands::new();
