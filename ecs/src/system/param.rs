@@ -168,7 +168,8 @@ unsafe impl<R: Relation> Lend for Links<'_, R> {
 
 /// A system's parameter that is state of its own, which starts as `T::default()`.
 ///
-/// It belongs to the system and not to a world: a schedule that runs on two worlds has one.
+/// It belongs to the system and not to a world: a schedule that runs on two worlds has one, and a
+/// [`restore`](World::restore) leaves it as it is.
 ///
 /// ```
 /// use ecs::{Local, ResMut, Schedule, World};
