@@ -102,7 +102,7 @@ fn shoot(
 
 fn aim(mut all: View<(&Aim, &usize)>, mut hits: EventWriter<Hit>) {
     let firing = all.par_iter().filter(|it| it.1 % 5 == 0);
-    hits.par_extend(firing.map(|(aim, &n)| Hit(aim.0, n)));
+    scheduler::background(|| hits.par_extend(firing.map(|(aim, &n)| Hit(aim.0, n))));
 }
 
 fn look<const N: usize>(

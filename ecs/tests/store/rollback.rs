@@ -241,6 +241,49 @@ fn an_event_without_a_reader_keeps_its_age() {
     }
 }
 
+#[test]
+fn an_event_from_the_run_of_the_snapshot_outlasts_the_run_of_the_restore() {
+    let (mut world, event, mut snapshot) = (World::new(), Arc::new(()), None);
+    let (mut schedule, mut unsent) = (Schedule::new(), Some(Arc::clone(&event)));
+    schedule.add_exclusive(move |world| match unsent.take() {
+        Some(event) => {
+            world.send(event);
+            snapshot = Rollback::new().event::<Arc<()>>().take(world).ok();
+        }
+        None => world.restore(snapshot.as_ref().unwrap()).unwrap(),
+    });
+    for _ in 0..3 {
+        schedule.run(&mut world);
+        assert_eq!(Arc::strong_count(&event), 3);
+    }
+}
+
+#[test]
+fn an_abandoned_future_does_not_decide_the_order_of_hooks_or_of_a_cascade() {
+    struct Owns;
+    impl Relation for Owns {
+        const CASCADES: bool = true;
+    }
+    let order = |mispredicts: bool| {
+        let mut world = World::new();
+        if mispredicts {
+            let start = Rollback::new().take(&world).unwrap();
+            let (a, b) = (world.spawn(('x',)), world.spawn((0_u8,)));
+            world.link::<Owns>(a, b).unwrap();
+            world.restore(&start).unwrap();
+        }
+        world.on_remove::<u8>(|_, &n, commands| commands.spawn((n.to_string(),)));
+        world.on_remove::<char>(|_, &it, commands| commands.spawn((it.to_string(),)));
+        let root = world.spawn(());
+        let [child, owned] = [(1_u8, 'c'), (2, 'o')].map(|it| world.spawn(it));
+        world.link::<ChildOf>(child, root).unwrap();
+        world.link::<Owns>(owned, root).unwrap();
+        world.despawn(root).unwrap();
+        String::from_iter(world.read::<&String>().iter().cloned())
+    };
+    assert_eq!([false, true].map(order), ["1c2o"; 2]);
+}
+
 type Reads = (
     Added<'static, usize>,
     Changed<'static, usize>,
