@@ -48,4 +48,5 @@ pub fn sections(scale: usize) -> [Section; 5] {
 #[doc = include_str!("../../docs/tasks.md")]
 #[doc = include_str!("../../docs/migrating.md")]
 #[doc = include_str!("../../docs/systems.md")]
+#[doc = include_str!("../../docs/rollback.md")]
 mod manual {}

@@ -4,6 +4,7 @@
 macro_rules! components {
     ($($name:ident $(<const $n:ident>)? ($value:ty);)*) => {$(
         #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         #[repr(transparent)]
         #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component))]
         pub(super) struct $name $(<const $n: usize>)? (pub(super) $value);
@@ -40,6 +41,11 @@ pub(super) fn full(number: usize) -> Full {
         Mass(1.0 + x),
         Health(number as u32),
     )
+}
+
+#[inline]
+pub(super) fn copied((position, velocity, mass, health): Four) -> Full {
+    (*position, *velocity, *mass, *health)
 }
 
 pub(super) fn bits((position, velocity, mass, health): Full) -> impl std::hash::Hash {

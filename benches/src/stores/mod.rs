@@ -10,6 +10,8 @@ mod iteration;
 mod lookups;
 mod parallel;
 mod plain;
+mod rollback;
+mod saves;
 mod schedule;
 mod sides;
 mod store;
@@ -42,6 +44,8 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
     rows.extend([events::row(scale), hierarchy::row(scale)]);
     rows.extend(parallel::rows(scale));
     rows.extend(schedule::rows(scale));
+    rows.extend(rollback::rows(scale));
+    rows.extend(saves::rows(scale));
     rows
 }
 
