@@ -12,7 +12,7 @@ use std::{fmt, mem};
 use crate::pool::{ask_registry, with_context};
 use crate::runtime::{Priority, Registry, Runnable, TaskRoot};
 use crate::sync::{AtomicBool, Mutex, MutexGuard, unpoisoned};
-use crate::unwind::{Payload, discard, on_panic};
+use crate::unwind::{Payload, discard};
 
 /// Runs `task` on the current pool, even if nobody waits for it.
 ///
@@ -282,7 +282,8 @@ impl<F: FnOnce() -> T + Send, T: Send> Joinable<T> for Shared<F, T> {
     }
 
     fn run_or_wait(&self) {
-        if !self.try_run() {
+        // Once there is an outcome, the task's thread may still be in a waker, which can block.
+        if !self.try_run() && matches!(*self.outcome(), Outcome::Pending(_)) {
             self.root.wait();
         }
     }
@@ -291,8 +292,9 @@ impl<F: FnOnce() -> T + Send, T: Send> Joinable<T> for Shared<F, T> {
         let Some(closure) = self.take() else {
             return false;
         };
-        on_panic(|| drop(closure), || self.root.finish());
+        // First, since the closure may own the pool, whose drop waits for its tasks.
         self.root.finish();
+        drop(closure);
         true
     }
 }

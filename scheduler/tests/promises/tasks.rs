@@ -281,3 +281,36 @@ fn tasks_leave_no_memory_behind() {
         assert!(live_bytes() - at_first < 20_000, "the pool is kept");
     });
 }
+
+#[test]
+fn a_cancelled_task_may_own_its_pool() {
+    watchdog(|| {
+        let pool = Arc::new(Pool::new(2).unwrap());
+        // The closure's drop opens the gate, and then drops the pool.
+        let owned = (pool.install(Gate::close), pool.clone());
+        let task = pool.install(|| spawn(move || drop(owned)));
+        drop(pool);
+        assert!(task.cancel());
+    });
+}
+
+/// The waker is still running, since it needs a lock that the joiner holds.
+#[test]
+fn join_does_not_wait_once_the_task_is_finished() {
+    struct Locks(Mutex<()>);
+    impl Wake for Locks {
+        fn wake(self: Arc<Self>) {
+            drop(self.0.lock());
+        }
+    }
+    in_pools(&[1, 2], |_| {
+        let (gate, executor) = (Gate::close(), Arc::new(Locks(Mutex::new(()))));
+        let (mut task, waker) = (spawn(|| 3), Waker::from(executor.clone()));
+        let poll = pin!(&mut task).poll(&mut Context::from_waker(&waker));
+        assert!(poll.is_pending());
+        let _held = executor.0.lock();
+        drop(gate);
+        wait_until(|| task.is_finished());
+        assert_eq!(task.join(), 3);
+    });
+}
