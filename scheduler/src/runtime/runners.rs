@@ -4,6 +4,7 @@
 //! before the task's end, except by running other work on top of the task, which may hold a lock that
 //! the other work needs. A pool without workers also has one runner for its other tasks.
 
+use std::iter;
 use std::sync::Arc;
 
 use super::task_queue::{Runnable, TaskQueue};
@@ -101,7 +102,8 @@ impl Team {
             drop(state);
             hold_back();
             state = self.lock();
-            if let Some(task) = self.tasks.try_pop() {
+            // One that was joined or cancelled must not use up the turn.
+            if let Some(task) = iter::from_fn(|| self.tasks.try_pop()).find(|it| !it.is_taken()) {
                 state.busy += 1;
                 drop(state);
                 run(task);

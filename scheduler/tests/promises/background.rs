@@ -234,3 +234,19 @@ fn a_task_lets_queued_foreground_tasks_go_first_but_not_for_ever() {
         });
     });
 }
+
+/// Held back for a second each, they would outlast the watchdog.
+#[test]
+fn tasks_that_were_cancelled_or_joined_hold_no_other_back() {
+    watchdog(|| {
+        Pool::new(2).unwrap().install(|| {
+            let _gate = Gate::close();
+            for _ in 0..200 {
+                spawn_background(|| ()).cancel();
+                spawn_background(|| ()).join();
+            }
+            let task = spawn_background(|| ());
+            wait_until(|| task.is_finished());
+        });
+    });
+}
