@@ -53,12 +53,10 @@ impl Context<'_> {
         self.gave_way.set((!self.is_alone()).then(Instant::now));
     }
 
-    /// Whether there is foreground work that this thread could take, if it were a free worker.
-    pub(super) fn sees_foreground_work(&self) -> bool {
-        let wanted = Wanted {
-            without: Signature::BACKGROUND | self.wants(None).without,
-            ..Wanted::default()
-        };
+    /// Whether some `wanted` work is in the foreground. A thief gives way only to what it could take,
+    /// since other work may stand for as long as the background does.
+    pub(super) fn sees_foreground_work(&self, mut wanted: Wanted<'_>) -> bool {
+        wanted.without |= Signature::BACKGROUND;
         self.registry.count_work(wanted, 1) > 0
     }
 

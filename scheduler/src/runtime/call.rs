@@ -109,10 +109,10 @@ impl Wanted<'_> {
             && self.within.is_none_or(|call| signature.may_have(call))
     }
 
-    /// Whether it matches the work of `call`, and of the call's descendants with the same flags.
-    pub(super) fn matches(self, call: &Call) -> bool {
-        call.ancestry().signature.0 & (self.with | self.without) == self.with
-            && self.within.is_none_or(|it| call.is_within(it))
+    /// Whether it matches the work on a queue with this `signature`, whose root is `call`. The flags
+    /// are the queue's, which differ from its root's if the thread has since changed pools.
+    pub(super) fn matches(self, signature: Signature, call: &Call) -> bool {
+        self.may_match(signature) && self.within.is_none_or(|it| call.is_within(it))
     }
 }
 

@@ -230,7 +230,7 @@ impl Registry {
         }
         self.wake_a_searcher();
         if let Some(root) = root {
-            self.waiters.wake_for(&self.queues, root, waiters_seen);
+            (self.waiters).wake_for(&self.queues, index, root, waiters_seen);
         }
     }
 
@@ -296,9 +296,10 @@ impl Registry {
     }
 
     /// Counts the `wanted` work, until there is `enough`. Unlike a thief's look, it waits for each
-    /// lock, so it misses nothing. Detached tasks count unless it is for a waiter.
+    /// lock, so it misses nothing. Detached tasks count if it is for a free worker.
     pub(super) fn count_work(&self, wanted: Wanted<'_>, enough: usize) -> usize {
-        let mut total = wanted.within.map_or_else(|| self.tasks.len(), |_| 0);
+        let is_for_worker = wanted.within.is_none() && wanted.with == 0;
+        let mut total = if is_for_worker { self.tasks.len() } else { 0 };
         for index in self.queues.listed(0) {
             let queue = self.queues.get(index);
             if total >= enough {

@@ -196,7 +196,7 @@ impl<'a> Thief<'a> {
         let (queue, awaited) = (registry.queues.get(victim), self.wanted.within);
         if queue.signature().has(Signature::BACKGROUND)
             && awaited.is_none()
-            && (self.pacing.lingers() || self.context.sees_foreground_work())
+            && (self.pacing.lingers() || self.context.sees_foreground_work(self.wanted))
         {
             return None;
         }

@@ -66,25 +66,26 @@ impl ParkedWaiters {
         self.remove(&|other, _| other == queue);
     }
 
-    /// Wakes the waiters that may take work from a queue with `root`. `seen` is `arrivals` at the
-    /// last such call for that queue and root, or 0.
+    /// Wakes the waiters that may take work from queue `index`, which has `root`. `seen` is
+    /// `arrivals` at the last such call for that queue and root, or 0.
     #[inline]
-    pub(super) fn wake_for(&self, queues: &Queues, root: &Call, seen: &Cell<u64>) {
+    pub(super) fn wake_for(&self, queues: &Queues, index: usize, root: &Call, seen: &Cell<u64>) {
         if self.is_empty() {
             return;
         }
         // Pairs with the `Release` in `listed`: who has seen an arrival finds its `parked`.
         let arrivals = self.arrivals.load(Acquire);
         if seen.replace(arrivals) != arrivals {
-            self.wake_ancestors(queues, root);
+            self.wake_ancestors(queues, index, root);
         }
     }
 
     #[cold]
-    fn wake_ancestors(&self, queues: &Queues, root: &Call) {
+    fn wake_ancestors(&self, queues: &Queues, index: usize, root: &Call) {
         let mut lineage = root.lineage().enumerate();
         if lineage.any(|(steps, call)| steps == NEAR_ANCESTORS || call.parked.load(Relaxed) > 0) {
-            self.wake(queues, &|wanted| wanted.matches(root));
+            let signature = queues.get(index).signature();
+            self.wake(queues, &|wanted| wanted.matches(signature, root));
         }
     }
 

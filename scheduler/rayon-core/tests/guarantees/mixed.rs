@@ -7,8 +7,8 @@ use std::time::Duration;
 use rayon_core::{broadcast, current_thread_index};
 use scheduler::{Pool, Recorder, SpanKind, label, parallel_for, spawn_background};
 
-use crate::support::{Counter, Event, alone, on_a_thief, singles};
-use crate::{in_global_pools, join_tree};
+use crate::support::{Counter, Event, alone, on_a_thief, singles, watchdog};
+use crate::{in_global_pools, join_tree, pool};
 
 #[test]
 fn both_run_on_the_same_threads_and_show_on_the_timeline() {
@@ -111,5 +111,36 @@ fn rayons_work_stays_in_its_pool_inside_another_of_the_schedulers() {
         };
         other.install(|| parallel_for(|_| join_tree(4, &check), singles(20)));
         rayon_core::scope(|_| other.install(|| join_tree(4, &check)));
+    });
+}
+
+/// The caller has no seat. The work that it is needed for descends from rayon's, in another pool.
+#[test]
+fn a_waiter_is_woken_for_work_that_comes_back_through_rayon() {
+    watchdog(|| {
+        let (ours, theirs) = (Pool::new(2).unwrap(), pool(1));
+        let needs_the_caller = || {
+            thread::sleep(Duration::from_millis(30));
+            on_a_thief(|| ());
+        };
+        ours.install(|| on_a_thief(|| theirs.install(|| ours.install(needs_the_caller))));
+    });
+}
+
+/// The deputy cannot run the scheduler's queued task, so it must not give way to it.
+#[test]
+fn the_deputy_runs_background_work_that_the_workers_are_blocked_on() {
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        let events = Arc::<(Event, Event)>::default();
+        let own = events.clone();
+        scheduler::spawn(move || (own.0.set(), own.1.wait()));
+        events.0.wait();
+        scheduler::spawn(|| ());
+        scheduler::background(|| {
+            rayon_core::in_place_scope(|scope| {
+                scope.spawn(|_| events.1.set());
+                events.1.wait();
+            });
+        });
     });
 }
