@@ -4,6 +4,9 @@
 //! calls is promised to run only that call's work, so it leaves its mail alone. But if some of it does
 //! come from that call, it runs all up to there. Otherwise two such waiters, each with a broadcast that
 //! needs the other, would wait for ever.
+//!
+//! Work that a thread without a seat has handed over goes to a further mailbox if it is overdue, where
+//! it is for any seat. On rayon a waiter would have taken it, and the program may depend on that to end.
 
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicUsize;
@@ -22,6 +25,7 @@ pub(crate) enum Mail {
 
 pub(crate) struct Mailboxes {
     boxes: Box<[Mailbox]>,
+    overdue: Mailbox,
     /// Held while one broadcast is posted.
     posting: Mutex<()>,
 }
@@ -38,35 +42,64 @@ impl Mailboxes {
     pub(crate) fn new(seats: usize) -> Self {
         Self {
             boxes: (0..seats).map(|_| Mailbox::default()).collect(),
+            overdue: Mailbox::default(),
             posting: Mutex::new(()),
         }
     }
 
     pub(crate) fn has_any(&self, seat: usize, doing: Doing<'_>) -> bool {
-        let mailbox = &self.boxes[seat];
-        mailbox.len.load(Relaxed) > 0
-            && match doing {
-                Doing::Waiting(awaited) => (lock(&mailbox.mail).iter())
-                    .any(|it| matches!(it, Mail::Scoped(letter) if letter.comes_from(awaited))),
-                Doing::Searching | Doing::Parking => true,
-            }
+        self.boxes[seat].has_any(doing) || self.overdue.has_any(doing)
     }
 
-    /// Runs the oldest, and tells whether there was any.
+    /// Runs the seat's oldest or else one that is overdue, and tells whether there was any.
     pub(crate) fn run_one(&self, seat: usize, doing: Doing<'_>) -> bool {
-        if !self.has_any(seat, doing) {
-            return false;
-        }
-        let mut mail = lock(&self.boxes[seat].mail);
-        let oldest = mail.pop_front();
-        self.boxes[seat].len.store(mail.len(), Relaxed);
-        drop(mail);
-        match oldest {
+        let own = &self.boxes[seat];
+        let mail = if own.has_any(doing) {
+            own.take(Doing::Searching)
+        } else if self.overdue.has_any(doing) {
+            self.overdue.take(doing)
+        } else {
+            None
+        };
+        match mail {
             Some(Mail::Scoped(letter)) => letter.run(),
             Some(Mail::Detached(task)) => _ = task.run(),
             None => return false,
         }
         true
+    }
+}
+
+impl Mailbox {
+    fn push(&self, item: Mail) {
+        let mut mail = lock(&self.mail);
+        mail.push_back(item);
+        self.len.store(mail.len(), Relaxed);
+    }
+
+    fn has_any(&self, doing: Doing<'_>) -> bool {
+        self.len.load(Relaxed) > 0
+            && (!matches!(doing, Doing::Waiting(_))
+                || lock(&self.mail).iter().any(|it| it.suits(doing)))
+    }
+
+    /// The oldest that suits.
+    fn take(&self, doing: Doing<'_>) -> Option<Mail> {
+        let mut mail = lock(&self.mail);
+        let place = mail.iter().position(|it| it.suits(doing))?;
+        let item = mail.remove(place);
+        self.len.store(mail.len(), Relaxed);
+        item
+    }
+}
+
+impl Mail {
+    fn suits(&self, doing: Doing<'_>) -> bool {
+        match (doing, self) {
+            (Doing::Waiting(awaited), Self::Scoped(letter)) => letter.comes_from(awaited),
+            (Doing::Waiting(_), Self::Detached(_)) => false,
+            (Doing::Searching | Doing::Parking, _) => true,
+        }
     }
 }
 
@@ -76,11 +109,18 @@ impl Pool<'_> {
         let mailboxes = &self.state.mail;
         let posting = lock(&mailboxes.posting);
         for (mailbox, item) in mailboxes.boxes.iter().zip(mail) {
-            let mut mail = lock(&mailbox.mail);
-            mail.push_back(item);
-            mailbox.len.store(mail.len(), Relaxed);
+            mailbox.push(item);
         }
         drop(posting);
+        self.announce_mail();
+    }
+
+    pub(crate) fn post_overdue(self, letter: Letter) {
+        self.state.mail.overdue.push(Mail::Scoped(letter));
+        self.announce_mail();
+    }
+
+    fn announce_mail(self) {
         self.registry.announce_errands(true);
         if self.seat() != Some(0) {
             self.urge_deputy();

@@ -174,6 +174,7 @@ impl<'a> Pool<'a> {
             let outsider = Outsider {
                 take_seat: &take_seat,
                 meanwhile: home.map(|_| &help_at_home as _),
+                overdue: &|letter| self.post_overdue(letter),
             };
             interop::scope_from_outside(self.registry, outsider, body);
         });

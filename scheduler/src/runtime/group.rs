@@ -28,7 +28,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use super::call::{Ancestry, Call, CallRef};
 use super::context::{Context, Top};
 use super::job::{Job, Task};
-use super::queue::QueueGuard;
+use super::queue::{QueueGuard, WorkQueue};
 use super::registry::Registry;
 use super::spin_lock::SpinLock;
 use crate::sync::AtomicUsize;
@@ -88,9 +88,7 @@ impl Context<'_> {
     fn finish_group(&self, group: &TaskGroup<'_>, reserved: usize) {
         let latch = &group.call.latch;
         latch.count_down_as_waiter(reserved);
-        let overflow = group
-            .overflow_index()
-            .map(|index| self.registry.queues.get(index));
+        let overflow = group.overflow_queue();
         while let Some(batch) = overflow.and_then(|queue| queue.lock().take_tasks()) {
             latch.count_down_as_waiter(if self.guard.deque().is_empty() {
                 self.run_batch(batch)
@@ -162,6 +160,11 @@ impl TaskGroup<'_> {
         unsafe { queue.lock().1.injector.push(task) };
         let is_marked = || queue.offer().is_some() && queues.is_listed(index);
         (self.registry).publish(index, is_marked, Some(&self.call), &Cell::new(0));
+    }
+
+    #[inline]
+    pub(super) fn overflow_queue(&self) -> Option<&WorkQueue> {
+        Some(self.registry.queues.get(self.overflow_index()?))
     }
 
     #[inline]

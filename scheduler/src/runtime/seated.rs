@@ -15,12 +15,16 @@ use super::job::{Job, Task};
 use super::queue::Work;
 use super::registry::Registry;
 use super::thief::Thief;
+use crate::sync::Instant;
 use crate::timeline;
 use crate::unwind::abort_on_unwind;
 
 /// Nothing wakes a thread for work in a pool other than the one it waits in, so it looks at times:
 /// first after the shorter, and at least after the longer.
 const POLL: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(5));
+/// An outsider's task is *overdue* if it has not started after this long, or after the longer poll if
+/// the outsider has a seat in another pool. Every seat may then be waiting for something that needs it.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 const GUEST_GROUP: GroupKind = GroupKind {
     is_loose: false,
@@ -34,6 +38,8 @@ pub struct Outsider<'a> {
     pub take_seat: &'a dyn Fn() -> Option<usize>,
     /// Called now and then as it waits, to help in another pool. Tells whether it ran anything.
     pub meanwhile: Option<&'a dyn Fn(Awaited<'_>) -> bool>,
+    /// Gets each task that has stood for too long, to give it to a seat that is not free.
+    pub overdue: &'a dyn Fn(Letter),
 }
 
 /// Whose work [`Registry::help_once`] takes.
@@ -43,7 +49,8 @@ pub enum Help<'a> {
     Anybody,
     /// That of a call in any pool.
     Call(Awaited<'a>),
-    /// That of the guest's which this thread has on offer.
+    /// That of the guest's which this thread has on offer, or else tasks that are on no deque. Those
+    /// may be its own too.
     Itself,
 }
 
@@ -124,9 +131,19 @@ impl Registry {
             let work = match with {
                 Help::Anybody => thief(SEATED_WORK).look_once(),
                 Help::Call(awaited) => thief(context.wants(Some(awaited.0))).look_once(),
-                Help::Itself => own.find_map(|it| thief(SEATED_WORK).look_at(it.guard.index)),
+                Help::Itself => (own.find_map(|it| thief(SEATED_WORK).look_at(it.guard.index)))
+                    .or_else(|| self.take_injected_tasks()),
             };
             (work.map(|work| abort_on_unwind(|| context.run_stolen(work, &|| ())))).is_some()
+        })
+    }
+
+    fn take_injected_tasks(&self) -> Option<Work> {
+        self.queues.listed(0).find_map(|index| {
+            let queue = self.queues.get(index);
+            queue.offer_for(SEATED_WORK)?;
+            let mut locked = Some(queue.lock()).filter(|it| it.admits(SEATED_WORK))?;
+            locked.take_tasks().map(Work::Tasks)
         })
     }
 
@@ -201,20 +218,37 @@ impl Context<'_> {
     /// Waits for the group without helping. It does not spin, since the seats fill the cores.
     fn stand_by(&self, group: &TaskGroup<'_>, outsider: Outsider<'_>) {
         let (is_done, mut poll) = (|| group.call.latch.is_open(), POLL.0);
+        let patience = outsider.meanwhile.map_or(PATIENCE, |_| POLL.1);
+        // Not before it is needed, since a target without threads may have no clock.
+        let mut since = None;
         while !is_done() {
+            let now = Instant::now();
+            if now.duration_since(*since.get_or_insert(now)) >= patience {
+                group.take_letters().for_each(outsider.overdue);
+                since = Some(now);
+            }
             if (outsider.meanwhile).is_some_and(|help| help(Awaited(&group.call))) {
                 poll = POLL.0;
                 continue;
             }
             let _span = timeline::sleep_span();
-            let limit = outsider.meanwhile.map(|_| poll);
-            self.guard.queue.parker().park_unless(&is_done, limit);
+            let limit = outsider.meanwhile.map_or(PATIENCE, |_| poll);
+            self.guard.queue.parker().park_unless(&is_done, Some(limit));
             poll = POLL.1.min(2 * poll);
         }
     }
 }
 
-/// A scope's task that is on no queue, since it is for one seat. The scope waits until it has run.
+impl TaskGroup<'_> {
+    /// Takes a batch of tasks out of the injector. The group goes on counting them.
+    fn take_letters(&self) -> impl Iterator<Item = Letter> {
+        let batch = (self.overflow_queue()).and_then(|queue| queue.lock().take_tasks());
+        let registry = NonNull::from(self.registry);
+        (batch.into_iter().flatten()).map(move |job| Letter { job, registry })
+    }
+}
+
+/// A scope's task that is on no queue, since the guest delivers it. The scope waits until it has run.
 pub struct Letter {
     job: Job,
     registry: NonNull<Registry>,

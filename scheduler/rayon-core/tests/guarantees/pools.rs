@@ -1,10 +1,10 @@
 //! Pools with threads of their own.
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Barrier, mpsc};
 use std::thread;
 
 use rayon_core::{
-    ThreadPoolBuilder, Yield, current_thread_has_pending_tasks, yield_local, yield_now,
+    ThreadPool, ThreadPoolBuilder, Yield, current_thread_has_pending_tasks, yield_local, yield_now,
 };
 
 use crate::support::{Counter, Event, fail, singles, wait_until, watchdog};
@@ -126,5 +126,45 @@ fn a_thread_that_cannot_start_is_an_error_and_the_others_end() {
                 .count(),
             2
         );
+    });
+}
+
+/// Every thread of each pool waits in the other, for work that none of them is free for.
+#[test]
+fn two_pools_may_call_into_each_other_at_once() {
+    let calls: [fn(&ThreadPool, &Counter); 2] = [
+        |pool, runs| _ = pool.install(|| runs.add(40)),
+        |pool, runs| pool.in_place_scope(|it| (0..40).for_each(|_| it.spawn(|_| _ = runs.add(1)))),
+    ];
+    watchdog(|| {
+        for (threads, call) in [1, 3].into_iter().flat_map(|n| calls.map(|it| (n, it))) {
+            let (first, second) = (pool(threads), pool(threads));
+            let (all, runs) = (Barrier::new(2 * threads), Counter::default());
+            let cross = |from: &ThreadPool, to| {
+                from.install(|| join_tree(threads, &|| (all.wait(), call(to, &runs)).1));
+            };
+            thread::scope(|callers| {
+                callers.spawn(|| cross(&first, &second));
+                cross(&second, &first);
+            });
+            assert_eq!(runs.get(), 2 * threads * 40);
+        }
+    });
+}
+
+/// A scope's tasks are on no deque if they are spawned inside a `join`, or if there are many.
+#[test]
+fn yielding_runs_all_tasks_of_the_threads_scope() {
+    watchdog(|| {
+        for yielding in [yield_now, yield_local] {
+            let runs = Counter::default();
+            pool(1).scope(|scope| {
+                rayon_core::join(|| scope.spawn(|_| _ = runs.add(1)), || ());
+                (0..100).for_each(|_| scope.spawn(|_| _ = runs.add(1)));
+                while runs.get() < 101 {
+                    assert_eq!(yielding(), Some(Yield::Executed));
+                }
+            });
+        }
     });
 }

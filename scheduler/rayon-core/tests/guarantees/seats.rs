@@ -9,7 +9,7 @@ use rayon_core::{
     spawn, spawn_broadcast,
 };
 
-use crate::support::{Counter, Event, Random, fail, failure, singles, wait_until};
+use crate::support::{Counter, Event, Random, alone, fail, failure, singles, wait_until};
 use crate::{in_global_pools, join_tree, pool};
 
 /// A place for each thread index, as unsafe code would keep without the locks.
@@ -185,5 +185,17 @@ fn join_runs_both_sides_whichever_panics() {
         assert_eq!(failure(|| join(|| fail(1), || fail(2))), 1);
         assert_eq!(failure(|| join_tree(100, &|| fail(runs.add(1).min(2)))), 2);
         assert_eq!((runs.get(), current_thread_index()), (102, None));
+    });
+}
+
+/// One seat blocks until a second caller's work has run, and the other seat waits for the first.
+#[test]
+fn a_waiter_runs_another_callers_work_that_nobody_else_can() {
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        let (stolen, has_run) = (Event::default(), Event::default());
+        thread::scope(|callers| {
+            callers.spawn(|| (stolen.wait(), scope(|_| has_run.set())));
+            join(|| stolen.wait(), || (stolen.set(), has_run.wait()));
+        });
     });
 }
