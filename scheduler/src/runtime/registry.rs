@@ -353,12 +353,13 @@ impl Registry {
     }
 
     /// Parks the owner of `guard` until there is `wanted` work, or it is woken since it `is_needed`.
-    /// May return sooner.
+    /// May return sooner, and does after `limit`.
     pub(super) fn park_waiter(
         &self,
         guard: &QueueGuard<'_>,
         wanted: Wanted<'_>,
         is_needed: &dyn Fn() -> bool,
+        limit: Option<Duration>,
     ) {
         let _span = timeline::sleep_span();
         let parker = guard.queue.parker();
@@ -368,7 +369,7 @@ impl Registry {
             if is_needed() || self.count_work(wanted, 1) > 0 {
                 parker.disarm();
             }
-            parker.park();
+            parker.park_for(limit);
         });
     }
 }

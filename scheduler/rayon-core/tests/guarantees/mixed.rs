@@ -4,10 +4,10 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use rayon_core::{broadcast, current_thread_index};
-use scheduler::{Pool, Recorder, SpanKind, label, parallel_for, spawn_background};
+use rayon_core::{ThreadPool, Yield, broadcast, current_thread_index};
+use scheduler::{GraphBuilder, Pool, Recorder, SpanKind, label, parallel_for, spawn_background};
 
-use crate::support::{Counter, Event, alone, on_a_thief, singles, watchdog};
+use crate::support::{Counter, Event, Random, alone, on_a_thief, singles, watchdog};
 use crate::{in_global_pools, join_tree, pool};
 
 #[test]
@@ -142,5 +142,85 @@ fn the_deputy_runs_background_work_that_the_workers_are_blocked_on() {
                 events.1.wait();
             });
         });
+    });
+}
+
+/// A worker waits for a call whose thief waits for a broadcast, which does not descend from that call.
+#[test]
+fn a_waiter_of_the_schedulers_runs_a_strangers_broadcast_in_the_end() {
+    let in_a_joined_task = || scheduler::spawn(|| broadcast(|_| ())).join().clear();
+    let in_a_task_on_top = || {
+        rayon_core::spawn(|| broadcast(|_| ()).clear());
+        assert_eq!(rayon_core::yield_local(), Some(Yield::Executed));
+    };
+    watchdog(|| {
+        for stolen in [in_a_joined_task, in_a_task_on_top] {
+            pool(2).install(|| on_a_thief(stolen));
+        }
+    });
+}
+
+/// Nests `depth` random calls of either kind, and returns how often they are to count a run.
+///
+/// No thread with a seat blocks on a task, or on another pool's loop, that needs that seat. That would
+/// hang on rayon too.
+fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
+    let ((pools, runs), mut random) = (shared, Random(seed));
+    if depth == 0 {
+        thread::yield_now();
+        runs.add(1);
+        return 1;
+    }
+    let (seed, leaves) = (random.below(1 << 30) as u64, Counter::default());
+    let inner = |salt: usize| _ = leaves.add(nest(shared, seed + salt as u64, depth - 1));
+    let pool = &pools[random.below(2)];
+    match random.below(13) {
+        0 => _ = rayon_core::join(|| inner(0), || inner(1)),
+        1 => rayon_core::scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
+        2 => rayon_core::in_place_scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
+        3 => _ = rayon_core::join(|| (rayon_core::yield_now(), inner(0)), || inner(1)),
+        4 => pool.install(|| inner(0)),
+        5 => pool.in_place_scope(|scope| scope.spawn(|_| inner(0))),
+        6 => parallel_for(|it| inner(it.start), singles(3)),
+        7 => _ = scheduler::join(|| inner(0), || inner(1)),
+        8 => scheduler::scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
+        9 => scheduler::background(|| inner(0)),
+        10 => {
+            let spawn = [scheduler::spawn, spawn_background][random.below(2)];
+            let task = spawn(|| parallel_for(|_| thread::yield_now(), singles(3)));
+            inner(0);
+            task.join();
+        }
+        11 => {
+            let (mut builder, caller) = (GraphBuilder::new(), thread::current().id());
+            let first = builder.add_task("first", |()| inner(0));
+            let pinned = builder.add_task("pinned", |()| {
+                assert_eq!(thread::current().id(), caller);
+                inner(1);
+            });
+            builder.add_task("beside", |()| inner(2));
+            builder.add_dependency(pinned, first);
+            builder.pin_to_caller(pinned);
+            builder.build().unwrap().run(&());
+        }
+        _ => broadcast(|it| inner(it.index())).clear(),
+    }
+    leaves.get()
+}
+
+#[test]
+fn any_nest_of_calls_ends() {
+    in_global_pools(|_| {
+        let shared = ([pool(1), pool(3)], Counter::default());
+        let expected = Counter::default();
+        thread::scope(|callers| {
+            for caller in 0..3 {
+                let (shared, expected) = (&shared, &expected);
+                callers.spawn(move || {
+                    (0..30).for_each(|round| _ = expected.add(nest(shared, 3 * round + caller, 4)));
+                });
+            }
+        });
+        assert_eq!(shared.1.get(), expected.get());
     });
 }
