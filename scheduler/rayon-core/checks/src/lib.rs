@@ -31,13 +31,14 @@ fn exr_writes_and_reads_files_side_by_side() {
     use rayon::prelude::*;
 
     let round_trip = |seed: usize| {
-        let pixel = |at: Vec2<usize>| (at.x() as f32, at.y() as f32, seed as f32, 1.0_f32);
+        let pixel = move |at: Vec2<usize>| (at.x() as f32, at.y() as f32, seed as f32, 1.0_f32);
         let channels = SpecificChannels::rgba(pixel);
         let image = Image::from_encoded_channels((64, 96), Encoding::SMALL_LOSSLESS, channels);
         let mut file = Cursor::new(Vec::new());
         image.write().to_buffered(&mut file).unwrap();
 
-        let count_right = |right: &mut usize, at, value| *right += usize::from(value == pixel(at));
+        let count_right =
+            move |right: &mut usize, at, value| *right += usize::from(value == pixel(at));
         let reader = read().no_deep_data().largest_resolution_level();
         let reader = reader
             .rgba_channels(|_, _| 0, count_right)
