@@ -9,9 +9,11 @@ use crate::error::Cause;
 use crate::pool::{PanicHandler, Pool};
 use crate::spare_seat::SpareSeat;
 use crate::threads::ThreadSpawn;
-use crate::{ThreadPoolBuildError, ThreadPoolBuilder, lock};
+use crate::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder, lock};
 
 static GLOBAL: OnceLock<Pool<'static>> = OnceLock::new();
+/// Owns it, if it has threads of its own.
+static OWN_THREADS: OnceLock<ThreadPool> = OnceLock::new();
 /// Held while it is built, since that may fail and be tried again.
 static BUILDING: Mutex<()> = Mutex::new(());
 
@@ -51,7 +53,7 @@ pub(crate) fn build<S: ThreadSpawn>(
     }
     let Started { pool, ready } = builder.start(size.unwrap_or_else(interop::cores))?;
     interop::offer_as_global(pool.0.share());
-    GLOBAL.get_or_init(|| Pool::of(&Box::leak(Box::new(pool)).0));
+    GLOBAL.get_or_init(|| Pool::of(&OWN_THREADS.get_or_init(|| pool).0));
     drop(building);
     // Ends once each thread has dropped its sender, after its start handler.
     let _ = ready.recv();
