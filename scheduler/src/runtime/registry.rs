@@ -230,7 +230,7 @@ impl Registry {
         }
         self.wake_a_searcher();
         if let Some(root) = root {
-            self.waiters.wake_for(&self.queues, root, waiters_seen);
+            (self.waiters).wake_for(&self.queues, index, root, waiters_seen);
         }
     }
 
@@ -296,9 +296,10 @@ impl Registry {
     }
 
     /// Counts the `wanted` work, until there is `enough`. Unlike a thief's look, it waits for each
-    /// lock, so it misses nothing. Detached tasks count unless it is for a waiter.
+    /// lock, so it misses nothing. Detached tasks count if it is for a free worker.
     pub(super) fn count_work(&self, wanted: Wanted<'_>, enough: usize) -> usize {
-        let mut total = wanted.within.map_or_else(|| self.tasks.len(), |_| 0);
+        let is_for_worker = wanted.within.is_none() && wanted.with == 0;
+        let mut total = if is_for_worker { self.tasks.len() } else { 0 };
         for index in self.queues.listed(0) {
             let queue = self.queues.get(index);
             if total >= enough {
@@ -352,12 +353,13 @@ impl Registry {
     }
 
     /// Parks the owner of `guard` until there is `wanted` work, or it is woken since it `is_needed`.
-    /// May return sooner.
+    /// May return sooner, and does after `limit`.
     pub(super) fn park_waiter(
         &self,
         guard: &QueueGuard<'_>,
         wanted: Wanted<'_>,
         is_needed: &dyn Fn() -> bool,
+        limit: Option<Duration>,
     ) {
         let _span = timeline::sleep_span();
         let parker = guard.queue.parker();
@@ -367,7 +369,7 @@ impl Registry {
             if is_needed() || self.count_work(wanted, 1) > 0 {
                 parker.disarm();
             }
-            parker.park();
+            parker.park_for(limit);
         });
     }
 }
