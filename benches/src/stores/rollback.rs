@@ -30,7 +30,7 @@ pub(super) fn rows(scale: usize) -> [Row; 4] {
         let side = |row: Row, (name, form, run): (_, _, fn(_, _, &mut Timer) -> _)| {
             row.side(name, form, move |timer| run(count, is_restore, timer))
         };
-        let row = Row::new(id, title, count, runs).target(MEMCPY, 1.0 / 3.0);
+        let row = Row::new(id, title, count, runs).target(MEMCPY, 0.333);
         let row = side(row, (OURS, "", run::<Ours>));
         let row = side(row, (MEMCPY, "", run::<Plain>));
         #[cfg(feature = "peers")]
@@ -264,6 +264,7 @@ mod on_peers {
         }
 
         fn restore(&mut self) {
+            (self.newcomers.drain(..)).for_each(|id| _ = self.world.despawn(id));
             if BATCH {
                 let mut types = hecs::ColumnBatchType::new();
                 types.add_bundle::<Full>();
@@ -276,12 +277,10 @@ mod on_peers {
                 fill(&batch, &self.saved.1);
                 fill(&batch, &self.saved.2);
                 fill(&batch, &self.saved.3);
-                self.newcomers.clear();
-                self.world = hecs::World::new();
+                // It replaces the living. In an empty world, ids out of order take quadratic time.
                 (self.world)
                     .spawn_column_batch_at(&self.saved_ids, batch.build().expect("it is full"));
             } else {
-                (self.newcomers.drain(..)).for_each(|id| _ = self.world.despawn(id));
                 let (mut view, mut missing) = (self.world.view_mut::<Writing>(), Vec::new());
                 for (&id, values) in self.saved_ids.iter().zip(self.saved.rows()) {
                     match view.get_mut(id) {

@@ -3,8 +3,7 @@
 //! All mailboxes have the broadcasts in one order. A thread that waits for one of the scheduler's own
 //! calls is promised to run only that call's work, so it leaves its mail alone. But if some of it does
 //! come from that call, it runs all up to there. Otherwise two such waiters, each with a broadcast that
-//! needs the other, would wait for ever. Its call may also depend on a broadcast that does not come from
-//! it, as by joining a task, so the scheduler has it run all its mail once that has stood for long.
+//! needs the other, would wait for ever.
 //!
 //! Work that a thread without a seat has handed over goes to a further mailbox if it is overdue, where
 //! it is for any seat. On rayon a waiter would have taken it, and the program may depend on that to end.
@@ -49,11 +48,7 @@ impl Mailboxes {
     }
 
     pub(crate) fn has_any(&self, seat: usize, doing: Doing<'_>) -> bool {
-        self.boxes[seat].has_any(doing) || self.has_overdue(doing)
-    }
-
-    fn has_overdue(&self, doing: Doing<'_>) -> bool {
-        !matches!(doing, Doing::Stalled) && self.overdue.has_any(doing)
+        self.boxes[seat].has_any(doing) || self.overdue.has_any(doing)
     }
 
     /// Runs the seat's oldest or else one that is overdue, and tells whether there was any.
@@ -61,7 +56,7 @@ impl Mailboxes {
         let own = &self.boxes[seat];
         let mail = if own.has_any(doing) {
             own.take(Doing::Searching)
-        } else if self.has_overdue(doing) {
+        } else if self.overdue.has_any(doing) {
             self.overdue.take(doing)
         } else {
             None
@@ -103,7 +98,7 @@ impl Mail {
         match (doing, self) {
             (Doing::Waiting(awaited), Self::Scoped(letter)) => letter.comes_from(awaited),
             (Doing::Waiting(_), Self::Detached(_)) => false,
-            (Doing::Searching | Doing::Parking | Doing::Stalled, _) => true,
+            (Doing::Searching | Doing::Parking, _) => true,
         }
     }
 }

@@ -10,13 +10,8 @@
 
 use std::any::Any;
 use std::fmt;
-use std::time::Duration;
 
 use super::call::Call;
-
-/// A guest's work that has stood for this long may be in a deadlock, so a waiter takes it as its last
-/// resort.
-pub(super) const PATIENCE: Duration = Duration::from_secs(1);
 
 /// A pool's guest.
 pub trait Guest: Any + Send + Sync {
@@ -36,9 +31,6 @@ pub enum Doing<'a> {
     Parking,
     /// It waits for one of the scheduler's own calls, and is promised to run only that call's work.
     Waiting(Awaited<'a>),
-    /// Likewise, but it asks for the errands that no other seat can run. It leaves those standing for
-    /// a long time, and then runs them after all, since the call may be waiting for one.
-    Stalled,
 }
 
 /// A call that a thread waits for.

@@ -55,13 +55,7 @@ impl Parker {
         fence(SeqCst); // The handshake with `notify`.
         if has_reason() {
             self.disarm();
-        }
-        self.park_for(limit);
-    }
-
-    /// As [`Self::park`], for `limit` at most. With a limit, it may return sooner.
-    pub(super) fn park_for(&self, limit: Option<Duration>) {
-        if let Some(limit) = limit {
+        } else if let Some(limit) = limit {
             let guard = unpoisoned(self.lock.lock());
             if self.armed.load(Relaxed) {
                 drop(self.wake_up.wait_timeout(guard, limit));

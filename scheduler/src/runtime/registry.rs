@@ -353,13 +353,12 @@ impl Registry {
     }
 
     /// Parks the owner of `guard` until there is `wanted` work, or it is woken since it `is_needed`.
-    /// May return sooner, and does after `limit`.
+    /// May return sooner.
     pub(super) fn park_waiter(
         &self,
         guard: &QueueGuard<'_>,
         wanted: Wanted<'_>,
         is_needed: &dyn Fn() -> bool,
-        limit: Option<Duration>,
     ) {
         let _span = timeline::sleep_span();
         let parker = guard.queue.parker();
@@ -369,7 +368,7 @@ impl Registry {
             if is_needed() || self.count_work(wanted, 1) > 0 {
                 parker.disarm();
             }
-            parker.park_for(limit);
+            parker.park();
         });
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::call::{CallRef, Signature, Wanted};
 use super::context::Context;
 use super::group::{GroupKind, TaskGroup};
-use super::guest::{Awaited, Guest, PATIENCE};
+use super::guest::{Awaited, Guest};
 use super::job::{Job, Task};
 use super::queue::Work;
 use super::registry::Registry;
@@ -22,6 +22,9 @@ use crate::unwind::abort_on_unwind;
 /// Nothing wakes a thread for work in a pool other than the one it waits in, so it looks at times:
 /// first after the shorter, and at least after the longer.
 const POLL: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(5));
+/// An outsider's task is *overdue* if it has not started after this long, or after the longer poll if
+/// the outsider has a seat in another pool. Every seat may then be waiting for something that needs it.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 const GUEST_GROUP: GroupKind = GroupKind {
     is_loose: false,
@@ -215,7 +218,6 @@ impl Context<'_> {
     /// Waits for the group without helping. It does not spin, since the seats fill the cores.
     fn stand_by(&self, group: &TaskGroup<'_>, outsider: Outsider<'_>) {
         let (is_done, mut poll) = (|| group.call.latch.is_open(), POLL.0);
-        // Pools that call into each other stall often, so work from another pool is overdue sooner.
         let patience = outsider.meanwhile.map_or(PATIENCE, |_| POLL.1);
         // Not before it is needed, since a target without threads may have no clock.
         let mut since = None;

@@ -2,11 +2,10 @@
 //!
 //! **Trusted.** A caller frees what its thieves use as soon as its wait returns.
 
-use super::call::{Call, Wanted};
+use super::call::Call;
 use super::context::Context;
-use super::guest::{Awaited, Doing, PATIENCE};
+use super::guest::{Awaited, Doing};
 use super::thief::Thief;
-use crate::sync::Instant;
 
 impl Context<'_> {
     /// Until `call` is done, runs the work of `helped`, which is `call` or an ancestor, and of its
@@ -25,27 +24,12 @@ impl Context<'_> {
         let is_needed = |doing| is_done() || self.has_errand(doing);
         let wanted = self.wants(Some(helped));
         let mut thief = Thief::new(self, wanted);
-        let mut stalled_since = None;
         while !is_done() {
             match thief.search(&|| is_needed(searching)) {
                 Some(work) => self.run_stolen(work, &|| ()),
                 None if is_done() || self.run_errand(parking) => {}
-                None => self.park(wanted, &|| is_needed(parking), &mut stalled_since),
+                None => (self.registry).park_waiter(&self.guard, wanted, &|| is_needed(parking)),
             }
-        }
-    }
-
-    /// Parks a waiter. If it is leaving errands standing, it parks for a while only, and runs one once
-    /// it has been [stalled](Doing::Stalled) for too long.
-    fn park(&self, wanted: Wanted<'_>, is_needed: &dyn Fn() -> bool, since: &mut Option<Instant>) {
-        let is_stalled = self.has_errand(Doing::Stalled);
-        *since = is_stalled.then(|| since.unwrap_or_else(Instant::now));
-        let limit = since.map(|it| PATIENCE.saturating_sub(Instant::now().duration_since(it)));
-        if limit.is_some_and(|it| it.is_zero()) {
-            self.run_errand(Doing::Stalled);
-        } else {
-            let is_needed = || is_needed() || !is_stalled && self.has_errand(Doing::Stalled);
-            (self.registry).park_waiter(&self.guard, wanted, &is_needed, limit);
         }
     }
 }

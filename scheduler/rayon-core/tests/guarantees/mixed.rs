@@ -4,7 +4,7 @@ use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use rayon_core::{ThreadPool, Yield, broadcast, current_thread_index};
+use rayon_core::{ThreadPool, broadcast, current_thread_index};
 use scheduler::{GraphBuilder, Pool, Recorder, SpanKind, label, parallel_for, spawn_background};
 
 use crate::support::{Counter, Event, Random, alone, on_a_thief, singles, watchdog};
@@ -145,25 +145,27 @@ fn the_deputy_runs_background_work_that_the_workers_are_blocked_on() {
     });
 }
 
-/// A worker waits for a call whose thief waits for a broadcast, which does not descend from that call.
 #[test]
-fn a_waiter_of_the_schedulers_runs_a_strangers_broadcast_in_the_end() {
-    let in_a_joined_task = || scheduler::spawn(|| broadcast(|_| ())).join().clear();
-    let in_a_task_on_top = || {
-        rayon_core::spawn(|| broadcast(|_| ()).clear());
-        assert_eq!(rayon_core::yield_local(), Some(Yield::Executed));
-    };
+fn a_waiter_of_the_schedulers_leaves_a_strangers_broadcast_until_its_wait_ends() {
     watchdog(|| {
-        for stolen in [in_a_joined_task, in_a_task_on_top] {
-            pool(2).install(|| on_a_thief(stolen));
-        }
+        let (pool, answers) = (pool(2), Arc::new(Counter::default()));
+        pool.install(|| {
+            on_a_thief(|| {
+                let counted = answers.clone();
+                rayon_core::spawn_broadcast(move |_| _ = counted.add(1));
+                thread::sleep(Duration::from_millis(50));
+                assert_eq!(answers.get(), 0);
+            });
+        });
+        pool.broadcast(|_| ());
+        assert_eq!(answers.get(), 2);
     });
 }
 
 /// Nests `depth` random calls of either kind, and returns how often they are to count a run.
 ///
 /// No thread with a seat blocks on a task, or on another pool's loop, that needs that seat. That would
-/// hang on rayon too.
+/// hang on rayon too. Nor is there a broadcast, which a waiter of the scheduler's may leave standing.
 fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
     let ((pools, runs), mut random) = (shared, Random(seed));
     if depth == 0 {
@@ -174,7 +176,7 @@ fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
     let (seed, leaves) = (random.below(1 << 30) as u64, Counter::default());
     let inner = |salt: usize| _ = leaves.add(nest(shared, seed + salt as u64, depth - 1));
     let pool = &pools[random.below(2)];
-    match random.below(13) {
+    match random.below(12) {
         0 => _ = rayon_core::join(|| inner(0), || inner(1)),
         1 => rayon_core::scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
         2 => rayon_core::in_place_scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
@@ -191,7 +193,7 @@ fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
             inner(0);
             task.join();
         }
-        11 => {
+        _ => {
             let (mut builder, caller) = (GraphBuilder::new(), thread::current().id());
             let first = builder.add_task("first", |()| inner(0));
             let pinned = builder.add_task("pinned", |()| {
@@ -203,7 +205,6 @@ fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
             builder.pin_to_caller(pinned);
             builder.build().unwrap().run(&());
         }
-        _ => broadcast(|it| inner(it.index())).clear(),
     }
     leaves.get()
 }
