@@ -26,10 +26,15 @@ thread_local! {
 struct Numbering<'w> {
     records: &'w Records,
     is_loading: bool,
-    /// The numbers of the dead handles that have been saved so far.
-    dead: RefCell<HashMap<Entity, i64>>,
-    /// Set while a key is written only to be sorted, which must not use up numbers.
-    is_sorting: Cell<bool>,
+    dead: RefCell<Dead>,
+}
+
+/// The dead handles that have been saved so far.
+#[derive(Default)]
+struct Dead {
+    /// In the order of their numbers.
+    list: Vec<Entity>,
+    places: HashMap<Entity, usize>,
 }
 
 /// Runs `body`, in which handles serialise as those of `records`.
@@ -42,13 +47,21 @@ pub(crate) fn while_loading<R>(records: &Records, body: impl FnOnce() -> R) -> R
     scoped(records, true, body)
 }
 
-/// Runs `body`, in which a dead handle that has no number yet is written as its address instead.
-pub(crate) fn while_sorting<R>(body: impl FnOnce() -> R) -> R {
-    let set = |value| with_current(|it| it.is_sorting.replace(value));
-    let before = set(true);
+/// Runs `body`, which serialises handles in no fixed order. The dead ones that it was the first to meet are
+/// then numbered anew, by address. Also returns whether that may have changed a number.
+///
+/// A loaded dead handle's address rises with its number, so a loaded world finds the same numbers.
+pub(crate) fn in_any_order<R>(body: impl FnOnce() -> R) -> (R, bool) {
+    let known = with_current(|it| it.dead.borrow().list.len()).unwrap_or(0);
     let result = body();
-    set(before == Some(true));
-    result
+    let renumber = |numbering: &Numbering<'_>| {
+        let Dead { list, places } = &mut *numbering.dead.borrow_mut();
+        let new = &mut list[known..];
+        new.sort_unstable_by_key(|it| (it.address(), it.stamp));
+        places.extend(new.iter().copied().zip(known..));
+        new.len() > 1
+    };
+    (result, with_current(renumber) == Some(true))
 }
 
 fn scoped<R>(records: &Records, is_loading: bool, body: impl FnOnce() -> R) -> R {
@@ -62,7 +75,6 @@ fn scoped<R>(records: &Records, is_loading: bool, body: impl FnOnce() -> R) -> R
         records,
         is_loading,
         dead: RefCell::default(),
-        is_sorting: Cell::new(false),
     };
     let _restore = Restore(CURRENT.replace((&raw const numbering).cast()));
     body()
@@ -76,24 +88,23 @@ fn with_current<R>(body: impl FnOnce(&Numbering<'_>) -> R) -> Option<R> {
 
 impl Numbering<'_> {
     #[inline]
-    fn number_of(&self, entity: Entity) -> i128 {
+    fn number_of(&self, entity: Entity) -> i64 {
         match self.records.locator().index_of(entity) {
             Some(index) => index.into(),
             None => self.number_of_dead(entity),
         }
     }
 
-    fn number_of_dead(&self, entity: Entity) -> i128 {
-        let mut dead = self.dead.borrow_mut();
+    fn number_of_dead(&self, entity: Entity) -> i64 {
         if entity == Entity::PLACEHOLDER {
-            PLACEHOLDER.into()
-        } else if self.is_sorting.get() && !dead.contains_key(&entity) {
-            // Past every real number. The bytes of a key are compared from the lowest up.
-            i128::MIN | i128::from((entity.address() as u64).swap_bytes())
-        } else {
-            let next = FIRST_DEAD - dead.len() as i64;
-            (*dead.entry(entity).or_insert(next)).into()
+            return PLACEHOLDER;
         }
+        let Dead { list, places } = &mut *self.dead.borrow_mut();
+        let place = places.entry(entity).or_insert_with(|| {
+            list.push(entity);
+            list.len() - 1
+        });
+        FIRST_DEAD - *place as i64
     }
 
     #[inline]
@@ -117,10 +128,7 @@ impl Serialize for Entity {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match with_current(|it| (!it.is_loading).then(|| it.number_of(*self))).flatten() {
-            Some(number) => match i64::try_from(number) {
-                Ok(number) => serializer.serialize_i64(number),
-                Err(_) => serializer.serialize_i128(number),
-            },
+            Some(number) => serializer.serialize_i64(number),
             None => Err(ser::Error::custom(
                 "an `Entity` can be serialised only as part of a world, by `Schema::saving`",
             )),

@@ -10,7 +10,7 @@ use serde::ser::{Error, SerializeMap, SerializeSeq};
 use serde::{Serialize, Serializer};
 
 use super::packed::Packer;
-use crate::entity::while_sorting;
+use crate::entity::in_any_order;
 
 fn is_unordered<Collection>() -> bool {
     let path = type_name::<Collection>().split('<').next();
@@ -22,19 +22,22 @@ fn sorted<T, K: Serialize, E: Error>(
     items: impl Iterator<Item = T>,
     key: impl Fn(&T) -> &K,
 ) -> Result<impl Iterator<Item = T>, E> {
-    let (mut packer, mut keyed) = (Packer::default(), Vec::new());
-    for item in items {
-        packer.clear();
-        while_sorting(|| key(&item).serialize(&mut packer)).map_err(E::custom)?;
-        keyed.push((packer.finish("").to_vec(), item));
+    let mut keyed = Vec::from_iter(items.map(|item| (Vec::new(), item)));
+    let mut packer = Packer::default();
+    let mut pack_keys = || {
+        keyed.iter_mut().try_for_each(|(bytes, item)| {
+            packer.clear();
+            key(item).serialize(&mut packer).map_err(E::custom)?;
+            packer.finish("").clone_into(bytes);
+            Ok::<_, E>(())
+        })
+    };
+    let (packed, is_renumbered) = in_any_order(&mut pack_keys);
+    packed?;
+    if is_renumbered {
+        pack_keys()?;
     }
     keyed.sort_by(|a, b| a.0.cmp(&b.0));
-    // Dead handles in keys get their numbers now, before a value can name one out of turn. A loaded world
-    // sorts them by those numbers, and so finds the same order.
-    for (_, item) in &keyed {
-        packer.clear();
-        key(item).serialize(&mut packer).map_err(E::custom)?;
-    }
     Ok(keyed.into_iter().map(|it| it.1))
 }
 

@@ -201,3 +201,23 @@ fn a_long_chain_loads_on_a_small_stack() {
     let small = thread::Builder::new().stack_size(256 << 10);
     small.spawn(load).unwrap().join().unwrap();
 }
+
+#[test]
+fn keys_of_several_parts_with_dead_handles_save_to_the_same_bytes() {
+    type Contacts = HashSet<(u8, Entity, Entity)>;
+    for seed in 0..20 {
+        let (mut random, mut world) = (Random(seed), World::new());
+        // Some share an address, and differ only in their generation.
+        let all = Vec::from_iter((0..30).map(|_| {
+            let entity = world.spawn(());
+            (random.below(2) == 0).then(|| world.despawn(entity));
+            entity
+        }));
+        let mut any = || all[random.below(all.len())];
+        world.spawn((Contacts::from_iter((0..40).map(|n| (n % 3, any(), any()))),));
+        all.iter().step_by(2).for_each(|&it| _ = world.despawn(it));
+        for format in FORMATS {
+            format.reload(&Schema::new().component::<Contacts>("contacts"), &world);
+        }
+    }
+}
