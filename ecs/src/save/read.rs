@@ -68,9 +68,9 @@ pub(super) fn load<'de>(
     };
     let (mut assembly, fields) = (None, fields(deserializer.is_human_readable()));
     let visitor = Save(&mut gathered, &mut assembly);
-    if let Err(error) = deserializer.deserialize_struct("World", fields, visitor) {
-        return Err(gathered.error.unwrap_or_else(|| damaged(error)));
-    }
+    let read = deserializer.deserialize_struct("World", fields, visitor);
+    // Ours comes first, since the format may even have swallowed it.
+    (gathered.error.take()).map_or_else(|| read.map_err(damaged), Err)?;
     match ALL_FIELDS[..fields.len()]
         .iter()
         .find(|it| !gathered.seen.contains(it))

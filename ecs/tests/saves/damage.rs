@@ -6,6 +6,9 @@ use std::collections::HashSet;
 
 use ecs::LoadError;
 use ecs::prelude::*;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{DeserializeSeed, SeqAccess};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::fixture::FORMAT_1;
@@ -231,4 +234,49 @@ fn a_newer_format_is_named_whatever_follows() {
         let error = format.load(&Schema::new(), save).unwrap_err();
         assert_eq!(error, LoadError::NewerFormat(2));
     }
+}
+
+#[test]
+fn a_type_that_swallows_errors_cannot_make_a_list_endless() {
+    thread_local!(static MADE: Cell<u32> = const { Cell::new(0) });
+    #[derive(Serialize)]
+    struct Lenient(Option<u8>);
+    impl<'de> Deserialize<'de> for Lenient {
+        fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            assert!(MADE.replace(MADE.get() + 1) < 100, "the list has no end");
+            Ok(Self(u8::deserialize(from).ok()))
+        }
+    }
+    let schema = Schema::new().component::<Vec<Lenient>>("plan");
+    try_load(
+        Format::Postcard,
+        &schema,
+        &forged_plan(b"\xC2\xC8\xC4", &[]),
+    )
+    .unwrap();
+    try_load(Format::Postcard, &schema, &forged_plan(b"\xC2\xC8", &[])).unwrap_err();
+}
+
+#[test]
+fn a_format_that_takes_an_error_for_the_end_of_a_list_hides_nothing() {
+    struct Lax(std::vec::IntoIter<Value>);
+    impl<'de> SeqAccess<'de> for Lax {
+        type Error = serde_json::Error;
+
+        fn next_element_seed<S: DeserializeSeed<'de>>(
+            &mut self,
+            seed: S,
+        ) -> Result<Option<S::Value>, Self::Error> {
+            Ok(self.0.next().and_then(|value| match value {
+                Value::Array(list) => seed.deserialize(lax(list)).ok(),
+                _ => seed.deserialize(value).ok(),
+            }))
+        }
+    }
+    fn lax(list: Vec<Value>) -> SeqAccessDeserializer<Lax> {
+        SeqAccessDeserializer::new(Lax(list.into_iter()))
+    }
+    let save = json!([1, [], [[0]], [{ "hunts": [[0, 0]] }], {}, [{}]]);
+    let loaded = Schema::new().load(lax(serde_json::from_value(save).unwrap()));
+    assert_eq!(loaded.unwrap_err(), LoadError::UnknownName("hunts".into()));
 }

@@ -350,7 +350,13 @@ impl<'de> SeqAccess<'de> for UntilEnd<'_, 'de> {
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         match self.0.rest.first() {
             Some(&tag::END) => Ok(None),
-            _ => seed.deserialize(&mut *self.0).map(Some),
+            _ => {
+                let (left, item) = (self.0.bytes_left(), seed.deserialize(&mut *self.0)?);
+                // A type that swallows its errors would make items out of nothing for ever.
+                (self.0.bytes_left() < left)
+                    .then_some(Some(item))
+                    .ok_or_else(cut_short)
+            }
         }
     }
 }
