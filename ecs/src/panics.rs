@@ -54,6 +54,24 @@ impl FirstPanic {
     }
 }
 
+/// A `Vec` that drops all its values, even if several of them panic.
+#[cfg(feature = "serde")]
+pub(crate) struct CarefulVec<T>(pub(crate) Vec<T>);
+
+#[cfg(feature = "serde")]
+impl<T> CarefulVec<T> {
+    pub(crate) fn into_vec(mut self) -> Vec<T> {
+        mem::take(&mut self.0)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<T> Drop for CarefulVec<T> {
+    fn drop(&mut self) {
+        FirstPanic::run_all(self.0.drain(..), drop);
+    }
+}
+
 /// Drops a panic's payload. Never unwinds.
 #[cold]
 fn swallow(payload: Box<dyn Any + Send>) {

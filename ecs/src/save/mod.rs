@@ -23,6 +23,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use values::{Incoming, Outgoing};
 
 use crate::entity::{Records, TableId};
+use crate::panics::CarefulVec;
 use crate::relations::{Link, Relations};
 use crate::storage::{LooseColumn, Store};
 use crate::type_map::TypeMap;
@@ -160,7 +161,7 @@ impl Schema {
     pub fn component<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
         let codec = ComponentCodec {
             outgoing: |store, table| Box::new(store.values::<T>(table)),
-            incoming: || Box::new(Vec::<T>::new()),
+            incoming: || Box::new(CarefulVec::<T>(Vec::new())),
             into_column: |values| LooseColumn::new(values.into_vec::<T>()),
         };
         self.components.add::<T>(name, codec);
@@ -176,7 +177,7 @@ impl Schema {
     pub fn resource<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
         let codec = ResourceCodec {
             outgoing: |world| Some(Box::new(slice::from_ref(world.resource::<T>()?))),
-            incoming: || Box::new(Vec::<T>::new()),
+            incoming: || Box::new(CarefulVec::<T>(Vec::new())),
             add_to: |values, world| {
                 (values.into_vec::<T>().into_iter()).for_each(|it| _ = world.add_resource(it));
             },

@@ -11,6 +11,7 @@ use super::values::{Count, Incoming, Reading};
 use super::{FIELDS, FORMAT, Schema, Tally, fields};
 use crate::World;
 use crate::entity::{Records, while_loading};
+use crate::panics::CarefulVec;
 use crate::relations::Link;
 use crate::storage::{Assembly, LooseTable};
 
@@ -127,12 +128,12 @@ impl<'s> Gathered<'s> {
     fn read_links<'de, A: MapAccess<'de>>(&mut self, mut map: A) -> Result<(), A::Error> {
         while let Some(name) = map.next_key::<String>()? {
             self.tally.add(&name);
-            let mut links = Vec::<Link>::new();
+            let mut links = CarefulVec::<Link>(Vec::new());
             let values = Some(&mut links as _);
             self.read_values(&name, Count::Many, values, |it| map.next_value_seed(it))?;
             match self.schema.relations.by_name.get_key_value(&*name) {
-                Some((name, _)) => self.links.push((name, links)),
-                None if links.is_empty() || self.is_skipped(&name) => {}
+                Some((name, _)) => self.links.push((name, links.into_vec())),
+                None if links.0.is_empty() || self.is_skipped(&name) => {}
                 None => return Err(self.fail(LoadError::UnknownName(name))),
             }
         }
@@ -322,10 +323,10 @@ impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
                 Deserialize::deserialize(deserializer).map(|it| gathered.saved_tally = Some(it))
             }
             Field::Free => {
-                let mut free = Vec::<u32>::new();
+                let mut free = CarefulVec::<u32>(Vec::new());
                 let read = |it: Reading<'_>| it.deserialize(deserializer);
                 gathered.read_values("free", Count::Many, Some(&mut free), read)?;
-                gathered.free = free;
+                gathered.free = free.into_vec();
                 Ok(())
             }
             Field::Indices | Field::Links => deserializer.deserialize_seq(List(field, gathered)),
@@ -362,10 +363,10 @@ impl<'de> Visitor<'de> for List<'_, '_> {
             return Ok(());
         }
         loop {
-            let mut indices = Vec::<u32>::new();
+            let mut indices = CarefulVec::<u32>(Vec::new());
             let read = |it: Reading<'_>| list.next_element_seed(it);
             match gathered.read_values("indices", Count::Many, Some(&mut indices), read)? {
-                Some(()) => gathered.indices.push(indices),
+                Some(()) => gathered.indices.push(indices.into_vec()),
                 None => return Ok(()),
             }
         }

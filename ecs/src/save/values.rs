@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::erased::{self, Source};
 use super::error::Message;
 use super::packed::{Packer, Unpacker};
+use crate::panics::CarefulVec;
 
 /// The values in each piece but the last. A piece of small ones stays in the cache until it is written.
 const PIECE_VALUES: usize = 4096;
@@ -49,25 +50,25 @@ pub(super) trait Incoming: Any {
     fn unpack(&mut self, unpacker: &mut Unpacker<'_>) -> Result<(), Message>;
 }
 
-impl<T: DeserializeOwned + 'static> Incoming for Vec<T> {
+impl<T: DeserializeOwned + 'static> Incoming for CarefulVec<T> {
     fn len(&self) -> usize {
-        self.len()
+        self.0.len()
     }
 
     fn expect(&mut self, count: usize) {
         if size_of::<T>() <= TRUSTED_SIZE {
-            self.reserve_exact(count);
+            self.0.reserve_exact(count);
         }
     }
 
     fn push(&mut self, source: &mut dyn Source<'_>) -> Result<(), Message> {
-        T::deserialize(source).map(|value| self.push(value))
+        T::deserialize(source).map(|value| self.0.push(value))
     }
 
     fn unpack(&mut self, unpacker: &mut Unpacker<'_>) -> Result<(), Message> {
         while !unpacker.is_at_end() {
             let left = unpacker.bytes_left();
-            self.push(T::deserialize(&mut *unpacker)?);
+            self.0.push(T::deserialize(&mut *unpacker)?);
             if unpacker.bytes_left() == left {
                 return Err(de::Error::custom("a `Deserialize` has read nothing"));
             }
@@ -78,8 +79,8 @@ impl<T: DeserializeOwned + 'static> Incoming for Vec<T> {
 
 impl dyn Incoming {
     pub(super) fn into_vec<T: 'static>(self: Box<Self>) -> Vec<T> {
-        let values = (self as Box<dyn Any>).downcast();
-        *values.expect("the list was made for this type")
+        let values = (self as Box<dyn Any>).downcast::<CarefulVec<T>>();
+        values.expect("the list was made for this type").into_vec()
     }
 }
 

@@ -11,6 +11,7 @@ use std::slice;
 use super::{ComponentType, Store, Table};
 use crate::Component;
 use crate::entity::{Location, Records, TableId};
+use crate::panics::CarefulVec;
 
 /// In the record of an entity that has no row yet.
 const UNPLACED: Location = Location {
@@ -31,7 +32,7 @@ impl Store {
 /// A `Vec` of components whose type is known only at run time.
 pub(crate) struct LooseColumn(Box<dyn ComponentVec>);
 
-/// Private, and implemented only for `Vec`, since unsafe code relies on the answers.
+/// Private, and implemented only here, since unsafe code relies on the answers.
 trait ComponentVec: Any {
     fn component(&self) -> ComponentType;
     fn len(&self) -> usize;
@@ -40,28 +41,29 @@ trait ComponentVec: Any {
     fn leak(self: Box<Self>) -> NonNull<u8>;
 }
 
-impl<T: Component> ComponentVec for Vec<T> {
+impl<T: Component> ComponentVec for CarefulVec<T> {
     fn component(&self) -> ComponentType {
         ComponentType::of::<T>()
     }
 
     fn len(&self) -> usize {
-        self.len()
+        self.0.len()
     }
 
     fn append(&mut self, other: Box<dyn ComponentVec>) {
         let other = (other as Box<dyn Any>).downcast::<Self>();
-        self.extend(*other.expect("the columns are of one type"));
+        self.0
+            .extend(other.expect("the columns are of one type").into_vec());
     }
 
     fn leak(self: Box<Self>) -> NonNull<u8> {
-        NonNull::from(Box::leak(self.into_boxed_slice())).cast()
+        NonNull::from(Box::leak(self.into_vec().into_boxed_slice())).cast()
     }
 }
 
 impl LooseColumn {
     pub(crate) fn new<T: Component>(values: Vec<T>) -> Self {
-        Self(Box::new(values))
+        Self(Box::new(CarefulVec(values)))
     }
 }
 

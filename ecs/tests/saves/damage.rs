@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::collections::HashSet;
+use std::panic::catch_unwind;
 
 use ecs::LoadError;
 use ecs::prelude::*;
@@ -279,4 +280,33 @@ fn a_format_that_takes_an_error_for_the_end_of_a_list_hides_nothing() {
     let save = json!([1, [], [[0]], [{ "hunts": [[0, 0]] }], {}, [{}]]);
     let loaded = Schema::new().load(lax(serde_json::from_value(save).unwrap()));
     assert_eq!(loaded.unwrap_err(), LoadError::UnknownName("hunts".into()));
+}
+
+#[test]
+fn a_load_that_fails_drops_every_value_even_if_all_drops_panic() {
+    thread_local!(static DROPPED: Cell<u32> = const { Cell::new(0) });
+    #[derive(Serialize, Deserialize)]
+    struct Bomb(u8);
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            DROPPED.set(DROPPED.get() + 1);
+            panic!("in Drop");
+        }
+    }
+    // It fails while reading, while placing the entities, and while linking them.
+    let faults = [
+        ("/tables/1/bomb", json!([3, 4, "five"])),
+        ("/indices/0/0", json!(9)),
+        ("/links", json!([{ "child_of": [[0, 0]] }])),
+    ];
+    for (path, value) in faults {
+        let mut save = json!({
+            "format": 1, "free": [], "indices": [[0, 1], [2, 3]], "links": [],
+            "resources": { "bomb": 0 }, "tables": [{ "bomb": [1, 2] }, { "bomb": [3, 4] }],
+        });
+        *save.pointer_mut(path).unwrap() = value;
+        let schema = (sample::schema().component::<Bomb>("bomb")).resource::<Bomb>("bomb");
+        assert!(catch_unwind(|| schema.load(save)).is_err());
+        assert_eq!(DROPPED.take(), 5, "{path}");
+    }
 }
