@@ -1,5 +1,6 @@
 //! Handles in a save. There a handle is a number: a live entity's index, −1 for the placeholder, and
-//! −2, −3 and so on for dead handles, in the order in which they first appear.
+//! −2, −3 and so on for dead handles, in the order in which they first appear, or else
+//! as [`in_any_order`] says.
 //!
 //! serde gives a `Serialize` no context, so the world that is being saved or loaded is kept in a
 //! thread-local. That is why a derived impl finds handles at any depth.

@@ -65,6 +65,23 @@ fn fields_and_variants_may_be_added_removed_and_reordered() {
     }
 }
 
+#[test]
+fn a_marker_with_braces_may_gain_a_field() {
+    #[derive(Serialize, Deserialize)]
+    struct Old {}
+    #[derive(Serialize, Deserialize)]
+    struct New {
+        level: Option<u8>,
+    }
+    let mut world = World::new();
+    world.spawn((Old {},));
+    for format in FORMATS {
+        let save = format.save(&Schema::new().component::<Old>("boss"), &world);
+        let loaded = (format.load(&Schema::new().component::<New>("boss"), &save)).unwrap();
+        assert!(loaded.read::<&New>().iter().map(|it| it.level).eq([None]));
+    }
+}
+
 /// The sample's schema, less the type of that name.
 fn without(name: &str) -> Schema {
     type Add = fn(Schema, &str) -> Schema;
