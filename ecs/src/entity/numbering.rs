@@ -1,6 +1,7 @@
 //! Handles in a save. There a handle is a number: a live entity's index, −1 for the placeholder, and
-//! −2, −3 and so on for dead handles, in the order in which they first appear, or else
-//! as [`in_any_order`] says.
+//! −2, −3 and so on for dead handles, in the order in which they first appear, or else as
+//! [`in_any_order`] says. A human-readable format gets it as a text, such as `#7`, since only texts are
+//! sure to come back as the keys of a map.
 //!
 //! serde gives a `Serialize` no context, so the world that is being saved or loaded is kept in a
 //! thread-local. That is why a derived impl finds handles at any depth.
@@ -10,6 +11,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::fmt;
 use std::num::NonZero;
 use std::ptr::{self, NonNull};
 
@@ -129,6 +131,9 @@ impl Serialize for Entity {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match with_current(|it| (!it.is_loading).then(|| it.number_of(*self))).flatten() {
+            Some(number) if serializer.is_human_readable() => {
+                serializer.collect_str(&format_args!("#{number}"))
+            }
             Some(number) => serializer.serialize_i64(number),
             None => Err(ser::Error::custom(
                 "an `Entity` can be serialised only as part of a world, by `Schema::saving`",
@@ -141,7 +146,12 @@ impl Serialize for Entity {
 impl<'de> Deserialize<'de> for Entity {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = i64::deserialize(deserializer)?;
+        // serde's own buffer, as for `untagged`, calls itself human-readable whatever it was filled from.
+        let number = if deserializer.is_human_readable() {
+            deserializer.deserialize_any(Number)?
+        } else {
+            deserializer.deserialize_i64(Number)?
+        };
         match with_current(|it| it.is_loading.then(|| it.entity_of(number))).flatten() {
             Some(Some(entity)) => Ok(entity),
             Some(None) => Err(de::Error::custom(format_args!(
@@ -151,5 +161,30 @@ impl<'de> Deserialize<'de> for Entity {
                 "an `Entity` can be deserialised only as part of a world, by `Schema::load`",
             )),
         }
+    }
+}
+
+struct Number;
+
+impl de::Visitor<'_> for Number {
+    type Value = i64;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a handle, such as \"#7\"")
+    }
+
+    #[inline]
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<i64, E> {
+        Ok(number)
+    }
+
+    #[inline]
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<i64, E> {
+        (number.try_into()).map_err(|_| E::invalid_value(de::Unexpected::Unsigned(number), &self))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<i64, E> {
+        let number = text.strip_prefix('#').and_then(|it| it.parse().ok());
+        number.ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
     }
 }

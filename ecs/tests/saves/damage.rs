@@ -209,7 +209,7 @@ fn each_fault_is_named() {
         ),
         ("/links/1/child_of", json!([[0, 0]]), "cycle"),
         ("/links/1", json!({ "hunts": [] }), "there twice"),
-        ("/resources/settings/player", json!(4), "names entity 4"),
+        ("/resources/settings/player", json!("#4"), "names entity 4"),
         (
             "/tables/1/position",
             json!([]),

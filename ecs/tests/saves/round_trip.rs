@@ -1,6 +1,6 @@
 //! A loaded world goes on as the saved one would.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::panic::catch_unwind;
 use std::thread;
 
@@ -111,6 +111,35 @@ fn hash_maps_with_live_and_dead_keys_save_to_the_same_bytes() {
             };
             assert_eq!(sizes(&format.reload(&schema, &world)), sizes(&world));
         }
+    }
+}
+
+#[test]
+fn handles_are_keys_inside_tagged_and_untagged_enums_too() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Ranks { ranks: HashMap<Entity, Untagged> },
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Handle(Entity),
+        Text(String),
+    }
+    let ranks = |[a, b]: [Entity; 2]| [(a, Untagged::Handle(b)), (b, Untagged::Text("0".into()))];
+    let mut world = World::new();
+    let ranks_before = ranks([(); 2].map(|()| world.spawn(()))).into();
+    world.add_resource(Tagged::Ranks {
+        ranks: ranks_before,
+    });
+    for format in FORMATS {
+        let loaded = format.reload(&Schema::new().resource::<Tagged>("ranks"), &world);
+        let Tagged::Ranks { ranks: after } = loaded.resource().unwrap();
+        assert_eq!(
+            *after,
+            ranks([0, 1].map(|it| loaded.entity_at(it).unwrap())).into()
+        );
     }
 }
 

@@ -1,5 +1,8 @@
 //! Reads a piece. It trusts nothing, since a checksum is easily forged: every value takes at least a
 //! byte, and no length is passed on as a hint.
+//!
+//! The short ways are always inlined. A small value that is returned through memory costs more than
+//! reading it.
 
 use std::ptr;
 
@@ -63,17 +66,17 @@ impl<'de> Unpacker<'de> {
         Ok(unpacker)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn is_at_end(&self) -> bool {
         self.rest.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::save) fn bytes_left(&self) -> usize {
         self.rest.len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn array<const N: usize>(&mut self) -> Outcome<[u8; N]> {
         let (array, rest) = self.rest.split_first_chunk().ok_or_else(cut_short)?;
         self.rest = rest;
@@ -81,20 +84,20 @@ impl<'de> Unpacker<'de> {
     }
 
     /// The bytes after the next tag, if it is that one.
-    #[inline]
+    #[inline(always)]
     fn tagged<const N: usize>(&mut self, tag: u8) -> Option<[u8; N]> {
         let (array, rest) = self.rest.strip_prefix(&[tag])?.split_first_chunk()?;
         self.rest = rest;
         Some(*array)
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip(&mut self, tag: u8) -> bool {
         self.tagged::<0>(tag).is_some()
     }
 
     /// The next value, if it is an integer from 0 to `u32::MAX`.
-    #[inline]
+    #[inline(always)]
     fn small_integer(&mut self) -> Option<u32> {
         match *self.rest.first()? {
             value @ ..=tag::LAST_SMALL => self.tagged::<0>(value).map(|[]| value.into()),
@@ -121,7 +124,7 @@ impl<'de> Unpacker<'de> {
     }
 
     /// The number of the shape that `tag`, which has been read, starts.
-    #[inline]
+    #[inline(always)]
     fn shape(&mut self, tag: u8) -> Outcome<usize> {
         let shape = match tag {
             tag::FIRST_RECORD..=tag::LAST_RECORD => usize::from(tag - tag::FIRST_RECORD),
@@ -142,7 +145,7 @@ impl<'de> Unpacker<'de> {
     }
 
     /// Whether the shape has exactly those fields, which can then be read without a look at names.
-    #[inline]
+    #[inline(always)]
     fn has_fields(&mut self, shape: usize, fields: Names) -> bool {
         let Shape { names, matches } = &mut self.shapes[shape];
         if matches.is_some_and(|known| ptr::eq(known, fields)) {
@@ -152,7 +155,7 @@ impl<'de> Unpacker<'de> {
         matches.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         if self.depth == MAX_DEPTH {
             return Err(too_deep());
@@ -164,7 +167,7 @@ impl<'de> Unpacker<'de> {
     }
 
     /// Reads a list or a map, whose tag has been read, and its end.
-    #[inline]
+    #[inline(always)]
     fn until_end<T>(&mut self, read: impl FnOnce(UntilEnd<'_, 'de>) -> Outcome<T>) -> Outcome<T> {
         let value = self.nested(|inner| read(UntilEnd(inner)))?;
         if !self.skip(tag::END) {
@@ -173,7 +176,7 @@ impl<'de> Unpacker<'de> {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn record<T>(
         &mut self,
         shape: usize,
@@ -233,7 +236,7 @@ impl<'de> Unpacker<'de> {
 /// Methods that first try the one tag that they expect.
 macro_rules! expecting {
     ($($($method:ident)+ ($from:ident, $visitor:ident): $found:pat = $test:expr => $then:expr;)*) => {$($(
-        #[inline]
+        #[inline(always)]
         fn $method<V: Visitor<'de>>(self, $visitor: V) -> Outcome<V::Value> {
             let $from = self;
             match $test {
@@ -267,12 +270,12 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
             true = from.skip(tag::LIST) => from.until_end(|items| visitor.visit_seq(items));
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Outcome<V::Value> {
         self.deserialize_seq(visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_tuple_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -282,7 +285,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
         self.deserialize_seq(visitor)
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
         if self.skip(tag::NONE) {
             return visitor.visit_none();
@@ -292,7 +295,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
         self.nested(|inner| visitor.visit_some(inner))
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -301,7 +304,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
         self.nested(|inner| visitor.visit_newtype_struct(inner))
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -346,7 +349,7 @@ struct UntilEnd<'a, 'de>(&'a mut Unpacker<'de>);
 impl<'de> SeqAccess<'de> for UntilEnd<'_, 'de> {
     type Error = Message;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         match self.0.rest.first() {
             Some(&tag::END) => Ok(None),
@@ -383,7 +386,7 @@ struct Fields<'a, 'de> {
 impl<'de> SeqAccess<'de> for Fields<'_, 'de> {
     type Error = Message;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         if self.left == 0 {
             return Ok(None);

@@ -101,7 +101,7 @@ impl Packer {
         self.bytes.extend_from_slice(&both);
     }
 
-    #[inline]
+    #[inline(always)]
     fn unsigned(&mut self, value: u64) {
         match value {
             ..=0x7F => self.bytes.push(value as u8),
@@ -112,7 +112,7 @@ impl Packer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn signed(&mut self, value: i64) {
         match value {
             0.. => self.unsigned(value as u64),
@@ -144,7 +144,7 @@ impl Packer {
     }
 
     /// The node for the names of `node` and then `name`.
-    #[inline]
+    #[inline(always)]
     fn child(&mut self, node: usize, name: Name) -> Outcome<usize> {
         let likely = self.nodes[node].likely;
         if ptr::eq(self.nodes[likely].name, name) {
@@ -173,7 +173,7 @@ impl Packer {
     }
 
     /// The number of the shape that ends at `node`.
-    #[inline]
+    #[inline(always)]
     fn shape(&mut self, node: usize) -> usize {
         let number = &mut self.nodes[node].number;
         if *number == UNNUMBERED {
@@ -184,7 +184,7 @@ impl Packer {
     }
 
     /// Makes the byte at `start` the tag of a record with the names of `node`.
-    #[inline]
+    #[inline(always)]
     fn set_shape(&mut self, start: usize, node: usize) {
         let shape = self.shape(node);
         if shape <= usize::from(tag::LAST_RECORD - tag::FIRST_RECORD) {
@@ -202,7 +202,7 @@ impl Packer {
         self.bytes[at..].rotate_right(added);
     }
 
-    #[inline]
+    #[inline(always)]
     fn descend(&mut self) -> Outcome {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
@@ -211,7 +211,7 @@ impl Packer {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn nested<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
         self.descend()?;
         value.serialize(&mut *self)?;
@@ -227,7 +227,7 @@ impl Packer {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, tag: u8, variant: Option<Name>) -> Outcome<Compound<'_>> {
         let outer_depth = self.depth;
         if let Some(name) = variant {
@@ -248,7 +248,7 @@ impl Packer {
 
 macro_rules! simple {
     ($($method:ident($packer:ident $(, $name:tt: $type:ty)*) => $write:expr;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self $(, $name: $type)*) -> Outcome {
             let $packer = self;
             $write;
@@ -259,7 +259,7 @@ macro_rules! simple {
 
 macro_rules! compound {
     ($($method:ident($($name:tt: $type:ty),*) => $tag:ident, $variant:expr;)*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method(self, $($name: $type),*) -> Outcome<Compound<'a>> {
             self.open(tag::$tag, $variant)
         }
@@ -309,13 +309,13 @@ impl<'a> Serializer for &'a mut Packer {
         serialize_struct_variant(_: Name, _: u32, name: Name, _: usize) => RECORD, Some(name);
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
         self.bytes.push(tag::SOME);
         self.nested(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: Name, value: &T) -> Outcome {
         self.nested(value)
     }
@@ -371,12 +371,12 @@ macro_rules! with_end_tag {
             type Ok = ();
             type Error = Message;
 
-            $(#[inline]
+            $(#[inline(always)]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Outcome {
                 value.serialize(&mut *self.packer)
             })*
 
-            #[inline]
+            #[inline(always)]
             fn end(self) -> Outcome {
                 self.packer.bytes.push(tag::END);
                 self.packer.depth = self.outer_depth;
@@ -400,13 +400,13 @@ macro_rules! with_shape {
             type Ok = ();
             type Error = Message;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Outcome {
                 self.node = self.packer.child(self.node, name)?;
                 value.serialize(&mut *self.packer)
             }
 
-            #[inline]
+            #[inline(always)]
             fn end(self) -> Outcome {
                 self.packer.set_shape(self.start, self.node);
                 self.packer.depth = self.outer_depth;
