@@ -130,6 +130,7 @@ impl PhysicsFlags {
             softening: self.softening.unwrap_or(base.softening),
             integrator: self.integrator.unwrap_or(base.integrator),
             precision: self.precision.unwrap_or(base.precision),
+            ..base
         }
     }
 }

@@ -9,8 +9,8 @@ mod physics;
 mod scenes;
 
 pub use physics::{
-    Body, Camera, Energy, Integrator, Kernel, MAX_BODIES, NotFinite, Position2D, Precision, Scales,
-    Settings, SetupError, Simulation, Sprite, UnknownName, blurred_in_f32,
+    Body, Camera, Energy, Integrator, Kernel, MAX_BODIES, Method, NotFinite, Position2D, Precision,
+    Scales, Settings, SetupError, Simulation, Sprite, UnknownName, blurred_in_f32,
 };
 pub use scenes::Scene;
 

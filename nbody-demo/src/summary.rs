@@ -78,6 +78,7 @@ impl fmt::Display for Summary {
             softening,
             integrator,
             precision,
+            ..
         } = self.settings;
         let early = if self.interrupted {
             " (interrupted)"

@@ -52,6 +52,7 @@ pub(crate) fn write_state(
         softening,
         integrator,
         precision,
+        ..
     } = run.settings;
     // `{:?}` gives the shortest digits that read back as the same number.
     let values = [
@@ -168,6 +169,7 @@ impl StateLines {
                 softening: self.get("softening", "a number, 0 or more", is_length)?,
                 integrator: self.get("integrator", "leapfrog or euler", |_| true)?,
                 precision: self.get("precision", "f32 or f64", |_| true)?,
+                ..Settings::default()
             },
             steps: self.get("steps", "a whole number", |_| true)?,
             time: finite("time")?,

@@ -26,5 +26,5 @@ pub use integrate::{Fault, Integrate};
 pub use kernel::{Kernel, Sources};
 pub use real::Real;
 pub(crate) use settings::find_by_name;
-pub use settings::{Integrator, Precision, Settings, UnknownName};
+pub use settings::{Integrator, Method, Precision, Settings, UnknownName};
 pub use simulation::{NotFinite, Simulation};

@@ -15,6 +15,23 @@ pub struct Settings {
     pub integrator: Integrator,
     /// The type that the bodies are held in.
     pub precision: Precision,
+    /// How the forces are summed.
+    pub method: Method,
+    /// The tree's opening angle: smaller is more accurate, and slower. The direct method ignores it.
+    pub theta: f64,
+}
+
+impl Settings {
+    /// Keeps the median force error on a Plummer sphere within 1e-3.
+    pub const DEFAULT_THETA: f64 = 0.7;
+    /// What [`Settings::is_valid_theta`] admits, in words for an error message.
+    pub const VALID_THETA: &str = "a number above 0 and at most 1";
+
+    /// Beyond 1 the tree's series do not converge, and 0 is the direct method.
+    #[must_use]
+    pub fn is_valid_theta(theta: f64) -> bool {
+        theta > 0.0 && theta <= 1.0
+    }
 }
 
 /// The settings for bodies that come from a file.
@@ -26,6 +43,8 @@ impl Default for Settings {
             softening: 0.0,
             integrator: Integrator::Leapfrog,
             precision: Precision::F64,
+            method: Method::Direct,
+            theta: Self::DEFAULT_THETA,
         }
     }
 }
@@ -37,6 +56,17 @@ pub enum Integrator {
     Leapfrog,
     /// A full kick, then a drift. First order.
     Euler,
+    /// Three leapfrog steps, the middle one backwards. Fourth order, for three force sums.
+    Yoshida,
+}
+
+/// How the forces are summed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Over all pairs: exact to rounding, in quadratic time.
+    Direct,
+    /// Over a tree, in which distant bodies act as groups: approximate, in nearly linear time.
+    Tree,
 }
 
 /// The type that the bodies are held in.
@@ -81,6 +111,7 @@ impl fmt::Display for Integrator {
         f.pad(match self {
             Self::Leapfrog => "leapfrog",
             Self::Euler => "euler",
+            Self::Yoshida => "yoshida",
         })
     }
 }
@@ -89,7 +120,24 @@ impl FromStr for Integrator {
     type Err = UnknownName;
 
     fn from_str(name: &str) -> Result<Self, UnknownName> {
-        find_by_name(&[Self::Leapfrog, Self::Euler], name)
+        find_by_name(&[Self::Leapfrog, Self::Euler, Self::Yoshida], name)
+    }
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Direct => "direct",
+            Self::Tree => "tree",
+        })
+    }
+}
+
+impl FromStr for Method {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        find_by_name(&[Self::Direct, Self::Tree], name)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::{error::Error, fmt};
 
 use super::{
-    Body, Camera, Fault, Kernel, Precision, Scales, Settings, SetupError, Sprite, frame::Frame,
+    Body, Camera, Fault, Kernel, Method, Precision, Scales, Settings, SetupError, Sprite,
+    frame::Frame,
 };
 
 /// A position or a velocity overflowed or became NaN.
@@ -79,6 +80,19 @@ impl Simulation {
             typical: Scales::of(bodies, settings),
             steps_done: 0,
         })
+    }
+
+    /// About the most memory that a simulation of `count` bodies and its energy sums take, beside
+    /// the caller's own lists of bodies.
+    #[must_use]
+    pub fn bytes_needed(count: usize, settings: &Settings) -> u64 {
+        let per_body = match (settings.method, settings.precision) {
+            (Method::Direct, Precision::F32) => 160,
+            (Method::Direct, Precision::F64) => 220,
+            (Method::Tree, Precision::F32) => 300,
+            (Method::Tree, Precision::F64) => 380,
+        };
+        (count as u64).saturating_mul(per_body)
     }
 
     /// Integrates, commits and projects. Allocates nothing.

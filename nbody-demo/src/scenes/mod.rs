@@ -70,6 +70,12 @@ impl Scene {
             Self::Solar => orbits::solar_system(),
         }
     }
+
+    /// A name for each of the scene's bodies, if they have names.
+    #[must_use]
+    pub fn names(self) -> Option<Vec<String>> {
+        (self == Self::Solar).then(|| orbits::SOLAR_NAMES.map(str::to_owned).into())
+    }
 }
 
 impl fmt::Display for Scene {

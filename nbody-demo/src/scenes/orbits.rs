@@ -33,6 +33,10 @@ const PLANETS: [[f64; 7]; 8] = [
     [19412.24, 30.06992, 0.00859, 1.770, -55.120, 44.965, 131.784],
 ];
 
+pub(super) const SOLAR_NAMES: [&str; 1 + PLANETS.len()] = [
+    "Sun", "Mercury", "Venus", "Earth", "Mars", "Jupiter", "Saturn", "Uranus", "Neptune",
+];
+
 pub(super) fn solar_system() -> Vec<Body> {
     let mut bodies = vec![Body {
         mass: SUN,

@@ -20,6 +20,8 @@ const RUN: SavedRun = SavedRun {
         softening: 0.025,
         integrator: nbody_demo::Integrator::Euler,
         precision: nbody_demo::Precision::F32,
+        method: nbody_demo::Method::Direct,
+        theta: Settings::DEFAULT_THETA,
     },
     steps: 3,
     time: 0.1 + 0.2,
