@@ -1,19 +1,20 @@
 //! The flags, and what is wrong with them.
 
-use std::{ops::RangeInclusive, path::PathBuf, str::FromStr};
+use std::{num::NonZeroU64, ops::RangeInclusive, path::PathBuf, str::FromStr, time::Duration};
 
 use clap::{Args, Parser};
-use nbody_demo::{Integrator, MAX_BODIES, Precision, Scene, Settings};
+use nbody_demo::{Integrator, MAX_BODIES, Method, Precision, Scene, Settings};
 use scheduler::MAX_THREADS;
 
 use crate::files::Columns;
 
 pub(crate) const DEFAULT_BODIES: usize = 2000;
 pub(crate) const HEADLESS_STEPS: u64 = 1000;
+pub(crate) const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(600);
 
-/// Brute-force n-body gravity on a work-stealing scheduler and an entity store
+/// N-body gravity on a work-stealing scheduler and an entity store
 #[derive(Debug, Parser)]
-#[command(version, args_override_self = true, after_help = crate::window::KEYS)]
+#[command(version, args_override_self = true)]
 pub(crate) struct Flags {
     #[command(flatten, next_help_heading = "Bodies")]
     pub(crate) source: SourceFlags,
@@ -67,13 +68,24 @@ pub(crate) struct PhysicsFlags {
     #[arg(value_parser = not_negative)]
     softening: Option<f64>,
 
-    /// leapfrog (kick, drift, kick) or euler (kick, drift) [default: leapfrog]
+    /// leapfrog (second order), euler (first) or yoshida (fourth) [default: leapfrog]
     #[arg(long, value_name = "NAME")]
     integrator: Option<Integrator>,
 
     /// f32 or f64 [default: f32 for a scene, f64 for a file]
     #[arg(long, value_name = "TYPE")]
     precision: Option<Precision>,
+
+    /// direct (all pairs) or tree (approximate, and far faster for many bodies) [default: direct]
+    #[arg(long, value_name = "NAME")]
+    method: Option<Method>,
+
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = theta)]
+    #[arg(help = format!(
+        "The tree's opening angle; smaller is more accurate, and slower [default: {}]",
+        Settings::DEFAULT_THETA
+    ))]
+    pub(crate) theta: Option<f64>,
 }
 
 #[derive(Debug, Args)]
@@ -86,6 +98,11 @@ pub(crate) struct RunFlags {
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
     #[arg(value_parser = |text: &str| whole(text, 0..=u64::MAX))]
     pub(crate) steps: Option<u64>,
+
+    /// Stop at the first step at or after the simulated time T
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    #[arg(value_parser = not_negative, conflicts_with = "steps")]
+    pub(crate) until: Option<f64>,
 
     /// How many threads to use [default: every core]
     #[arg(long, value_name = "N", allow_hyphen_values = true)]
@@ -103,6 +120,24 @@ pub(crate) struct ResultFlags {
     /// Write the final state as CSV, which --input resumes; - is standard output
     #[arg(long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
+
+    /// Also write --output this often during the run; 0 never [default: 600]
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = seconds)]
+    pub(crate) checkpoint: Option<Duration>,
+
+    /// Write the bodies as CSV during the run: step,time,body,x,y,z,vx,vy,vz
+    #[arg(long, value_name = "FILE")]
+    pub(crate) trajectory: Option<PathBuf>,
+
+    /// The steps between two samples of --trajectory [default: about 1000 samples]
+    #[arg(
+        long,
+        value_name = "N",
+        allow_hyphen_values = true,
+        requires = "trajectory"
+    )]
+    #[arg(value_parser = |text: &str| whole(text, NonZeroU64::MIN..=NonZeroU64::MAX))]
+    pub(crate) every: Option<NonZeroU64>,
 
     /// Write a picture of the last frame
     #[arg(long, value_name = "FILE.png")]
@@ -130,7 +165,8 @@ impl PhysicsFlags {
             softening: self.softening.unwrap_or(base.softening),
             integrator: self.integrator.unwrap_or(base.integrator),
             precision: self.precision.unwrap_or(base.precision),
-            ..base
+            method: self.method.unwrap_or(base.method),
+            theta: self.theta.unwrap_or(base.theta),
         }
     }
 }
@@ -139,9 +175,32 @@ fn whole<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>
 where
     T: FromStr + PartialOrd + std::fmt::Display,
 {
-    let number = text.parse().ok().filter(|it| range.contains(it));
+    let digits = without_exponent(text).unwrap_or_else(|| text.to_owned());
+    let number = digits.parse().ok().filter(|it| range.contains(it));
     let (least, most) = range.into_inner();
     number.ok_or_else(|| format!("expected a whole number from {least} to {most}"))
+}
+
+/// `2.5e3` as `2500`. It moves digits, because a float would round a large seed.
+fn without_exponent(text: &str) -> Option<String> {
+    let (mantissa, exponent) = text.split_once(['e', 'E'])?;
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let fraction = fraction.trim_end_matches('0');
+    let zeros = usize::from(exponent.parse::<u8>().ok()?).checked_sub(fraction.len())?;
+    let has_digit = mantissa.contains(|c: char| c.is_ascii_digit());
+    has_digit.then(|| format!("{whole}{fraction}{}", "0".repeat(zeros)))
+}
+
+fn theta(text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|&it| Settings::is_valid_theta(it));
+    number.ok_or_else(|| format!("expected {}", Settings::VALID_THETA))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = not_negative(text)?;
+    let duration = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+    // Only 0 means never, and not what rounds to it.
+    Ok(duration.max(Duration::from_nanos((seconds > 0.0).into())))
 }
 
 fn not_negative(text: &str) -> Result<f64, &'static str> {

@@ -1,10 +1,11 @@
-//! Brute-force n-body gravity on a work-stealing scheduler and an entity store.
+//! N-body gravity on a work-stealing scheduler and an entity store.
 #![deny(unsafe_code)]
 
 mod cli;
 mod console;
 mod energy;
 mod files;
+mod interrupt;
 mod picture;
 mod run;
 mod summary;
@@ -14,14 +15,14 @@ mod window;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-use nbody_demo::NotFinite;
+use clap::{CommandFactory, FromArgMatches};
+use nbody_demo::{Body, NotFinite};
 use scheduler::{Pool, Recorder};
 
 use crate::{
     cli::Flags,
     console::Failure,
-    run::{Outputs, Run, Start, interrupt},
+    run::{Outputs, Run, Start},
     summary::Summary,
 };
 
@@ -29,16 +30,13 @@ use crate::{
 const TRACE_EVENTS: usize = 1 << 20;
 
 fn main() -> ExitCode {
-    let (message, status) = match start_pool_and_simulate(&Flags::parse()) {
-        Ok(()) => return ExitCode::SUCCESS,
-        Err(Failure::Run(message)) => (message, 1),
-        Err(Failure::Flags(message)) => (message, 2),
-    };
-    console::tell(format_args!("error: {message}"));
-    ExitCode::from(status)
+    let matches = Flags::command().after_help(window::KEYS).get_matches();
+    let flags = Flags::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    interrupt::install();
+    start_pool_and_simulate(&flags).unwrap_or_else(Failure::report)
 }
 
-fn start_pool_and_simulate(flags: &Flags) -> Result<(), Failure> {
+fn start_pool_and_simulate(flags: &Flags) -> Result<ExitCode, Failure> {
     let outputs = Outputs::check(flags)?;
     let pool = flags
         .running
@@ -52,51 +50,63 @@ fn start_pool_and_simulate(flags: &Flags) -> Result<(), Failure> {
     pool.install(|| simulate(flags, &outputs, &pool))
 }
 
-fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<(), Failure> {
-    let mut run = Run::new(Start::load(flags)?, flags)?;
-    let settings = run.start().settings;
+/// Steps to the end, in a window if one is wanted and can be had, and concludes the run.
+fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<ExitCode, Failure> {
+    let start = Start::load(flags)?;
+    let mut run = Run::new(start, flags, outputs)?;
     interrupt::listen();
     warnings::before_run(run.start(), run.simulation().scales(), flags);
-    let optional = flags.running.steps == Some(0);
-    let energy_start = energy::measure(&run.bodies()?, &settings, optional);
 
     let recorder = || Recorder::start(TRACE_EVENTS);
     let recorder = flags.results.trace.is_some().then(recorder);
-    let recorder = recorder.transpose().map_err(Failure::run)?;
-    finish(&mut run, flags, pool).map_err(|error| run.explain(error))?;
-    let bodies = run.bodies()?;
-    let timeline = recorder.map(Recorder::finish);
+    let mut recorder = recorder.transpose().map_err(Failure::run)?;
+    let mut conclude = |run: &mut Run, stepped: Result<(), NotFinite>| {
+        let bodies = stepped.and_then(|()| run.bodies());
+        (bodies.map_err(|error| run.explain(error)))
+            .and_then(|bodies| write_and_report(run, &bodies, recorder.take(), flags, outputs))
+            .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    };
+    if !flags.running.headless && !run.is_finished() {
+        match window::show(&mut run, pool, &mut conclude) {
+            Ok(status) => return Ok(status),
+            Err(why) => console::note(format_args!("no window ({why}); running headless")),
+        }
+    }
+    let stepped = run.finish_headless();
+    Ok(conclude(&mut run, stepped))
+}
 
+fn write_and_report(
+    run: &mut Run,
+    bodies: &[Body],
+    recorder: Option<Recorder>,
+    flags: &Flags,
+    outputs: &Outputs,
+) -> Result<(), Failure> {
+    let timeline = recorder.map(Recorder::finish);
     if let Some(dropped @ 1..) = timeline.as_ref().map(|it| it.dropped()) {
         console::note(format_args!(
             "the trace is full and lacks {dropped} events; run fewer --steps to see them all"
         ));
     }
-    let written = outputs.write(&mut run, &bodies, timeline);
+    let written = run.write_outputs(bodies, timeline);
 
     let energy_end = match run.simulation().steps_done() {
-        0 => energy_start,
-        _ => energy::measure(&bodies, &settings, false),
+        0 => run.energy_start(),
+        _ => energy::measure(
+            bodies,
+            &run.start().settings,
+            false,
+            interrupt::is_requested,
+        ),
     };
-    let summary = Summary::of(&run, energy_start, energy_end);
-    let reported = report(&summary, flags, outputs);
+    let reported = report(&Summary::of(run, energy_end), flags, outputs);
     written.and(reported)
-}
-
-/// Steps to the end: in a window, if one is wanted and can be had.
-fn finish(run: &mut Run, flags: &Flags, pool: &Pool) -> Result<(), NotFinite> {
-    if !flags.running.headless && !run.is_finished() {
-        match window::show(run, pool) {
-            Ok(stepped) => return stepped,
-            Err(why) => console::note(format_args!("no window ({why}); running headless")),
-        }
-    }
-    run.finish_headless()
 }
 
 fn report(summary: &Summary, flags: &Flags, outputs: &Outputs) -> Result<(), Failure> {
     if let Some(drift) = summary.drift() {
-        warnings::after_run(drift);
+        warnings::of_drift(drift);
     }
     let printed = if flags.results.json {
         console::print(summary.to_json())

@@ -2,18 +2,17 @@
 
 use std::fmt;
 
-use nbody_demo::{Energy, Kernel, Settings};
+use nbody_demo::{Energy, Kernel, Method, Settings};
 use serde_json::json;
 
-use crate::{
-    energy,
-    run::{Run, interrupt},
-};
+use crate::{console, energy, interrupt, run::Run};
 
 #[derive(Debug)]
 pub(crate) struct Summary {
     bodies: usize,
     steps: u64,
+    /// Simulated, since the first start.
+    time: f64,
     threads: usize,
     settings: Settings,
     energy_start: Option<Energy>,
@@ -23,13 +22,14 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub(crate) fn of(run: &Run, energy_start: Option<Energy>, energy_end: Option<Energy>) -> Self {
+    pub(crate) fn of(run: &Run, energy_end: Option<Energy>) -> Self {
         Self {
             bodies: run.start().bodies.len(),
             steps: run.simulation().steps_done(),
             threads: scheduler::thread_count(),
             settings: run.start().settings,
-            energy_start,
+            time: run.now().time,
+            energy_start: run.energy_start(),
             energy_end,
             seconds: run.stepping().as_secs_f64(),
             interrupted: interrupt::is_requested(),
@@ -53,6 +53,8 @@ impl Summary {
         json!({
             "bodies": self.bodies,
             "steps": self.steps,
+            "time": self.time,
+            "method": self.settings.method.to_string(),
             "threads": self.threads,
             "kernel": Kernel::fastest().name(),
             "g": self.settings.g,
@@ -78,7 +80,8 @@ impl fmt::Display for Summary {
             softening,
             integrator,
             precision,
-            ..
+            method,
+            theta,
         } = self.settings;
         let early = if self.interrupted {
             " (interrupted)"
@@ -91,6 +94,11 @@ impl fmt::Display for Summary {
             self.bodies
         )?;
         writeln!(f, "steps    {} of {dt:?}, {integrator}{early}", self.steps)?;
+        writeln!(f, "time     {}", console::rounded(self.time))?;
+        match method {
+            Method::Direct => writeln!(f, "method   {method}")?,
+            Method::Tree => writeln!(f, "method   {method} (theta {theta:?})")?,
+        }
         writeln!(f, "threads  {}", self.threads)?;
         writeln!(f, "kernel   {}, {precision}", Kernel::fastest().name())?;
         let [start, end] = [self.energy_start, self.energy_end].map(|energy| match energy {

@@ -1,17 +1,30 @@
-//! Says when a run's numbers should not be believed.
+//! Says when a run's numbers should not be believed, or could be had much sooner.
 
-use nbody_demo::{Precision, Scales, blurred_in_f32};
+use nbody_demo::{Method, Precision, Scales, blurred_in_f32};
 
-use crate::{cli::Flags, console::warn, run::Start};
+use crate::{
+    cli::Flags,
+    console::{note, warn},
+    run::Start,
+};
 
 /// Few systems but SI and CGS give a body a mass above this.
 const SI_MASS: f64 = 1e15;
 const TOLERATED_DRIFT: f64 = 0.01;
+/// With this many bodies that have mass, the tree is several times as fast as all pairs.
+const TREE_BODIES: usize = 50_000;
 
 pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
     let Start {
         bodies, settings, ..
     } = start;
+    let massive = bodies.iter().filter(|it| it.mass > 0.0).count();
+    if settings.method == Method::Direct && massive >= TREE_BODIES {
+        note(format_args!(
+            "summing all pairs of {massive} bodies is slow; --method tree is much faster, with \
+             force errors of about 0.1%"
+        ));
+    }
     let heaviest = bodies.iter().fold(0.0, |most, it| it.mass.max(most));
     if flags.physics.g.is_none() && settings.g == 1.0 && heaviest > SI_MASS {
         warn(format_args!(
@@ -41,12 +54,15 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
     }
 }
 
-pub(crate) fn after_run(drift: f64) {
-    if drift > TOLERATED_DRIFT {
+/// Returns whether the drift was worth a warning.
+pub(crate) fn of_drift(drift: f64) -> bool {
+    let too_much = drift > TOLERATED_DRIFT;
+    if too_much {
         warn(format_args!(
             "the energy drifted by {:.1}%, so the orbits cannot be trusted; try a smaller --dt or \
              more --softening",
             100.0 * drift
         ));
     }
+    too_much
 }

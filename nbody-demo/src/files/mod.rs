@@ -33,7 +33,7 @@ use nbody_demo::{Body, MAX_BODIES};
 pub(crate) use self::{
     columns::Columns,
     error::ReadError,
-    output::{OutputFile, Place},
+    output::{OutputFile, OutputStream, Place, WriteError},
     state::{SavedRun, write_state},
 };
 use self::{preamble::Preamble, rows::Rows, source::Source};

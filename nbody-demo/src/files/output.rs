@@ -1,4 +1,4 @@
-//! An output file that is either written whole or left as it was.
+//! An output file that is either written whole or left as it was, or else streamed.
 
 use std::{
     error::Error,
@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 const MAX_LINKS: usize = 64;
 
 /// A path that was found fit to write to.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct OutputFile {
     path: PathBuf,
 }
@@ -66,9 +66,76 @@ impl OutputFile {
         result.map_err(|cause| self.error(cause))
     }
 
+    /// Empties the file, to write it piece by piece where others can read it meanwhile.
+    pub(crate) fn stream(&self) -> Result<OutputStream, WriteError> {
+        let sink = Target::of(&self.path).and_then(|target| match target {
+            Target::File(path, _) => {
+                let file = File::create(&path)?;
+                sync_folder_of(&path)?;
+                Ok(Sink::File(file))
+            }
+            Target::Stream => open_stream(&self.path).map(Sink::Stream),
+            Target::Stdout => Ok(Sink::Stdout),
+            Target::Stderr => Ok(Sink::Stderr),
+        });
+        Ok(OutputStream {
+            sink: sink.map_err(|cause| self.error(cause))?,
+            file: self.clone(),
+        })
+    }
+
     fn error(&self, cause: io::Error) -> WriteError {
         let path = self.path.clone();
         WriteError { path, cause }
+    }
+}
+
+/// An output that is open, and grows.
+#[derive(Debug)]
+pub(crate) struct OutputStream {
+    file: OutputFile,
+    sink: Sink,
+}
+
+#[derive(Debug)]
+enum Sink {
+    File(File),
+    Stream(File),
+    Stdout,
+    Stderr,
+}
+
+impl OutputStream {
+    /// Adds what `write` writes, and hands it to the system.
+    pub(crate) fn append(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), WriteError> {
+        let sink: &mut dyn Write = match &mut self.sink {
+            Sink::File(file) | Sink::Stream(file) => file,
+            Sink::Stdout => &mut io::stdout(),
+            Sink::Stderr => &mut io::stderr(),
+        };
+        let result = write(sink).and_then(|()| sink.flush());
+        result.map_err(|cause| self.file.error(cause))
+    }
+
+    /// Empties a regular file. Returns whether it is one.
+    #[cfg(feature = "window")]
+    pub(crate) fn empty(&mut self) -> Result<bool, WriteError> {
+        let is_file = matches!(self.sink, Sink::File(_));
+        if is_file {
+            *self = self.file.stream()?;
+        }
+        Ok(is_file)
+    }
+
+    /// Waits until a regular file is on the disk.
+    pub(crate) fn sync(&self) -> Result<(), WriteError> {
+        match &self.sink {
+            Sink::File(file) => file.sync_all().map_err(|cause| self.file.error(cause)),
+            Sink::Stream(_) | Sink::Stdout | Sink::Stderr => Ok(()),
+        }
     }
 }
 
@@ -183,7 +250,22 @@ fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
             kept.display()
         );
         Err(io::Error::new(failure.error.kind(), problem))
-    })
+    })?;
+    sync_folder_of(path)
+}
+
+/// A file's name is part of its directory, and can be lost in a power cut until that is synced too.
+fn sync_folder_of(path: &Path) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, Unsupported};
+    // Windows opens no directory in this way, nor does Unix one that may only be written to.
+    let Some(Ok(folder)) = path.parent().map(File::open) else {
+        return Ok(());
+    };
+    match folder.sync_all() {
+        // Some network file systems cannot sync a directory.
+        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// Gives `file` the old group and owner, as far as this user may.

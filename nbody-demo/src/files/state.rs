@@ -1,6 +1,8 @@
 //! The state file: `#` lines with the run's settings, then the bodies as CSV.
 //!
-//! Files of format 1 must open in every later release.
+//! Format 2 adds the lines `method` and `theta`, and the integrator `yoshida`. A run that needs none
+//! of them is written in format 1, which older releases read too. Both must open in every later
+//! release.
 
 use std::{
     fmt::Write as _,
@@ -8,25 +10,32 @@ use std::{
     str::FromStr,
 };
 
-use nbody_demo::{Body, Settings};
+use nbody_demo::{Body, Integrator, Method, Settings};
 
 use super::{BodyFile, ReadError, error::quote, names};
 
-const FORMAT: u64 = 1;
+const NEWEST_FORMAT: u64 = 2;
 /// The words before the format's number. No `#` line has a comma, so each stays one cell in a
 /// spreadsheet.
 const SIGNATURE: [&str; 3] = ["nbody-demo", "state", "format"];
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 11] = [
     "g",
     "dt",
     "softening",
     "integrator",
     "precision",
+    "method",
+    "theta",
     "steps",
     "time",
     "bodies",
     "checksum",
 ];
+
+/// Whether a format has the line `key`. If not, such a line is somebody's comment.
+fn has_key(format: u64, key: &str) -> bool {
+    format >= 2 || !["method", "theta"].contains(&key)
+}
 
 /// Where a run stood when its state was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,8 +61,14 @@ pub(crate) fn write_state(
         softening,
         integrator,
         precision,
-        ..
+        method,
+        theta,
     } = run.settings;
+    let format = if method == Method::Direct && integrator != Integrator::Yoshida {
+        1
+    } else {
+        2
+    };
     // `{:?}` gives the shortest digits that read back as the same number.
     let values = [
         format!("{g:?}"),
@@ -61,13 +76,15 @@ pub(crate) fn write_state(
         format!("{softening:?}"),
         integrator.to_string(),
         precision.to_string(),
+        method.to_string(),
+        format!("{theta:?}"),
         run.steps.to_string(),
         format!("{:?}", run.time),
         bodies.len().to_string(),
         checksum(bodies, names).to_string(),
     ];
-    writeln!(writer, "# {} {FORMAT}", SIGNATURE.join(" "))?;
-    for (key, value) in KEYS.iter().zip(values) {
+    writeln!(writer, "# {} {format}", SIGNATURE.join(" "))?;
+    for (key, value) in KEYS.iter().zip(values).filter(|it| has_key(format, it.0)) {
         writeln!(writer, "# {key}: {value}")?;
     }
 
@@ -107,16 +124,17 @@ fn checksum(bodies: &[Body], names: Option<&[String]>) -> u32 {
 /// The settings found in a file's comments, wherever a spreadsheet has sorted them to.
 #[derive(Default)]
 pub(super) struct StateLines {
-    has_signature: bool,
+    /// `None` without the signature line.
+    format: Option<u64>,
     /// The line and the value of each of [`KEYS`].
     values: [Option<(usize, String)>; KEYS.len()],
-    /// The first line that gives a key a second time.
-    repeat: Option<(usize, &'static str)>,
+    /// For each key, the first line that gives it a second time.
+    repeats: [Option<usize>; KEYS.len()],
 }
 
 impl StateLines {
     pub(super) fn is_state_file(&self) -> bool {
-        self.has_signature
+        self.format.is_some()
     }
 
     /// Looks at a comment. A newer format is refused at once, before its rows can confuse.
@@ -125,8 +143,9 @@ impl StateLines {
         let words = comment.split(|c: char| c.is_whitespace() || ",;\":=".contains(c));
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         if let Some(version) = words.strip_prefix(&SIGNATURE) {
-            self.has_signature = true;
-            return check_format(&version.join(" ")).map_err(|it| ReadError::at(line, it));
+            let format = parse_format(&version.join(" ")).map_err(|it| ReadError::at(line, it))?;
+            self.format = Some(format);
+            return Ok(());
         }
         if let [key, value @ ..] = &words[..]
             && let Some(index) = KEYS.iter().position(|it| it.eq_ignore_ascii_case(key))
@@ -135,7 +154,7 @@ impl StateLines {
                 .replace((line, value.join(" ")))
                 .is_some()
         {
-            self.repeat.get_or_insert((line, KEYS[index]));
+            self.repeats[index].get_or_insert(line);
         }
         Ok(())
     }
@@ -147,29 +166,49 @@ impl StateLines {
         file: &mut BodyFile,
         unended: Option<usize>,
     ) -> Result<(), ReadError> {
-        if !self.has_signature {
-            if self.values.iter().flatten().count() > KEYS.len() / 2 {
+        let Some(format) = self.format else {
+            if self.values.iter().flatten().count() >= KEYS.len() / 2 {
+                let format = if self.line_of("method").is_some() {
+                    2
+                } else {
+                    1
+                };
                 file.notes.push(format!(
-                    "the settings in the comments are ignored, since the line `# {} {FORMAT}` is \
+                    "the settings in the comments are ignored, since the line `# {} {format}` is \
                      missing; put it back to resume with them",
                     SIGNATURE.join(" ")
                 ));
             }
             return Ok(());
-        }
-        if let Some((line, key)) = self.repeat {
+        };
+        let repeats = KEYS
+            .iter()
+            .zip(self.repeats)
+            .filter(|it| has_key(format, it.0));
+        if let Some((line, key)) = repeats.filter_map(|(key, line)| Some((line?, key))).min() {
             return Err(ReadError::at(line, format!("{key} is set twice; keep one")));
         }
         let finite = |key| self.get(key, "a finite number", |it: &f64| it.is_finite());
         let is_length = |it: &f64| it.is_finite() && *it >= 0.0;
+        let (method, theta) = if has_key(format, "method") {
+            (
+                self.get("method", "direct or tree", |_| true)?,
+                self.get("theta", Settings::VALID_THETA, |&it| {
+                    Settings::is_valid_theta(it)
+                })?,
+            )
+        } else {
+            (Method::Direct, Settings::DEFAULT_THETA)
+        };
         file.saved = Some(SavedRun {
             settings: Settings {
                 g: finite("g")?,
                 dt: finite("dt")?,
                 softening: self.get("softening", "a number, 0 or more", is_length)?,
-                integrator: self.get("integrator", "leapfrog or euler", |_| true)?,
+                integrator: self.get("integrator", "leapfrog, euler or yoshida", |_| true)?,
                 precision: self.get("precision", "f32 or f64", |_| true)?,
-                ..Settings::default()
+                method,
+                theta,
             },
             steps: self.get("steps", "a whole number", |_| true)?,
             time: finite("time")?,
@@ -205,14 +244,17 @@ impl StateLines {
         )
     }
 
+    fn line_of(&self, key: &str) -> Option<&(usize, String)> {
+        self.values[KEYS.iter().position(|it| *it == key)?].as_ref()
+    }
+
     fn get<T: FromStr>(
         &self,
         key: &str,
         expected: &str,
         is_valid: impl Fn(&T) -> bool,
     ) -> Result<T, ReadError> {
-        let index = KEYS.iter().position(|it| *it == key);
-        let Some((line, text)) = index.and_then(|index| self.values[index].as_ref()) else {
+        let Some((line, text)) = self.line_of(key) else {
             return Err(ReadError::new(format!(
                 "the state file has lost its line `# {key}: ...`; put it back, or delete all the \
                  # lines to read the bodies alone"
@@ -225,12 +267,12 @@ impl StateLines {
     }
 }
 
-fn check_format(version: &str) -> Result<(), String> {
+fn parse_format(version: &str) -> Result<u64, String> {
     match version.split(' ').next().map(str::parse) {
-        Some(Ok(FORMAT)) => Ok(()),
-        Some(Ok(newer)) if newer > FORMAT => Err(format!(
-            "this state file has format version {newer}, and this nbody-demo reads only version \
-             {FORMAT}; open it with a newer release"
+        Some(Ok(format @ 1..=NEWEST_FORMAT)) => Ok(format),
+        Some(Ok(newer)) if newer > NEWEST_FORMAT => Err(format!(
+            "this state file has format version {newer}, and this nbody-demo reads up to version \
+             {NEWEST_FORMAT}; open it with a newer release"
         )),
         _ => Err(format!(
             "{} is no format version; the file is damaged or cut short",

@@ -11,6 +11,8 @@ use super::{Body, centre_of_mass, distance, quantile};
 const FOCAL_LENGTH: f64 = 3.0;
 /// How far zooming may take the camera from where it was fitted, as a factor either way.
 const ZOOM_LIMIT: f64 = 1e6;
+/// A centre of mass that is this much slower than the fastest body moves by rounding alone.
+const ROUNDING: f64 = 1e-12;
 
 /// Where a body appears in the picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -35,9 +37,15 @@ pub struct Sprite {
 }
 
 /// A perspective camera that circles a target, with the z axis up.
+///
+/// The target follows the centre of mass. Momentum is conserved, so that moves in a straight line
+/// and need not be summed again.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
+    /// Where the target is at the start, how it moves, and the time since.
     target: [f64; 3],
+    velocity: [f64; 3],
+    time: f64,
     fitted_distance: f64,
     magnification: f64,
     yaw: f64,
@@ -63,7 +71,18 @@ impl Camera {
         let near = bodies
             .iter()
             .filter(|it| distance(it.position, median) <= 10.0 * bulk);
-        let target = centre_of_mass(near, |it| it.position).unwrap_or(median);
+        let target = centre_of_mass(near.clone(), |it| it.position).unwrap_or(median);
+        let median_velocity = || {
+            array::from_fn(|axis| {
+                quantile(bodies.iter().map(|it| it.velocity[axis]), 0.5).unwrap_or(0.0)
+            })
+        };
+        let velocity =
+            centre_of_mass(near.clone(), |it| it.velocity).unwrap_or_else(median_velocity);
+        let fastest = near
+            .flat_map(|it| it.velocity)
+            .fold(0.0, |most, v| v.abs().max(most));
+        let at_rest = distance(velocity, [0.0; 3]) <= ROUNDING * fastest;
 
         let bulk = quantile(radii(target).filter(|&r| r > 0.0), share).unwrap_or(1.0);
         let radius = radii(target)
@@ -71,10 +90,37 @@ impl Camera {
             .fold(bulk, f64::max);
         Self {
             target,
+            velocity: if at_rest { [0.0; 3] } else { velocity },
+            time: 0.0,
             fitted_distance: (1.15 * FOCAL_LENGTH * radius).min(f64::MAX),
             magnification: 1.0,
             yaw: 0.35,
             pitch: 0.7,
+        }
+    }
+
+    /// The same view, `time` after the start. A camera whose target rests stays equal to itself.
+    #[must_use]
+    pub fn after(self, time: f64) -> Self {
+        let time = if self.velocity == [0.0; 3] { 0.0 } else { time };
+        Self { time, ..self }
+    }
+
+    /// The view of `other`, at this camera's time.
+    #[must_use]
+    pub fn with_view_of(self, other: Self) -> Self {
+        other.after(self.time)
+    }
+
+    /// Moves the camera and its target to the right and up, in the units of a [`Position2D`].
+    pub fn pan(&mut self, right: f64, up: f64) {
+        let [to_right, upwards, _] = self.axes();
+        let unit = self.fitted_distance / self.magnification / FOCAL_LENGTH;
+        let target: [f64; 3] = array::from_fn(|axis| {
+            self.target[axis] + unit * (right * to_right[axis] + up * upwards[axis])
+        });
+        if target.iter().all(|x| x.is_finite()) {
+            self.target = target;
         }
     }
 
@@ -94,17 +140,25 @@ impl Camera {
         }
     }
 
+    /// The directions to the right, up and forward.
+    fn axes(&self) -> [[f64; 3]; 3] {
+        let (sin_yaw, cos_yaw) = self.yaw.sin_cos();
+        let (sin_pitch, cos_pitch) = self.pitch.sin_cos();
+        [
+            [cos_yaw, sin_yaw, 0.0],
+            [-sin_yaw * sin_pitch, cos_yaw * sin_pitch, cos_pitch],
+            [-sin_yaw * cos_pitch, cos_yaw * cos_pitch, -sin_pitch],
+        ]
+    }
+
     /// The camera's map, for positions in multiples of `length_unit`.
     #[must_use]
     pub fn projection(&self, length_unit: f64) -> Projection {
-        let (sin_yaw, cos_yaw) = self.yaw.sin_cos();
-        let (sin_pitch, cos_pitch) = self.pitch.sin_cos();
-        let right = [cos_yaw, sin_yaw, 0.0];
-        let up = [-sin_yaw * sin_pitch, cos_yaw * sin_pitch, cos_pitch];
-        let forward = [-sin_yaw * cos_pitch, cos_yaw * cos_pitch, -sin_pitch];
+        let [right, up, forward] = self.axes();
+        let target = array::from_fn(|axis| self.target[axis] + self.time * self.velocity[axis]);
         let scale = length_unit / self.fitted_distance * self.magnification;
         Projection {
-            target: self.target.map(|x| x / length_unit),
+            target: target.map(|x| x / length_unit),
             rows: [(right, FOCAL_LENGTH), (up, FOCAL_LENGTH), (forward, 1.0)]
                 .map(|(axis, gain)| axis.map(|x| x * gain * scale)),
         }

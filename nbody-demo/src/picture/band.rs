@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use super::{
     Size,
-    haze::{Haze, between},
     look::{Glow, Light, expose},
 };
 
@@ -42,6 +41,12 @@ impl Bins {
 fn covered(low: f32, high: f32, within: Range<usize>) -> Range<usize> {
     let [start, end] = [low, high].map(|it| ((it + 0.5) as usize).clamp(within.start, within.end));
     start..end
+}
+
+/// The light at the centre of a pixel between two points that are [`ROWS`] pixels apart.
+#[inline]
+pub(super) fn between(first: f32, second: f32, pixel: usize) -> f32 {
+    first + (second - first) * ((pixel as f32 + 0.5) / ROWS as f32)
 }
 
 /// The light on a band. Each row holds all its reds, then its greens, then its blues.
@@ -114,10 +119,11 @@ impl<'a> Band<'a> {
         }
     }
 
-    pub(super) fn add_haze(&mut self, haze: &Haze) {
-        let [upper, lower] = haze.edges(self.rows.start, self.width);
+    /// Adds light that changes evenly from the band's upper edge to its lower one. Each edge is
+    /// laid out like a row.
+    pub(super) fn add_gradient(&mut self, [upper, lower]: &[Vec<f32>; 2]) {
         for (row, light) in self.light.chunks_mut(3 * self.width).enumerate() {
-            for ((light, &upper), &lower) in light.iter_mut().zip(&upper).zip(&lower) {
+            for ((light, &upper), &lower) in light.iter_mut().zip(upper).zip(lower) {
                 *light += between(upper, lower, row);
             }
         }

@@ -41,15 +41,16 @@ impl Film {
 
     /// Call this after every step.
     pub(crate) fn follow(&mut self, simulation: &Simulation) {
-        if !(self.step..self.step.saturating_add(self.stride)).contains(&simulation.steps_done()) {
+        let skipped = self.step..self.step.saturating_add(self.stride);
+        if self.renderer.has_trails() && !skipped.contains(&simulation.steps_done()) {
             self.catch_up(simulation);
         }
     }
 
-    /// Looks at the bodies now. After a reset or a move of the camera, the trails start afresh.
+    /// Looks at the bodies now. After a reset or a change of view, the trails start afresh.
     pub(crate) fn catch_up(&mut self, simulation: &Simulation) {
         let (camera, step) = (simulation.camera(), simulation.steps_done());
-        if camera != self.camera || step < self.step {
+        if self.camera.with_view_of(camera) != self.camera || step < self.step {
             self.renderer.clear_trails();
             self.stride = 1;
         }
@@ -77,11 +78,19 @@ impl Film {
     /// order of the sprites. Any change starts the trails afresh.
     #[cfg(feature = "window")]
     pub(crate) fn reframe(&mut self, size: Size, camera: Camera, positions: &[[f64; 3]]) {
+        let camera = self.camera.with_view_of(camera);
         if camera != self.camera {
             let projection = camera.projection(1.0);
-            for (sprite, &position) in self.sprites.iter_mut().zip(positions) {
-                sprite.at = projection.apply(position);
-            }
+            let project = |start: usize, sprites: &mut [Sprite]| {
+                for (sprite, &position) in sprites.iter_mut().zip(&positions[start..]) {
+                    sprite.at = projection.apply(position);
+                }
+            };
+            scheduler::parallel_for_mut(
+                project,
+                &mut self.sprites,
+                nbody_demo::passes::LIGHT_GRAIN,
+            );
             self.renderer.clear_trails();
             (self.camera, self.stride) = (camera, 1);
         }

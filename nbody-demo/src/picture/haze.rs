@@ -2,10 +2,13 @@
 
 use std::array;
 
+use scheduler::parallel_for_mut;
+
 use super::{
     Size,
-    band::ROWS,
-    look::{Glow, Light},
+    band::{ROWS, between},
+    glows::Glows,
+    look::Light,
 };
 
 /// How far the blur carries light, in units of a `Position2D`.
@@ -31,26 +34,33 @@ impl Haze {
         }
     }
 
-    pub(super) fn gather(&mut self, glows: &[Glow]) {
+    pub(super) fn gather(&mut self, glows: &Glows) {
         // Too little to see, but it keeps the blur's tails clear of the slow subnormal numbers.
         const FLOOR: Light = [1e-12; 3];
         self.points.fill(FLOOR);
         let (columns, rows) = (self.columns, self.points.len() / self.columns);
-        for glow in glows {
-            let [x, y] = glow.centre.map(|it| it / ROWS as f32);
-            let (column, row) = (x as usize, y as usize);
-            if x < 0.0 || y < 0.0 || column + 1 >= columns || row + 1 >= rows {
-                continue;
+        // A glow shares its light among the four points round its centre. So a row of points gets
+        // light from the band above it and the band below it.
+        let gather_row = |start: usize, points: &mut [Light]| {
+            let row = start / columns;
+            for band in row.saturating_sub(1)..(row + 1).min(rows - 1) {
+                glows.of(band * ROWS).for_each(|glow| {
+                    let [x, y] = glow.centre.map(|it| it / ROWS as f32);
+                    let column = x as usize;
+                    if x < 0.0 || y < 0.0 || column + 1 >= columns || y as usize != band {
+                        return;
+                    }
+                    let (right, row_share) = (x - column as f32, 1.0 - (y - row as f32).abs());
+                    for (column, share) in [(column, 1.0 - right), (column + 1, right)] {
+                        let share = glow.haze * row_share * share / (ROWS * ROWS) as f32;
+                        let point = &mut points[column];
+                        *point =
+                            array::from_fn(|channel| point[channel] + share * glow.light[channel]);
+                    }
+                });
             }
-            let (right, down) = (x - column as f32, y - row as f32);
-            for (row, row_share) in [(row, 1.0 - down), (row + 1, down)] {
-                for (column, share) in [(column, 1.0 - right), (column + 1, right)] {
-                    let share = glow.haze * row_share * share / (ROWS * ROWS) as f32;
-                    let point = &mut self.points[row * columns + column];
-                    *point = array::from_fn(|channel| point[channel] + share * glow.light[channel]);
-                }
-            }
-        }
+        };
+        parallel_for_mut(gather_row, &mut self.points, columns);
         // One pass would spread a point into a cross. Two make it nearly round.
         for _ in 0..2 {
             for row in self.points.chunks_mut(columns) {
@@ -81,12 +91,6 @@ impl Haze {
             edge
         })
     }
-}
-
-/// The light at the centre of a pixel between two grid points.
-#[inline]
-pub(super) fn between(first: f32, second: f32, pixel: usize) -> f32 {
-    first + (second - first) * ((pixel as f32 + 0.5) / ROWS as f32)
 }
 
 /// Blurs a line of points in one direction.

@@ -23,6 +23,11 @@ pub(super) const TOP_SPEED: f32 = 2.1;
 /// The light of empty space.
 const BACKGROUND: Light = [0.0002, 0.0003, 0.0012];
 
+/// With more bodies, a picture gets finer but no brighter, or its dense parts would all be white.
+const BRIGHTEST_CROWD: f32 = 5000.0;
+/// With more bodies, trails are too short and faint to be worth their time.
+const MOST_WITH_TRAILS: usize = 50_000;
+
 /// The colour of a body at this speed.
 pub(super) fn colour(speed: f32) -> Light {
     let last = RAMP.len() - 1;
@@ -70,6 +75,7 @@ pub(super) struct Look {
     haze: f32,
     brightness: f32,
     trail_brightness: f32,
+    pub(super) has_trails: bool,
     /// Half the width of a trail, in pixels.
     pub(super) trail_radius: f32,
     /// How many pixels the average body moves while trails fade by a factor of e.
@@ -84,7 +90,9 @@ impl Look {
         let unit = size.unit();
         let ideal_core = unit * 0.018 * crowd.powf(-0.22);
         let core = ideal_core.max(FINEST_CORE);
-        let dimming = (ideal_core / core).powi(2);
+        // Brightness times area falls as `crowd^-0.66`, so the light of all bodies would grow.
+        let excess = (crowd / BRIGHTEST_CROWD).max(1.0).powf(0.34);
+        let dimming = (ideal_core / core).powi(2) / excess;
         Self {
             size,
             core,
@@ -92,6 +100,7 @@ impl Look {
             haze: 0.9 * crowd / (crowd + 100.0),
             brightness: 28.0 * crowd.powf(-0.22) * dimming,
             trail_brightness: 1.3 * crowd.powf(-0.27) * dimming,
+            has_trails: bodies <= MOST_WITH_TRAILS,
             trail_radius: (core * 0.45).max(1.0),
             trail_length: unit * 1.5 * crowd.powf(-0.45),
         }

@@ -2,6 +2,7 @@
 
 mod band;
 mod film;
+mod glows;
 mod haze;
 mod look;
 mod palette;
@@ -36,7 +37,7 @@ impl Size {
     }
 
     /// How many pixels one unit of a `Position2D` spans.
-    fn unit(self) -> f32 {
+    pub(crate) fn unit(self) -> f32 {
         f32::from(self.width.min(self.height)) / 2.0
     }
 }

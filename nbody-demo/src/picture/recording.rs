@@ -12,22 +12,44 @@ const SIZE: Size = Size {
     height: 450,
 };
 const MAX_FRAMES: usize = 250;
+/// A run that ends early has at least half as many frames as this, or one for every step.
+const MAX_EARLY_FRAMES: usize = 64;
 const MAX_BYTES: usize = 32 << 20;
 /// How long a frame shows, in hundredths of a second.
 const DELAY: u16 = 4;
 
-/// Frames at even intervals from a whole run, however long it turns out to be.
+/// Frames at even intervals, however many steps there turn out to be.
 ///
 /// When there are too many, or they take too much memory, every second frame is dropped and the
 /// interval doubles.
+#[derive(Debug)]
+struct Reel {
+    /// Compressed. Frame `k` shows the bodies after `k * interval` steps.
+    frames: Vec<Frame<'static>>,
+    interval: u64,
+    capacity: usize,
+}
+
+impl Reel {
+    fn push(&mut self, frame: Frame<'static>) {
+        self.frames.push(frame);
+        let bytes: usize = self.frames.iter().map(|it| it.buffer.len()).sum();
+        if self.frames.len() > self.capacity || bytes > MAX_BYTES {
+            self.frames = self.frames.drain(..).step_by(2).collect();
+            self.interval = self.interval.saturating_mul(2);
+        }
+    }
+}
+
+/// The frames of a run, whether it reaches its planned end or is interrupted.
 #[derive(Debug)]
 pub(crate) struct Recording {
     size: Size,
     film: Film,
     palette: Palette,
-    /// Compressed. Frame `k` shows the bodies after `k * interval` steps.
-    frames: Vec<Frame<'static>>,
-    interval: u64,
+    /// The first reel is spaced for the planned end. While that has only a few frames, a second one
+    /// holds closer ones. So the last is always the best.
+    reels: Vec<Reel>,
     steps: u64,
 }
 
@@ -43,11 +65,16 @@ impl Recording {
             size,
             film: Film::new(size, simulation),
             palette: Palette::new(),
-            frames: Vec::new(),
-            interval: interval.max(1),
+            reels: Vec::from([(interval.max(1), MAX_FRAMES), (1, MAX_EARLY_FRAMES)].map(
+                |(interval, capacity)| Reel {
+                    frames: Vec::new(),
+                    interval,
+                    capacity,
+                },
+            )),
             steps: 0,
         };
-        recording.take_frame(simulation);
+        recording.fill_reels(simulation);
         recording
     }
 
@@ -55,25 +82,30 @@ impl Recording {
     pub(crate) fn follow(&mut self, simulation: &Simulation) {
         self.steps += 1;
         self.film.follow(simulation);
-        if self.steps.is_multiple_of(self.interval) {
-            self.take_frame(simulation);
-            let bytes: usize = self.frames.iter().map(|it| it.buffer.len()).sum();
-            if self.frames.len() > MAX_FRAMES || bytes > MAX_BYTES {
-                self.frames = self.frames.drain(..).step_by(2).collect();
-                self.interval *= 2;
+        self.fill_reels(simulation);
+    }
+
+    fn fill_reels(&mut self, simulation: &Simulation) {
+        let mut frame = None;
+        for index in 0..self.reels.len() {
+            if self.steps.is_multiple_of(self.reels[index].interval) {
+                let frame = frame.get_or_insert_with(|| self.take_frame(simulation));
+                self.reels[index].push(frame.clone());
             }
+        }
+        if matches!(&self.reels[..], [planned, early] if early.interval >= planned.interval) {
+            self.reels.pop();
         }
     }
 
-    fn take_frame(&mut self, simulation: &Simulation) {
+    fn take_frame(&mut self, simulation: &Simulation) -> Frame<'static> {
         let pixels = self.film.develop(simulation).pixels.iter();
         let indices: Vec<u8> = pixels.map(|&it| self.palette.index(it)).collect();
         let mut frame =
             Frame::from_indexed_pixels(self.size.width, self.size.height, indices, None);
         frame.delay = DELAY;
         frame.make_lzw_pre_encoded();
-        frame.buffer.to_mut().shrink_to_fit();
-        self.frames.push(frame);
+        frame
     }
 
     /// Writes the GIF file. Its last frame shows the simulation as it is now.
@@ -82,16 +114,18 @@ impl Recording {
         writer: impl Write,
         simulation: &Simulation,
     ) -> io::Result<()> {
-        if !self.steps.is_multiple_of(self.interval) {
-            self.take_frame(simulation);
+        let mut reel = self.reels.pop().expect("the first reel is never dropped");
+        if !self.steps.is_multiple_of(reel.interval) {
+            reel.frames.push(self.take_frame(simulation));
         }
-        self.encode(writer).map_err(|error| match error {
-            EncodingError::Io(error) => error,
-            other => io::Error::other(other),
-        })
+        self.encode(writer, &reel.frames)
+            .map_err(|error| match error {
+                EncodingError::Io(error) => error,
+                other => io::Error::other(other),
+            })
     }
 
-    fn encode(&self, writer: impl Write) -> Result<(), EncodingError> {
+    fn encode(&self, writer: impl Write, frames: &[Frame]) -> Result<(), EncodingError> {
         let mut encoder = Encoder::new(
             writer,
             self.size.width,
@@ -99,7 +133,7 @@ impl Recording {
             self.palette.bytes(),
         )?;
         encoder.set_repeat(Repeat::Infinite)?;
-        for frame in &self.frames {
+        for frame in frames {
             encoder.write_lzw_pre_encoded_frame(frame)?;
         }
         encoder.into_inner().map(drop)
@@ -124,7 +158,12 @@ mod tests {
         for _ in 0..steps {
             simulation.step().unwrap();
             recording.follow(&simulation);
-            assert!(recording.frames.len() <= MAX_FRAMES);
+            assert!(
+                recording
+                    .reels
+                    .iter()
+                    .all(|it| it.frames.len() <= MAX_FRAMES)
+            );
         }
         let mut file = Vec::new();
         recording.write_gif(&mut file, &simulation).unwrap();
@@ -137,5 +176,12 @@ mod tests {
         assert_eq!(frames(1000, Some(1000)), 1 + 1000 / 5);
         assert_eq!(frames(1000, None), 1 + 1000 / 8);
         assert_eq!(frames(1003, None), 1 + 1000 / 8 + 1);
+    }
+
+    #[test]
+    fn a_run_that_ends_early_has_its_frames() {
+        assert_eq!(frames(20, Some(u64::MAX)), 1 + 20);
+        assert_eq!(frames(1000, Some(1_000_000)), 1 + 1000 / 16 + 1);
+        assert_eq!(frames(500, Some(1000)), 1 + 500 / 5);
     }
 }

@@ -5,9 +5,10 @@ use scheduler::{PerThread, label, parallel_for_mut};
 
 use super::{
     Picture, Size,
-    band::{Band, Bins, ROWS},
+    band::{Band, ROWS},
+    glows::Glows,
     haze::Haze,
-    look::{Glow, Look},
+    look::Look,
     trails::Trails,
 };
 
@@ -17,8 +18,7 @@ pub(crate) struct Renderer {
     look: Look,
     trails: Trails,
     haze: Haze,
-    glows: Vec<Glow>,
-    bins: Bins,
+    glows: Glows,
     /// Where a thread adds up the light of one band.
     scratch: PerThread<Vec<f32>>,
     picture: Picture,
@@ -35,8 +35,7 @@ impl Renderer {
             look: Look::new(size, bodies),
             trails: Trails::new(size),
             haze: Haze::new(size),
-            glows: Vec::new(),
-            bins: Bins::default(),
+            glows: Glows::default(),
             scratch: PerThread::new(),
             picture: Picture {
                 size,
@@ -52,7 +51,14 @@ impl Renderer {
     /// Extends the trails to the sprites, which must keep their order from call to call. Returns
     /// how far they moved on average, in pixels. The cost does not depend on the picture's size.
     pub(crate) fn trace(&mut self, sprites: &[Sprite]) -> f32 {
+        if !self.has_trails() {
+            return 0.0;
+        }
         self.trails.extend(&self.look, sprites)
+    }
+
+    pub(crate) fn has_trails(&self) -> bool {
+        self.look.has_trails
     }
 
     pub(crate) fn clear_trails(&mut self) {
@@ -63,11 +69,7 @@ impl Renderer {
     pub(crate) fn draw(&mut self, sprites: &[Sprite]) -> &Picture {
         let size = self.size();
         let width = usize::from(size.width);
-        self.glows.clear();
-        (self.glows).extend(sprites.iter().filter_map(|it| self.look.glow(it)));
-        let extents =
-            (self.glows.iter()).map(|it| [it.centre[1] - it.halo, it.centre[1] + it.halo]);
-        self.bins.fill(size, extents);
+        self.glows.fill(size, &self.look, sprites);
         self.haze.gather(&self.glows);
 
         let trails = self.trails.paint(&self.look);
@@ -75,10 +77,8 @@ impl Renderer {
             self.scratch.with(Vec::new, |light| {
                 trails[3 * start..][..3 * pixels.len()].clone_into(light);
                 let mut band = Band::new(light, width, start / width);
-                for index in self.bins.of(start / width) {
-                    band.add_glow(&self.glows[index]);
-                }
-                band.add_haze(&self.haze);
+                (self.glows.of(start / width)).for_each(|glow| band.add_glow(glow));
+                band.add_gradient(&self.haze.edges(start / width, width));
                 band.expose(pixels);
             });
         };

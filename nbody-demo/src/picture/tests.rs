@@ -153,3 +153,15 @@ fn the_gif_palette_is_close_to_what_the_renderer_draws() {
     }
     assert!(error < 4 * 3 * SIZE.area(), "{error}");
 }
+
+#[test]
+fn a_large_crowd_is_neither_burnt_out_nor_cut_short() {
+    let mean_brightness = |bodies: u16| {
+        let mut renderer = Renderer::new(SIZE, bodies.into());
+        let picture = renderer.draw(&spiral(bodies, 0.0));
+        let levels = picture.pixels.iter().flat_map(|&it| channels(it));
+        levels.map(f64::from).sum::<f64>() / (3 * SIZE.area()) as f64
+    };
+    let ratio = mean_brightness(60_000) / mean_brightness(5000);
+    assert!((0.8..1.25).contains(&ratio), "{ratio}");
+}

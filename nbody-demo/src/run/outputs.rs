@@ -3,17 +3,17 @@
 use std::{
     io::{self, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
-use nbody_demo::Body;
+use nbody_demo::{Body, Simulation};
 use scheduler::Timeline;
 
-use super::Run;
 use crate::{
-    cli::Flags,
+    cli::{CHECKPOINT_INTERVAL, Flags},
     console::{self, Failure},
-    files::{self, OutputFile, Place},
-    picture,
+    files::{self, OutputFile, Place, SavedRun, WriteError},
+    picture::{self, Film, Recording},
 };
 
 /// The output files, found fit to write to before the run.
@@ -23,7 +23,18 @@ pub(crate) struct Outputs {
     image: Option<OutputFile>,
     recording: Option<OutputFile>,
     trace: Option<OutputFile>,
+    trajectory: Option<OutputFile>,
+    checkpoint_interval: Option<Duration>,
     takes_stdout: bool,
+}
+
+/// What a finished run has collected for the files other than its state and its trajectory.
+#[derive(Debug)]
+pub(super) struct Results<'a> {
+    pub(super) simulation: &'a Simulation,
+    pub(super) film: Option<Film>,
+    pub(super) recording: Option<Recording>,
+    pub(super) timeline: Option<Timeline>,
 }
 
 impl Outputs {
@@ -36,6 +47,7 @@ impl Outputs {
             ("--image", written(&flags.results.image)),
             ("--record", written(&flags.results.record)),
             ("--trace", written(&flags.results.trace)),
+            ("--trajectory", written(&flags.results.trajectory)),
             ("--json", flags.results.json.then_some(Place::Stdout)),
         ];
         // The state may replace the input: that is how a run is resumed in place.
@@ -55,6 +67,10 @@ impl Outputs {
             }
         }
 
+        // A pipe would get one state after another, which is no state file.
+        let replaceable = matches!(written(&flags.results.output), Some(Place::File(_)));
+        let interval = flags.results.checkpoint.unwrap_or(CHECKPOINT_INTERVAL);
+
         warn_of_extension("--image", flags.results.image.as_deref(), "png");
         warn_of_extension("--record", flags.results.record.as_deref(), "gif");
 
@@ -62,14 +78,22 @@ impl Outputs {
             let file = path.as_ref().map(OutputFile::check);
             file.transpose().map_err(Failure::run)
         };
-        Ok(Self {
+        let outputs = Self {
             state: check(&flags.results.output)?,
             image: check(&flags.results.image)?,
             recording: check(&flags.results.record)?,
             trace: check(&flags.results.trace)?,
+            trajectory: check(&flags.results.trajectory)?,
+            checkpoint_interval: (replaceable && !interval.is_zero()).then_some(interval),
             takes_stdout: !flags.results.json
                 && places.iter().any(|it| it.1 == Some(Place::Stdout)),
-        })
+        };
+        if flags.results.checkpoint.is_some_and(|it| !it.is_zero()) && !replaceable {
+            return Err(Failure::Flags(
+                "--checkpoint needs an --output that is a file, not a pipe or a device".into(),
+            ));
+        }
+        Ok(outputs)
     }
 
     /// Whether one of the files goes to standard output, where the summary would spoil it.
@@ -77,47 +101,53 @@ impl Outputs {
         self.takes_stdout
     }
 
-    /// Writes the state first, and every file even if another fails.
-    pub(crate) fn write(
+    pub(super) fn trajectory(&self) -> Option<&OutputFile> {
+        self.trajectory.as_ref()
+    }
+
+    pub(super) fn checkpoint_interval(&self) -> Option<Duration> {
+        self.checkpoint_interval
+    }
+
+    pub(super) fn write_state(
         &self,
-        run: &mut Run,
+        run: &SavedRun,
         bodies: &[Body],
-        timeline: Option<Timeline>,
-    ) -> Result<(), Failure> {
-        let (start, simulation) = (&run.start, &run.simulation);
-        let saved = start.after(simulation.steps_done());
-        let failures = [
-            replace(&self.state, Some(bodies), |writer, bodies| {
-                files::write_state(writer, &saved, bodies, start.names.as_deref())
-            }),
-            replace(&self.image, run.film.take(), |writer, mut film| {
+        names: Option<&[String]>,
+    ) -> Result<(), WriteError> {
+        replace(&self.state, Some(bodies), |writer, bodies| {
+            files::write_state(writer, run, bodies, names)
+        })
+    }
+
+    /// Writes every file even if another fails. Returns what went wrong.
+    pub(super) fn write_results(&self, results: Results<'_>) -> Vec<WriteError> {
+        let simulation = results.simulation;
+        let outcomes = [
+            replace(&self.image, results.film, |writer, mut film| {
                 picture::write_png(writer, film.develop(simulation))
             }),
-            replace(&self.recording, run.recording.take(), |writer, it| {
+            replace(&self.recording, results.recording, |writer, it| {
                 it.write_gif(writer, simulation)
             }),
-            replace(&self.trace, timeline, |writer, timeline| {
+            replace(&self.trace, results.timeline, |writer, timeline| {
                 timeline.write_chrome_trace(writer)
             }),
         ];
-        let failures: Vec<String> = failures.into_iter().flatten().collect();
-        if failures.is_empty() {
-            Ok(())
-        } else {
-            Err(Failure::Run(failures.join("; ")))
-        }
+        outcomes.into_iter().filter_map(Result::err).collect()
     }
 }
 
-/// Writes `content` to `file`, if both are there. Returns what went wrong.
+/// Writes `content` to `file`, if both are there.
 fn replace<T>(
     file: &Option<OutputFile>,
     content: Option<T>,
     write: impl FnOnce(&mut dyn Write, T) -> io::Result<()>,
-) -> Option<String> {
-    let (file, content) = file.as_ref().zip(content)?;
-    let error = file.replace(|writer| write(writer, content)).err()?;
-    Some(error.to_string())
+) -> Result<(), WriteError> {
+    let both = file.as_ref().zip(content);
+    both.map_or(Ok(()), |(file, content)| {
+        file.replace(|writer| write(writer, content))
+    })
 }
 
 fn warn_of_extension(flag: &str, path: Option<&Path>, format: &str) {

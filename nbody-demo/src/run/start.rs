@@ -2,8 +2,9 @@
 
 use std::{fs::File, io, path::Path};
 
-use nbody_demo::{Body, Settings};
+use nbody_demo::{Body, Method, Scene, Settings};
 
+use super::memory::{self, Guarded};
 use crate::{
     cli::{DEFAULT_BODIES, Flags, SourceFlags},
     console::{self, Failure},
@@ -23,14 +24,24 @@ pub(crate) struct Start {
 
 impl Start {
     pub(crate) fn load(flags: &Flags) -> Result<Self, Failure> {
-        let (file, base) = match &flags.source.input {
-            Some(path) => (read(path, &flags.source)?, Settings::default()),
-            None => (generate(&flags.source), flags.source.scene.settings()),
+        let (file, settings) = if let Some(path) = &flags.source.input {
+            let file = read(path, &flags.source)?;
+            let saved = file.saved.map_or_else(Settings::default, |it| it.settings);
+            let settings = flags.physics.settings_over(saved);
+            memory::check(file.bodies.len(), &settings, flags)?;
+            (file, settings)
+        } else {
+            let settings = flags.physics.settings_over(flags.source.scene.settings());
+            let count = flags.source.bodies.unwrap_or(DEFAULT_BODIES);
+            if !matches!(flags.source.scene, Scene::FigureEight | Scene::Solar) {
+                memory::check(count, &settings, flags)?;
+            }
+            (generate(count, &flags.source), settings)
         };
         file.notes.iter().for_each(console::note);
-        let settings = flags
-            .physics
-            .settings_over(file.saved.map_or(base, |it| it.settings));
+        if flags.physics.theta.is_some() && settings.method == Method::Direct {
+            console::note("--theta is ignored without --method tree");
+        }
         if settings.g < 0.0 || settings.dt <= 0.0 {
             return Err(Failure::run(format_args!(
                 "the state file sets g to {:?} and dt to {:?}, but g must be 0 or more and dt \
@@ -60,6 +71,27 @@ impl Start {
         }
     }
 
+    /// How many steps lead to the first one at or after `time`.
+    pub(super) fn steps_until(&self, time: f64) -> Result<u64, Failure> {
+        let (now, dt) = (self.before.1, self.settings.dt);
+        // Three steps of 0.3 reach 0.9, although in binary their sum falls short by a last bit.
+        let rounding = 4.0 * f64::EPSILON * time;
+        let steps = ((time - now - rounding) / dt).ceil();
+        if steps >= u64::MAX as f64 {
+            return Err(Failure::Flags(format!(
+                "--until {time:?} is more steps of {dt:?} away than can be counted; use a larger --dt"
+            )));
+        }
+        if now - time >= dt {
+            console::note(format_args!(
+                "the saved run is at time {} already; --until counts from its first start",
+                console::rounded(now)
+            ));
+        }
+        // The cast turns a negative number into 0.
+        Ok(steps as u64)
+    }
+
     /// Where the run stands after `steps` more.
     pub(crate) fn after(&self, steps: u64) -> SavedRun {
         let ((steps_before, time_before), dt) = (self.before, self.settings.dt);
@@ -78,9 +110,9 @@ impl Start {
     }
 }
 
-fn generate(flags: &SourceFlags) -> BodyFile {
+fn generate(count: usize, flags: &SourceFlags) -> BodyFile {
     let scene = flags.scene;
-    let bodies = scene.bodies(flags.bodies.unwrap_or(DEFAULT_BODIES), flags.seed);
+    let bodies = scene.bodies(count, flags.seed);
     let count = bodies.len();
     if flags.bodies.is_some_and(|asked| asked != count) {
         console::note(format_args!(
@@ -89,6 +121,7 @@ fn generate(flags: &SourceFlags) -> BodyFile {
     }
     BodyFile {
         bodies,
+        names: scene.names(),
         ..BodyFile::default()
     }
 }
@@ -96,10 +129,13 @@ fn generate(flags: &SourceFlags) -> BodyFile {
 fn read(path: &Path, flags: &SourceFlags) -> Result<BodyFile, Failure> {
     let columns = flags.columns.as_ref();
     let (name, file) = if path == Path::new("-") {
-        ("standard input".into(), files::read(io::stdin(), columns))
+        (
+            "standard input".into(),
+            files::read(Guarded::new(io::stdin()), columns),
+        )
     } else {
         let file = File::open(path).map_err(Into::into);
-        let file = file.and_then(|file| files::read(file, columns));
+        let file = file.and_then(|file| files::read(Guarded::new(file), columns));
         (path.to_string_lossy(), file)
     };
     file.map_err(|error| Failure::run(format_args!("cannot read {name}: {error}")))

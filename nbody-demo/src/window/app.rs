@@ -1,6 +1,10 @@
 //! The main thread's part: acts on input, and draws when there is something new.
 
-use std::time::{Duration, Instant};
+use std::{
+    convert::Infallible,
+    sync::mpsc::Receiver,
+    time::{Duration, Instant},
+};
 
 use nbody_demo::Camera;
 use winit::{
@@ -28,7 +32,9 @@ const MAX_SPEED: u32 = 1 << 14;
 #[derive(Debug)]
 pub(super) struct App<'a> {
     link: &'a Link,
-    /// `None` until the event loop runs.
+    /// Disconnects when the stepper has written the outputs.
+    stepper_ended: Receiver<Infallible>,
+    /// `None` while the event loop is not running.
     surface: Option<Result<Surface, String>>,
     input: Input,
     first_camera: Camera,
@@ -45,10 +51,11 @@ pub(super) struct App<'a> {
 }
 
 impl<'a> App<'a> {
-    pub(super) fn new(link: &'a Link) -> Self {
+    pub(super) fn new(link: &'a Link, stepper_ended: Receiver<Infallible>) -> Self {
         let now = Instant::now();
         Self {
             link,
+            stepper_ended,
             surface: None,
             input: Input::default(),
             first_camera: link.lock().camera,
@@ -77,6 +84,7 @@ impl<'a> App<'a> {
     fn act(&mut self, action: Action, event_loop: &ActiveEventLoop) {
         match action {
             Action::Orbit { yaw, pitch } => self.link.lock().camera.orbit(yaw, pitch),
+            Action::Pan { right, up } => self.link.lock().camera.pan(right, up),
             Action::Zoom(factor) => self.link.lock().camera.zoom(factor),
             Action::TogglePause => self.set_paused(!self.paused),
             Action::SingleStep => {
@@ -102,7 +110,10 @@ impl<'a> App<'a> {
             Action::Quit => event_loop.exit(),
         }
         self.stale = true;
-        self.title_is_stale |= !matches!(action, Action::Orbit { .. } | Action::Zoom(_));
+        self.title_is_stale |= !matches!(
+            action,
+            Action::Orbit { .. } | Action::Pan { .. } | Action::Zoom(_)
+        );
     }
 
     fn set_paused(&mut self, paused: bool) {
@@ -134,7 +145,8 @@ impl<'a> App<'a> {
         let measured = self.meter.count_frame(Instant::now(), progress);
         if measured || self.paused || self.title_is_stale {
             let threads = scheduler::thread_count();
-            let title = (self.meter).title(progress.steps, self.speed, self.paused, threads);
+            let warning = console::warnings_in_brief();
+            let title = (self.meter).title(progress, self.speed, self.paused, threads, warning);
             surface.window().set_title(&title);
             self.title_is_stale = false;
         }
@@ -146,8 +158,18 @@ impl ApplicationHandler<Message> for App<'_> {
         let surface = (self.surface).get_or_insert_with(|| Surface::open(event_loop, NAME));
         if surface.is_err() {
             event_loop.exit();
+        } else {
+            self.link.window_opened();
         }
         self.meter.restart(Instant::now());
+    }
+
+    /// On macOS, the process may end as soon as this returns.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.link.quit();
+        // The window closes now, and not after a slow last step.
+        self.surface.take_if(|it| it.is_ok());
+        let Err(_) = self.stepper_ended.recv();
     }
 
     fn user_event(&mut self, event_loop: &ActiveEventLoop, message: Message) {
@@ -168,7 +190,7 @@ impl ApplicationHandler<Message> for App<'_> {
             }
             WindowEvent::RedrawRequested => self.stale = true,
             _ => {
-                if let Some(action) = self.input.action(&event, surface.size().height) {
+                if let Some(action) = self.input.action(&event, surface.size()) {
                     self.act(action, event_loop);
                 }
             }
@@ -194,6 +216,6 @@ impl ApplicationHandler<Message> for App<'_> {
 /// Also after a panic, the stepper must end: its thread is waited for.
 impl Drop for App<'_> {
     fn drop(&mut self) {
-        self.link.order(|it| it.quit = true);
+        self.link.quit();
     }
 }

@@ -5,13 +5,16 @@ use std::f64::consts::PI;
 use winit::{
     dpi::PhysicalPosition,
     event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent},
-    keyboard::{Key, NamedKey},
+    keyboard::{Key, KeyCode, NamedKey, PhysicalKey},
 };
+
+use crate::picture::Size;
 
 /// For `--help`.
 pub(crate) const KEYS: &str = "\
 In the window:
   drag         Orbit
+  right drag   Pan; so does a drag with Shift or the middle button
   wheel        Zoom
   Space        Pause, or go on
   N, Right     Pause and take a single step
@@ -28,6 +31,7 @@ const PIXELS_PER_NOTCH: f64 = 50.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Action {
     Orbit { yaw: f64, pitch: f64 },
+    Pan { right: f64, up: f64 },
     Zoom(f64),
     TogglePause,
     SingleStep,
@@ -41,12 +45,14 @@ pub(super) enum Action {
 #[derive(Debug, Default)]
 pub(super) struct Input {
     pointer: Option<PhysicalPosition<f64>>,
-    dragging: bool,
+    /// The button that is held.
+    dragging: Option<MouseButton>,
+    shift: bool,
 }
 
 impl Input {
-    /// What an event asks for, in a window that is `height` pixels high.
-    pub(super) fn action(&mut self, event: &WindowEvent, height: u16) -> Option<Action> {
+    /// What an event asks for, in a window of this size.
+    pub(super) fn action(&mut self, event: &WindowEvent, size: Size) -> Option<Action> {
         match *event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => Some(Action::Quit),
             // A synthetic press is that of a key which was already down when the focus came.
@@ -55,22 +61,32 @@ impl Input {
                 is_synthetic: false,
                 ..
             } if event.state.is_pressed() => key_action(event),
-            WindowEvent::MouseInput {
-                button: MouseButton::Left,
-                state,
-                ..
-            } => {
-                self.dragging = state.is_pressed();
+            WindowEvent::ModifiersChanged(modifiers) => {
+                self.shift = modifiers.state().shift_key();
+                None
+            }
+            WindowEvent::MouseInput { button, state, .. } => {
+                self.dragging = state.is_pressed().then_some(button);
                 None
             }
             WindowEvent::CursorMoved { position, .. } => {
                 let from = self.pointer.replace(position)?;
                 // The bodies follow the pointer, so the camera goes the other way.
-                let turn = PI / f64::from(height);
-                self.dragging.then_some(Action::Orbit {
-                    yaw: (from.x - position.x) * turn,
-                    pitch: (position.y - from.y) * turn,
-                })
+                let (right, up) = (from.x - position.x, position.y - from.y);
+                let (turn, unit) = (PI / f64::from(size.height), f64::from(size.unit()));
+                match self.dragging? {
+                    MouseButton::Left if !self.shift => Some(Action::Orbit {
+                        yaw: right * turn,
+                        pitch: up * turn,
+                    }),
+                    MouseButton::Left | MouseButton::Right | MouseButton::Middle => {
+                        Some(Action::Pan {
+                            right: right / unit,
+                            up: up / unit,
+                        })
+                    }
+                    _ => None,
+                }
             }
             WindowEvent::MouseWheel { delta, .. } => {
                 let notches = match delta {
@@ -84,8 +100,26 @@ impl Input {
     }
 }
 
+/// A key that types a letter of another script, such as Cyrillic, counts as the Latin letter that
+/// such keyboards print beside it: the one in its place on a US keyboard.
+fn latin(typed: Key<&str>, place: PhysicalKey) -> Key<&str> {
+    const LAST_LATIN: char = '\u{24f}';
+    match (&typed, place) {
+        (Key::Character(text), PhysicalKey::Code(code)) if text.starts_with(|c| c > LAST_LATIN) => {
+            match code {
+                KeyCode::KeyN => Key::Character("n"),
+                KeyCode::KeyQ => Key::Character("q"),
+                KeyCode::KeyR => Key::Character("r"),
+                KeyCode::KeyS => Key::Character("s"),
+                _ => typed,
+            }
+        }
+        _ => typed,
+    }
+}
+
 fn key_action(event: &KeyEvent) -> Option<Action> {
-    let action = match event.logical_key.as_ref() {
+    let action = match latin(event.logical_key.as_ref(), event.physical_key) {
         Key::Named(NamedKey::Space) => Action::TogglePause,
         Key::Character("n" | "N") | Key::Named(NamedKey::ArrowRight) => Action::SingleStep,
         Key::Character("r" | "R") => Action::Reset,
@@ -97,4 +131,24 @@ fn key_action(event: &KeyEvent) -> Option<Action> {
     };
     let repeats = matches!(action, Action::SingleStep | Action::Faster | Action::Slower);
     (repeats || !event.repeat).then_some(action)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_other_scripts_go_by_the_place_of_the_key() {
+        // Russian, Greek, French, Dvorak and Turkish F.
+        for (typed, place, meant) in [
+            ("й", KeyCode::KeyQ, "q"),
+            ("ρ", KeyCode::KeyR, "r"),
+            ("a", KeyCode::KeyQ, "a"),
+            ("'", KeyCode::KeyQ, "'"),
+            ("ı", KeyCode::KeyR, "ı"),
+        ] {
+            let key = latin(Key::Character(typed), place.into());
+            assert_eq!(key, Key::Character(meant));
+        }
+    }
 }

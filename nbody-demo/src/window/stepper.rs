@@ -2,14 +2,18 @@
 
 use std::{
     mem,
-    sync::{Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
-use nbody_demo::{Camera, NotFinite, Simulation};
+use nbody_demo::{Camera, NotFinite};
 
-use super::Message;
+use super::{Message, drift::DriftWatch};
 use crate::{
+    interrupt,
     picture::{Film, Picture, Size},
     run::Run,
 };
@@ -34,12 +38,25 @@ pub(super) struct Progress {
     pub(super) steps: u64,
     /// The time spent in those steps.
     pub(super) stepping: Duration,
+    /// The simulated time.
+    pub(super) time: f64,
+}
+
+impl Progress {
+    fn of(run: &Run) -> Self {
+        Self {
+            steps: run.simulation().steps_done(),
+            stepping: run.stepping(),
+            time: run.now().time,
+        }
+    }
 }
 
 /// The state of both threads. The stepper never holds it during a step.
 #[derive(Debug)]
 pub(super) struct Shared {
     pub(super) orders: Orders,
+    has_opened: bool,
     /// The camera that the user wants. The simulation gets it between steps.
     pub(super) camera: Camera,
     pub(super) progress: Progress,
@@ -56,21 +73,12 @@ impl Shared {
         picture.pixels.clone_from(&drawn.pixels);
     }
 
-    fn aim(&self, run: &mut Run) {
-        if run.simulation().camera() != self.camera {
-            run.simulation_mut().set_camera(self.camera);
-        }
-    }
-
     fn publish(&mut self, run: &mut Run) {
-        self.aim(run);
+        run.aim(self.camera);
         let simulation = run.simulation();
         self.film.catch_up(simulation);
         simulation.positions(&mut self.positions);
-        self.progress = Progress {
-            steps: simulation.steps_done(),
-            stepping: run.stepping(),
-        };
+        self.progress = Progress::of(run);
     }
 }
 
@@ -78,22 +86,28 @@ impl Shared {
 pub(super) struct Link {
     shared: Mutex<Shared>,
     ordered: Condvar,
+    /// `orders.quit` again, for tasks on the pool. They must not lock `shared`: the thread that
+    /// holds it may run one of them while it draws.
+    quitting: AtomicBool,
 }
 
 impl Link {
-    pub(super) fn new(simulation: &Simulation) -> Self {
+    pub(super) fn new(run: &Run) -> Self {
+        let simulation = run.simulation();
         let mut positions = Vec::new();
         simulation.positions(&mut positions);
         let shared = Shared {
             orders: Orders::default(),
+            has_opened: false,
             camera: simulation.camera(),
-            progress: Progress::default(),
+            progress: Progress::of(run),
             film: Film::new(Size::STANDARD, simulation),
             positions,
         };
         Self {
             shared: Mutex::new(shared),
             ordered: Condvar::new(),
+            quitting: AtomicBool::new(false),
         }
     }
 
@@ -107,19 +121,50 @@ impl Link {
         self.ordered.notify_one();
     }
 
+    pub(super) fn quit(&self) {
+        self.quitting.store(true, Ordering::Relaxed);
+        self.order(|it| it.quit = true);
+    }
+
+    /// Tells the stepper that the run is the window's to finish.
+    pub(super) fn window_opened(&self) {
+        self.lock().has_opened = true;
+        self.ordered.notify_one();
+    }
+
+    /// Returns whether a window has opened.
+    pub(super) fn wait_for_window(&self) -> bool {
+        let undecided = |shared: &mut Shared| !shared.has_opened && !shared.orders.quit;
+        let waited = self.ordered.wait_while(self.lock(), undecided);
+        waited.unwrap_or_else(PoisonError::into_inner).has_opened
+    }
+
+    /// Sleeps until there are orders, or for `at_most`.
+    fn wait_for_orders(&self, at_most: Option<Duration>) -> MutexGuard<'_, Shared> {
+        let idle = |shared: &mut Shared| shared.orders == Orders::default();
+        if let Some(time) = at_most {
+            let waited = self.ordered.wait_timeout_while(self.lock(), time, idle);
+            waited.unwrap_or_else(PoisonError::into_inner).0
+        } else {
+            let waited = self.ordered.wait_while(self.lock(), idle);
+            waited.unwrap_or_else(PoisonError::into_inner)
+        }
+    }
+
     /// The stepper's life: carries out orders, and sleeps when there are none.
     pub(super) fn serve(&self, run: &mut Run, send: &impl Fn(Message)) -> Result<(), NotFinite> {
         let _also_on_panic = OnDrop(|| send(Message::End));
+        let cancelled = || self.quitting.load(Ordering::Relaxed) || interrupt::is_requested();
+        let mut drift = DriftWatch::start(run, cancelled)?;
         loop {
-            let idle = |shared: &mut Shared| shared.orders == Orders::default();
-            let waited = self.ordered.wait_while(self.lock(), idle);
-            let mut shared = waited.unwrap_or_else(PoisonError::into_inner);
+            // A paused run wakes up for its checkpoint.
+            let mut shared = self.wait_for_orders(run.checkpoint_due_in());
             let began = Instant::now();
             while !shared.orders.quit && !run.is_finished() {
                 let orders = &mut shared.orders;
                 if mem::take(&mut orders.reset) {
                     drop(shared);
-                    run.reset();
+                    run.reset()?;
                     shared = self.lock();
                     break;
                 }
@@ -130,7 +175,7 @@ impl Link {
                 drop(shared);
                 run.step()?;
                 shared = self.lock();
-                shared.aim(run);
+                run.aim(shared.camera);
                 shared.film.follow(run.simulation());
                 if began.elapsed() > BUDGET {
                     shared.orders.frame_steps = 0;
@@ -143,6 +188,8 @@ impl Link {
             }
             drop(shared);
             send(Message::Stepped);
+            run.checkpoint_if_due()?;
+            drift.check(run, cancelled)?;
         }
     }
 }

@@ -54,6 +54,9 @@ fn attempt<T>(open: impl FnOnce() -> Result<T, Box<dyn Error>>) -> Result<T, Str
 pub(super) struct Surface {
     surface: softbuffer::Surface<Rc<Window>, Rc<Window>>,
     size: Size,
+    /// Takes over from `surface` once that has failed.
+    #[cfg(all(unix, not(target_vendor = "apple")))]
+    strips: Option<super::strips::Strips>,
 }
 
 impl Surface {
@@ -67,7 +70,12 @@ impl Surface {
             let window = Rc::new(event_loop.create_window(attributes)?);
             let size = picture_size(window.inner_size());
             let surface = softbuffer::Surface::new(&Context::new(window.clone())?, window)?;
-            let mut opened = Self { surface, size };
+            let mut opened = Self {
+                surface,
+                size,
+                #[cfg(all(unix, not(target_vendor = "apple")))]
+                strips: None,
+            };
             // A display that cannot take our pixels shows it here.
             let pixels = vec![0; size.area()];
             opened.present(&Picture { size, pixels })?;
@@ -87,7 +95,20 @@ impl Surface {
         self.size = picture_size(size);
     }
 
-    pub(super) fn present(&mut self, picture: &Picture) -> Result<(), SoftBufferError> {
+    #[cfg(all(unix, not(target_vendor = "apple")))]
+    pub(super) fn present(&mut self, picture: &Picture) -> Result<(), Box<dyn Error>> {
+        if self.strips.is_none() && self.present_whole(picture).is_err() {
+            self.strips = Some(super::strips::Strips::connect(self.window())?);
+        }
+        (self.strips.as_ref()).map_or(Ok(()), |strips| strips.present(picture))
+    }
+
+    #[cfg(not(all(unix, not(target_vendor = "apple"))))]
+    pub(super) fn present(&mut self, picture: &Picture) -> Result<(), Box<dyn Error>> {
+        Ok(self.present_whole(picture)?)
+    }
+
+    fn present_whole(&mut self, picture: &Picture) -> Result<(), SoftBufferError> {
         let side = |pixels: u16| NonZeroU32::new(pixels.into()).unwrap_or(NonZeroU32::MIN);
         (self.surface).resize(side(picture.size.width), side(picture.size.height))?;
         let mut buffer = self.surface.buffer_mut()?;

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::stepper::Progress;
+use crate::console;
 
 pub(super) const NAME: &str = "nbody-demo";
 /// How long the figures are averaged for.
@@ -55,7 +56,14 @@ impl Meter {
         ended
     }
 
-    pub(super) fn title(&self, step: u64, speed: u32, paused: bool, threads: usize) -> String {
+    pub(super) fn title(
+        &self,
+        progress: Progress,
+        speed: u32,
+        paused: bool,
+        threads: usize,
+        warning: Option<String>,
+    ) -> String {
         let rate = match self.frame_rate {
             _ if paused => "paused".into(),
             rate @ ..10.0 => format!("{rate:.1} fps"),
@@ -63,8 +71,12 @@ impl Meter {
         };
         let time = (self.step_time).map_or("? ms".into(), |it| format!("{it:.1?}"));
         let plural = if threads == 1 { "" } else { "s" };
+        // The warning comes first, since a narrow window cuts off the title's end.
+        let warning = warning.map(|it| it + " | ").unwrap_or_default();
+        let (now, step) = (console::rounded(progress.time), progress.steps);
         format!(
-            "{NAME} | {rate} | {time}/step | {threads} thread{plural} | speed {speed} | step {step}"
+            "{NAME} | {warning}{rate} | {time}/step | {threads} thread{plural} | speed {speed} | \
+             time {now} | step {step}"
         )
     }
 }
@@ -75,7 +87,11 @@ mod tests {
 
     fn progress(steps: u64, millis: u64) -> Progress {
         let stepping = Duration::from_millis(millis);
-        Progress { steps, stepping }
+        Progress {
+            steps,
+            stepping,
+            time: steps as f64 * 0.007,
+        }
     }
 
     #[test]
@@ -88,15 +104,15 @@ mod tests {
             assert_eq!(ended, frame == 25);
         }
         assert_eq!(
-            meter.title(100, 4, false, 2),
-            "nbody-demo | 50 fps | 1.5ms/step | 2 threads | speed 4 | step 100"
+            meter.title(progress(100, 150), 4, false, 2, None),
+            "nbody-demo | 50 fps | 1.5ms/step | 2 threads | speed 4 | time 0.7 | step 100"
         );
 
         // A reset, and then one slow step.
         assert!(meter.count_frame(start + 5 * PERIOD, progress(1, 2000)));
         assert_eq!(
-            meter.title(1, 4, false, 1),
-            "nbody-demo | 0.5 fps | 2.0s/step | 1 thread | speed 4 | step 1"
+            meter.title(progress(1, 2000), 4, false, 1, Some("oh".into())),
+            "nbody-demo | oh | 0.5 fps | 2.0s/step | 1 thread | speed 4 | time 0.007 | step 1"
         );
     }
 }

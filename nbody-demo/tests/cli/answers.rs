@@ -67,6 +67,6 @@ fn the_summary_has_every_field_and_the_defaults() {
 #[test]
 fn no_steps_on_very_many_bodies_skip_the_quadratic_sum() {
     let outcome = Folder::new().run("--bodies 100001 --steps 0 --json");
-    outcome.assert(0, &["the energy is left out"]);
+    outcome.assert(0, &["the energy is left out", "--method tree"]);
     assert!(outcome.summary()["energy_start"].is_null());
 }

@@ -2,7 +2,7 @@ use super::Folder;
 
 #[test]
 fn bad_values_are_refused_with_what_is_expected() {
-    let cases: [(&str, &[&str], &str); 10] = [
+    let cases: [(&str, &[&str], &str); 16] = [
         ("--bodies", &["0", "-5", "1.5", "10000001"], "1 to 10000000"),
         ("--steps", &["-1", "many"], "a whole number"),
         ("--threads", &["0", "-2", "1000000"], "from 1 to"),
@@ -12,6 +12,16 @@ fn bad_values_are_refused_with_what_is_expected() {
         ("--softening", &["-0.1", "NaN"], "0 or more"),
         ("--scene", &["ring"], "figure-eight"),
         ("--integrator", &["rk4"], "leapfrog, euler"),
+        (
+            "--steps",
+            &["1.55e1", "1e-1", "e3", "1e30"],
+            "a whole number",
+        ),
+        ("--method", &["fmm"], "direct, tree"),
+        ("--theta", &["0", "-1", "nan", "9"], "above 0"),
+        ("--until", &["-1", "inf"], "0 or more"),
+        ("--every", &["0"], "from 1 to"),
+        ("--checkpoint", &["-1", "soon"], "0 or more"),
         ("--precision", &["f16"], "f32, f64"),
     ];
     let folder = Folder::new();
@@ -32,11 +42,33 @@ fn flags_that_contradict_each_other_are_refused() {
         ("--columns m,x,y,z", "--input"),
         ("--output same --trace ./same", "--output and --trace"),
         ("--input in.csv --image in.csv", "--input and --image"),
+        ("--until 1 --steps 5", "--until"),
+        ("--until 1e300", "counted"),
+        ("--every 5", "--trajectory"),
+        (
+            "--input in.csv --trajectory in.csv",
+            "--input and --trajectory",
+        ),
+        ("--checkpoint 5", "--output"),
+        ("--checkpoint 5 --output -", "a file"),
         ("--output - --json", "standard output"),
     ] {
         folder.run(flags).assert(2, &[named]);
     }
     assert_eq!(folder.read("in.csv"), "m,x,y\n1,0,0\n");
+}
+
+#[test]
+fn whole_numbers_may_have_an_exponent() {
+    let summary = Folder::new().summary("--bodies 1.20E+1 --steps 1e2");
+    assert_eq!([&summary["bodies"], &summary["steps"]], [12, 100]);
+}
+
+#[test]
+fn theta_without_the_tree_says_that_it_is_ignored() {
+    let outcome = Folder::new().run("--bodies 2 --theta 0.5 --json");
+    outcome.assert(0, &["--method tree"]);
+    assert_eq!(outcome.summary()["method"], "direct");
 }
 
 #[test]

@@ -5,6 +5,9 @@ mod files;
 mod flags;
 mod outputs;
 mod pictures;
+#[cfg(unix)]
+mod survival;
+mod trajectory;
 mod truth;
 
 use std::{

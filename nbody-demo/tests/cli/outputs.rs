@@ -11,6 +11,7 @@ fn resuming_gives_the_same_file_as_one_long_run() {
         "--scene disc",
         "--scene plummer --precision f64 --dt 0.003 --g 0.7",
         "--integrator euler --softening 0.2",
+        "--integrator yoshida --precision f64",
     ] {
         let start = format!("{settings} --bodies 23");
         folder.summary(&format!("{start} --steps 11 --output whole.csv"));
@@ -18,6 +19,35 @@ fn resuming_gives_the_same_file_as_one_long_run() {
         folder.summary("--input part.csv --steps 7 --output part.csv --grain 3");
         assert_eq!(folder.read("part.csv"), folder.read("whole.csv"));
     }
+}
+
+#[test]
+fn a_tree_run_resumes_exactly_with_its_method_and_theta() {
+    let folder = Folder::new();
+    let start = "--scene plummer --bodies 1500 --method tree --theta 0.9 --integrator yoshida";
+    folder.summary(&format!("{start} --steps 2 --output whole.csv"));
+    folder.summary(&format!("{start} --steps 1 --output part.csv --threads 1"));
+    let summary = folder.summary("--input part.csv --steps 1 --output part.csv --threads 3");
+    assert_eq!(summary["method"], "tree");
+    assert!(folder.read("part.csv").contains("# theta: 0.9\n"));
+    assert!(folder.read("part.csv") == folder.read("whole.csv"));
+}
+
+#[test]
+fn until_stops_at_the_first_step_at_or_after_a_time_since_the_first_start() {
+    let folder = Folder::new();
+    for (until, steps) in [(0.0, 0), (1e-9, 1), (0.91, 4), (2.1, 7), (0.9, 3)] {
+        let flags = format!("--bodies 2 --dt 0.3 --until {until} --output a.csv");
+        let summary = folder.summary(&flags);
+        assert_eq!(summary["steps"], steps, "{until}");
+        assert!((summary["time"].as_f64().unwrap() - 0.3 * f64::from(steps)).abs() < 1e-15);
+    }
+    let resumed = folder.run("--input a.csv --dt 0.5 --until 2");
+    assert!(resumed.stdout.contains("steps    3 of 0.5"), "{resumed:?}");
+    assert!(resumed.stdout.contains("time     2.4\n"), "{resumed:?}");
+    let past = folder.run("--input a.csv --until 0.1 --json");
+    past.assert(0, &["at time 0.9 already"]);
+    assert_eq!(past.summary()["steps"], 0);
 }
 
 #[test]
@@ -43,7 +73,7 @@ fn the_state_can_go_through_standard_output_and_input() {
 
 #[test]
 fn a_path_that_cannot_be_written_is_reported_before_an_endless_run() {
-    for flag in ["--output", "--image", "--record", "--trace"] {
+    for flag in ["--output", "--image", "--record", "--trace", "--trajectory"] {
         let flags = format!("--bodies 3 --steps {} {flag} absent/file", u64::MAX);
         Folder::new().run(&flags).assert(1, &["absent/file"]);
     }

@@ -20,7 +20,10 @@ fn run(arguments: &str, flag: &str) -> (Vec<u8>, String) {
 
 /// The red, green and blue of each pixel of `--image`.
 fn image(arguments: &str) -> Vec<[u8; 3]> {
-    let (file, _) = run(&format!("--headless {arguments}"), "--image");
+    pixels(run(&format!("--headless {arguments}"), "--image").0)
+}
+
+fn pixels(file: Vec<u8>) -> Vec<[u8; 3]> {
     let mut reader = png::Decoder::new(Cursor::new(file)).read_info().unwrap();
     assert_eq!(reader.info().size(), (1024, 720));
     let mut pixels = vec![[0; 3]; 1024 * 720];
@@ -60,6 +63,23 @@ fn an_image_is_the_same_on_any_number_of_threads() {
     let alone = on(1);
     assert!(lit(&alone) > 100);
     assert!(on(5) == alone);
+}
+
+#[test]
+fn the_picture_follows_a_pair_that_flies_away() {
+    let lit_at_speed = |speed: f64| {
+        let table = format!("m,x,y,vx,vy\n2,-1,0,{speed},-0.7\n2,1,0,{speed},0.7\n");
+        let folder = crate::Folder::with_input(&table);
+        let mut flags = folder.command("--input in.csv --dt 0.01 --steps 200 --image a.png");
+        assert!(flags.output().unwrap().status.success());
+        lit(&pixels(fs::read(folder.0.path().join("a.png")).unwrap()))
+    };
+    // The colours differ with the speed, but both have their bodies and their trails.
+    let (resting, flying) = (lit_at_speed(0.0), lit_at_speed(50.0));
+    assert!(
+        resting > 1000 && flying > resting * 2 / 3,
+        "{resting} {flying}"
+    );
 }
 
 #[test]

@@ -1,10 +1,14 @@
 //! State files: written, read back, damaged, and passed through a spreadsheet.
 
+use nbody_demo::{Integrator, Method};
+
 use super::{RUN, Row, accepted, assert_noted, assert_refused, rows, state_file};
-use crate::files::read;
+use crate::files::{read, write_state};
 
 /// Written by release 1.0.0. Never change it: every later release must open it.
 const FORMAT_1: &str = include_str!("../../../tests/cli/state-format-1.csv");
+/// Never change this one either.
+const FORMAT_2: &str = include_str!("../../../tests/cli/state-format-2.csv");
 const ROWS: [Row; 3] = [
     [1.989e30, -0.0, 0.1, 1e-300, 0.25, -4.0, 0.0],
     [0.0, 1.496e11, -7.0, 8.0, -9.0, 29780.5, 1.0 / 3.0],
@@ -32,9 +36,42 @@ fn format_1_is_what_is_written() {
 }
 
 #[test]
+fn format_2_opens_and_is_written_for_the_tree_and_for_yoshida() {
+    let mut run = RUN;
+    run.settings.integrator = Integrator::Yoshida;
+    (run.settings.method, run.settings.theta) = (Method::Tree, 0.45);
+    let file = accepted(FORMAT_2);
+    assert_eq!(rows(&file), ROWS);
+    assert_eq!((file.saved, &file.notes[..]), (Some(run), &[][..]));
+
+    let written = |run| {
+        let mut bytes = Vec::new();
+        write_state(&mut bytes, &run, &file.bodies, Some(&names())).unwrap();
+        String::from_utf8(bytes).unwrap()
+    };
+    assert!(written(run).lines().eq(FORMAT_2.lines()));
+    for choice in [
+        (Method::Tree, Integrator::Euler),
+        (Method::Direct, Integrator::Yoshida),
+    ] {
+        (run.settings.method, run.settings.integrator) = choice;
+        assert!(written(run).starts_with("# nbody-demo state format 2\n"));
+        assert_eq!(accepted(written(run)).saved, Some(run));
+    }
+}
+
+#[test]
+fn the_method_is_a_setting_in_format_2_and_a_comment_in_format_1() {
+    assert_refused(FORMAT_2.replace("# method: tree", ""), &["# method"]);
+    assert_refused(FORMAT_2.replace("0.45", "-1"), &["line 8", "theta"]);
+    let commented = FORMAT_1.replace("# dt", "# method: by eye\n# method: tree\n# dt");
+    assert_eq!(accepted(commented).saved, Some(RUN));
+}
+
+#[test]
 fn a_newer_format_is_refused_whatever_follows() {
-    let text = "# nbody-demo state format 2\n\"something new";
-    assert_refused(text, &["line 1", "version 2", "newer release"]);
+    let text = "# nbody-demo state format 3\n\"something new";
+    assert_refused(text, &["line 1", "version 3", "newer release"]);
 }
 
 #[test]

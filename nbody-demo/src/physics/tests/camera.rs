@@ -86,3 +86,35 @@ fn sprites_show_the_committed_positions_through_the_current_camera() {
         }
     }
 }
+
+#[test]
+fn the_camera_follows_the_centre_of_mass_but_no_outlier() {
+    let mut bodies = Scene::Cube.bodies(100, 1);
+    for body in &mut bodies {
+        body.velocity = [3.0, -2.0, 1.0];
+    }
+    bodies.push(body(1.0, [1e9, 0.0, 0.0], [1e6, 0.0, 0.0]));
+    let camera = Camera::fitted(&bodies);
+    bodies.pop();
+    let before = reach(&camera, &bodies);
+    for body in &mut bodies {
+        body.position = [0, 1, 2].map(|axis| body.position[axis] + 50.0 * body.velocity[axis]);
+    }
+    assert_near(reach(&camera.after(50.0), &bodies), before, 1e-5);
+
+    let resting = Camera::fitted(&Scene::Disc.bodies(100, 1));
+    assert_eq!(resting.after(50.0), resting);
+}
+
+#[test]
+fn panning_shifts_the_target_by_as_much_at_any_zoom() {
+    for factor in [1.0, 30.0] {
+        let mut camera = Camera::fitted(&Scene::FigureEight.bodies(0, 0));
+        camera.zoom(factor);
+        camera.pan(0.5, -0.25);
+        camera.pan(f64::NAN, 0.0);
+        let seen = camera.projection(1.0).apply([0.0; 3]);
+        assert_near(seen.x.into(), -0.5, 1e-5);
+        assert_near(seen.y.into(), 0.25, 1e-5);
+    }
+}
