@@ -1,15 +1,16 @@
-//! The entities that have one set of component types, and their values.
+//! The entities of one archetype, and their values.
 //!
 //! Invariant: every column, and `entities`, has room for `capacity` rows, and each column holds a
-//! value in the rows below `entities.len()`. The directory has the current address of every
-//! column.
+//! value in the rows below `entities.len()`. The index has the current address of every column.
+//! The columns are sorted by component id.
 #![allow(unsafe_code, reason = "rows are moved between untyped columns")]
 
 use std::any::TypeId;
 use std::ptr::NonNull;
 
-use super::column::{Column, Kind};
-use super::directory::Directory;
+use super::column::Column;
+use super::column_index::ColumnIndex;
+use super::{ComponentId, ComponentType, Stamps, Tick};
 use crate::panics::FirstPanic;
 use crate::{Component, Entity, Next};
 
@@ -19,12 +20,16 @@ const MAX_ROWS: usize = u32::MAX as usize;
 /// One row for each entity, one column for each component type.
 #[derive(Debug)]
 pub struct Table {
-    directory: Directory,
+    index: ColumnIndex,
     columns: Box<[Column]>,
+    /// A second set of columns, in which a restore makes its clones. They hold values only then.
+    staging: Box<[Column]>,
     entities: Vec<Entity>,
     capacity: usize,
     /// Whether any column has a destructor.
     needs_drop: bool,
+    /// Whether any column has stamps.
+    tracked: bool,
 }
 
 // SAFETY: the table owns its values, and components are `Send`.
@@ -35,11 +40,13 @@ unsafe impl Sync for Table {}
 impl Table {
     pub(super) fn new(columns: Box<[Column]>) -> Self {
         Self {
-            directory: Directory::new(&columns),
+            index: ColumnIndex::new(&columns),
             needs_drop: columns.iter().any(|column| column.component.needs_drop()),
             columns,
+            staging: Box::default(),
             entities: Vec::new(),
             capacity: 0,
+            tracked: false,
         }
     }
 
@@ -76,14 +83,65 @@ impl Table {
     }
 
     #[inline]
-    pub(super) fn kinds(&self) -> impl Iterator<Item = Kind> {
-        self.columns.iter().map(|column| column.kind)
+    pub(crate) fn component_ids(&self) -> impl Iterator<Item = ComponentId> {
+        self.columns.iter().map(|column| column.id)
+    }
+
+    pub(crate) fn component_types(&self) -> impl Iterator<Item = ComponentType> {
+        self.columns.iter().map(|column| column.component)
+    }
+
+    pub(super) fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    pub(super) fn stamps_mut(&mut self) -> impl Iterator<Item = Option<&mut Stamps>> {
+        self.columns.iter_mut().map(|it| it.stamps.as_deref_mut())
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, component: TypeId) -> bool {
+        self.index.find(component).is_some()
+    }
+
+    /// The place of a type's column among the others.
+    pub(crate) fn position(&self, id: ComponentId) -> Option<u32> {
+        let found = self.columns.binary_search_by_key(&id, |column| column.id);
+        found.ok().map(|position| position as u32)
+    }
+
+    /// The start of the column at `position`.
+    ///
+    /// # Safety
+    /// There must be such a column.
+    #[inline]
+    pub(super) unsafe fn column_at(&self, position: u32) -> NonNull<u8> {
+        // SAFETY: the caller's promise.
+        unsafe { self.columns.get_unchecked(position as usize) }.data()
+    }
+
+    /// The stamps of the column of `T`, if there is one and it is tracked.
+    #[inline]
+    pub(crate) fn stamps<T: Component>(&self) -> Option<&Stamps> {
+        if !self.tracked {
+            return None;
+        }
+        let position = self.index.position(TypeId::of::<T>())?;
+        self.columns[position].stamps.as_deref()
+    }
+
+    /// Gives the column of that type stamps, unless it has some.
+    pub(super) fn track(&mut self, id: ComponentId) {
+        let position = self.position(id).expect("the table has the type");
+        (self.columns[position as usize].stamps)
+            .get_or_insert_with(|| Box::new(Stamps::new(self.capacity)));
+        self.tracked = true;
     }
 
     /// The start of the column of `T`.
     #[inline]
     pub(crate) fn column<T: Component>(&self) -> Option<NonNull<T>> {
-        self.directory.find(TypeId::of::<T>()).map(NonNull::cast)
+        self.index.find(TypeId::of::<T>()).map(NonNull::cast)
     }
 
     /// Makes room for `additional` more rows, or panics without a change.
@@ -99,7 +157,12 @@ impl Table {
         self.resize_columns(capacity);
     }
 
+    pub(super) fn has_spare_memory(&self) -> bool {
+        self.spare_rows() > 0 || !self.staging.is_empty()
+    }
+
     pub(super) fn shrink_to_fit(&mut self) {
+        self.staging = Box::default();
         self.entities.shrink_to_fit();
         self.resize_columns(self.len());
     }
@@ -109,23 +172,20 @@ impl Table {
             .iter_mut()
             .for_each(|column| column.resize(capacity));
         self.capacity = capacity;
-        self.directory.update(&self.columns);
+        self.index.update(&self.columns);
     }
 
     /// Exchanges the values of `T` and `Next<T>`, if the table has both. They have the same
     /// representation, so each column still holds values of its own type.
-    pub(super) fn flip<T: Component>(&mut self) {
-        let position = |id| {
-            self.columns
-                .iter()
-                .position(|column| column.component.id == id)
-        };
-        if let Some(now) = position(TypeId::of::<T>())
-            && let Some(next) = position(TypeId::of::<Next<T>>())
-            && let Ok([now, next]) = self.columns.get_disjoint_mut([now, next])
+    pub(super) fn flip<T: Component>(&mut self, now: Tick) {
+        if let Some(current) = self.index.position(TypeId::of::<T>())
+            && let Some(next) = self.index.position(TypeId::of::<Next<T>>())
+            && let Ok([current, next]) = self.columns.get_disjoint_mut([current, next])
         {
-            now.swap_values(next);
-            self.directory.update(&self.columns);
+            current.swap_values(next);
+            let stamps = current.stamps.iter().chain(&next.stamps);
+            stamps.for_each(|stamps| stamps.note_loop(now));
+            self.index.update(&self.columns);
         }
     }
 
@@ -135,26 +195,105 @@ impl Table {
     /// There must be a spare row, and the caller must give it a value in every column.
     #[inline]
     pub(super) unsafe fn push(&mut self, entity: Entity) {
-        self.entities.push(entity);
+        let row = self.len();
+        debug_assert!(row < self.capacity && self.capacity <= self.entities.capacity());
+        // SAFETY: `entities` has room for `capacity` rows.
+        unsafe {
+            self.entities.as_mut_ptr().add(row).write(entity);
+            self.entities.set_len(row + 1);
+        }
     }
 
-    /// Moves `row` to the end of `target`, and fills the hole with the last row. Values that
-    /// `target` has no column for are forgotten. Returns the entity that filled the hole.
+    /// Stamps the values of `row` in the columns at `positions` as new.
+    #[inline]
+    pub(super) fn note_added(&self, row: usize, positions: &[u32], now: Tick) {
+        if self.tracked {
+            self.each_stamps(positions, |stamps| stamps.note_added(row, now));
+        }
+    }
+
+    #[inline(never)]
+    fn each_stamps(&self, positions: &[u32], visit: impl FnMut(&Stamps)) {
+        let columns = positions.iter().map(|&it| &self.columns[it as usize]);
+        columns
+            .filter_map(|it| it.stamps.as_deref())
+            .for_each(visit);
+    }
+
+    /// Drops the values of `row` in the columns at `positions`, and stamps them as written.
     ///
     /// # Safety
-    /// `target` must have a spare row. The caller must fill the columns that only `target` has.
-    #[inline]
-    pub(super) unsafe fn move_row(&mut self, row: usize, target: &mut Self) -> Option<Entity> {
-        let entity = self.entities[row];
-        for column in &self.columns {
-            if let Some(data) = target.directory.find(column.component.id) {
-                // SAFETY: `row` exists, and the row past the end of `target` is spare.
-                unsafe { column.copy(row, data, target.len()) };
+    /// The cells must hold values, and the caller must fill them again before anything unwinds.
+    #[inline(never)]
+    pub(super) unsafe fn vacate(
+        &mut self,
+        row: usize,
+        positions: &[u32],
+        now: Tick,
+        panic: &mut FirstPanic,
+    ) {
+        for &position in positions {
+            let column = &mut self.columns[position as usize];
+            if let Some(stamps) = &column.stamps {
+                stamps.note_write(row, now);
             }
+            // SAFETY: the caller's promise.
+            unsafe { column.drop_rows(row..row + 1, panic) };
+        }
+    }
+
+    /// Moves the entity and the stamps of `row` to the end of `target`, and fills the hole with
+    /// those of the last row, whose entity it returns.
+    ///
+    /// # Safety
+    /// `target` must have a spare row. [`Self::move_values`] must follow before anything unwinds.
+    #[inline(always)]
+    pub(super) unsafe fn move_entity(
+        &mut self,
+        row: usize,
+        target: &mut Self,
+        now: Tick,
+    ) -> Option<Entity> {
+        let entity = self.entities[row];
+        if target.tracked {
+            target.stamp_arrival(self, row, now);
         }
         // SAFETY: the caller's promise.
         unsafe { target.push(entity) };
-        self.forget_row(row)
+        self.unlist(row)
+    }
+
+    /// Does to the values what [`Self::move_entity`] has done to the entities of `rows`, a column
+    /// at a time. Values that are not `carried` are forgotten.
+    ///
+    /// # Safety
+    /// `rows` must be those of the calls since the last time, in order, and `carried` that of an
+    /// edge to `target`. The caller must fill the columns that only `target` has.
+    #[inline(always)]
+    pub(super) unsafe fn move_values(&self, rows: &[u32], target: &Self, carried: &[Option<u32>]) {
+        debug_assert_eq!(carried.len(), self.columns.len());
+        let (len, end) = (self.len() + rows.len(), target.len() - rows.len());
+        for (column, position) in self.columns.iter().zip(carried) {
+            // SAFETY: the caller's promise. The edge names a column of this type in `target`.
+            unsafe {
+                column.swap_remove(rows, len, position.map(|it| (target.column_at(it), end)))
+            };
+        }
+    }
+
+    /// Stamps the row past the end, which the entity at `from` in `source` is about to get.
+    #[inline(never)]
+    fn stamp_arrival(&self, source: &Self, from: usize, now: Tick) {
+        for column in &self.columns {
+            let Some(stamps) = &column.stamps else {
+                continue;
+            };
+            let old = source.index.position(column.component.id);
+            match old.and_then(|position| source.columns[position].stamps.as_ref()) {
+                Some(old) => stamps.note_moved(self.len(), old, from, now),
+                None => stamps.note_added(self.len(), now),
+            }
+        }
     }
 
     /// Drops the values of `row`, and fills the hole with the last row, whose entity it returns.
@@ -167,18 +306,87 @@ impl Table {
                 unsafe { column.drop_rows(row..row + 1, panic) };
             }
         }
-        self.forget_row(row)
+        let len = self.len();
+        if row != len - 1 {
+            for column in &self.columns {
+                // SAFETY: the row is in the table.
+                unsafe { column.swap_remove(&[row as u32], len, None) };
+            }
+        }
+        self.unlist(row)
     }
 
+    /// Does to the entities and the stamps what `swap_remove` does to the values.
     #[inline]
-    fn forget_row(&mut self, row: usize) -> Option<Entity> {
+    fn unlist(&mut self, row: usize) -> Option<Entity> {
         let moved = self.entities.pop()?;
         *self.entities.get_mut(row)? = moved;
-        for column in &self.columns {
-            // SAFETY: both rows were in the table, and `row` was not the last.
-            unsafe { column.copy(self.len(), column.data(), row) };
+        if self.tracked {
+            self.swap_stamps(row);
         }
         Some(moved)
+    }
+
+    #[inline(never)]
+    fn swap_stamps(&self, row: usize) {
+        let stamps = self.columns.iter().filter_map(|it| it.stamps.as_ref());
+        stamps.for_each(|stamps| stamps.note_swapped(row, self.len()));
+    }
+
+    /// Makes room for `rows` in all. Returns the staging columns, and the rows that each has room for.
+    pub(super) fn staging_for(&mut self, rows: usize) -> (&[Column], usize) {
+        if self.capacity < rows {
+            self.grow(rows - self.len());
+        }
+        if self.staging.is_empty() {
+            self.staging = (self
+                .columns
+                .iter()
+                .map(|it| Column::new(it.id, it.component)))
+            .collect();
+        }
+        self.staging
+            .iter_mut()
+            .for_each(|it| it.resize(self.capacity));
+        (&self.staging, self.capacity)
+    }
+
+    /// # Safety
+    /// The first `columns` staging columns must hold `rows` values, which are not used again.
+    pub(super) unsafe fn drop_staged(
+        &mut self,
+        columns: usize,
+        rows: usize,
+        panic: &mut FirstPanic,
+    ) {
+        for column in &mut self.staging[..columns] {
+            // SAFETY: the caller's promise.
+            unsafe { column.drop_rows(0..rows, panic) };
+        }
+    }
+
+    /// Replaces all rows by `entities` and the staged values. `new_rows` are those that do not list
+    /// their entity yet, in rising order.
+    ///
+    /// # Safety
+    /// Each staging column must have got a value for each entity since [`Self::staging_for`].
+    pub(super) unsafe fn commit_staged(
+        &mut self,
+        entities: &[Entity],
+        new_rows: impl Iterator<Item = usize>,
+        panic: &mut FirstPanic,
+    ) {
+        if entities.is_empty() {
+            return self.clear(panic);
+        }
+        let old_rows = self.len();
+        self.entities.resize(entities.len(), Entity::PLACEHOLDER);
+        new_rows.for_each(|row| self.entities[row] = entities[row]);
+        debug_assert!(self.entities == entities);
+        (self.columns.iter_mut().zip(&mut self.staging)).for_each(|(a, b)| a.swap_values(b));
+        self.index.update(&self.columns);
+        // SAFETY: the old values are there now, and are no longer part of the table.
+        unsafe { self.drop_staged(self.columns.len(), old_rows, panic) };
     }
 
     /// Drops every row.
