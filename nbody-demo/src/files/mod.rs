@@ -1,42 +1,30 @@
 //! Body files in, state files out.
 //!
-//! A file is read in one pass. `lines` decodes it and `source` sets the comments aside. `preamble`
-//! finds the first row and what stands above it: titles, a count, a header. Without a header,
-//! `guess` chooses the columns. `rows` then turns each line into a body.
+//! A file is read in one pass, by three stages, each of which uses only those before it:
+//! [`text`] gives lines and fields, [`table`] finds what the columns hold, and [`bodies`] checks
+//! each value and makes the bodies.
 
-mod columns;
-mod count;
-mod dates;
+mod bodies;
 mod error;
-mod fields;
-mod find_header;
-mod first_row;
-mod guess;
-mod header;
-mod lines;
-mod marks;
 mod names;
-mod number;
 mod output;
-mod preamble;
-mod rows;
-mod source;
 mod state;
+mod table;
 #[cfg(test)]
 mod tests;
-mod units;
+mod text;
 
 use std::io::Read;
 
 use nbody_demo::{Body, MAX_BODIES};
 
+use self::{bodies::Rows, table::Table, text::Source};
 pub(crate) use self::{
-    columns::Columns,
     error::ReadError,
     output::{OutputFile, Place},
     state::{SavedRun, write_state},
+    table::Columns,
 };
-use self::{preamble::Preamble, rows::Rows, source::Source};
 
 /// What a body file holds.
 #[derive(Debug, Default)]
@@ -65,7 +53,7 @@ fn read_at_most(
 ) -> Result<BodyFile, ReadError> {
     let mut source = Source::new(input)?;
     let mut notes = Vec::new();
-    let Preamble { layout, count } = Preamble::read(&mut source, columns, &mut notes)?;
+    let Table { layout, count } = Table::read(&mut source, columns, &mut notes)?;
     let too_many = |line| {
         let problem = format!("more than {max_bodies} bodies, which is the limit; use fewer");
         ReadError::at(line, problem)

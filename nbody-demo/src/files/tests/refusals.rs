@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::{accepted, assert_refused};
-use crate::files::{Columns, lines::MAX_LINE, read, read_at_most};
+use crate::files::{Columns, read, read_at_most, text::lines::MAX_LINE};
 
 #[test]
 fn a_bad_value_is_named_on_whichever_line_it_stands() {

@@ -1,14 +1,9 @@
 //! A count of the bodies above the table, which allows free text below it.
 
-use super::{
-    ReadError,
-    columns::Layout,
-    error::quote,
-    fields::{Separator, Splitter, filled_width},
-    first_row::FirstRow,
-    lines::Line,
-    number::is_number,
-    source::Source,
+use super::{FirstRow, Layout};
+use crate::files::{
+    error::{ReadError, quote},
+    text::{Line, Separator, Source, Splitter, filled_width, is_number},
 };
 
 /// Words that may stand beside the count: `N = 3`, `3 bodies`.
@@ -16,14 +11,14 @@ const LABELS: [&str; 5] = ["n", "n:", "=", "bodies", "particles"];
 
 /// A line that says how many bodies follow.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Count {
-    pub(super) line: usize,
-    pub(super) bodies: usize,
+pub(crate) struct Count {
+    pub(crate) line: usize,
+    pub(crate) bodies: usize,
 }
 
 impl Count {
     /// Reads a line of a few numbers, of which the first is whole.
-    pub(super) fn new(line: &Line, splitter: &mut Splitter) -> Option<Self> {
+    pub(crate) fn new(line: &Line, splitter: &mut Splitter) -> Option<Self> {
         Separator::ALL.into_iter().find_map(|separator| {
             let mut fields = splitter.split(&line.text, separator);
             fields.retain(|field| !LABELS.iter().any(|it| field.eq_ignore_ascii_case(it)));
@@ -37,7 +32,7 @@ impl Count {
     }
 
     /// Checks that the table ends where the count says. What follows it is free text.
-    pub(super) fn check(
+    pub(crate) fn check(
         self,
         rows: usize,
         source: &mut Source<'_>,

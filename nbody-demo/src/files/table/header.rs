@@ -1,13 +1,9 @@
 //! A line that names the columns.
 
-use super::{
-    Columns, ReadError,
-    columns::{Layout, Role},
-    error::quote,
-    fields::{Separator, Splitter, filled_width},
-    lines::Line,
-    number::is_number,
-    units,
+use super::{Columns, Layout, Role, units};
+use crate::files::{
+    error::{ReadError, quote},
+    text::{Line, Separator, Splitter, filled_width, is_number},
 };
 
 /// One cell of a header, such as `x (AU)`.

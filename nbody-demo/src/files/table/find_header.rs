@@ -1,15 +1,9 @@
 //! Which of the lines above a table is its header.
 
-use super::{
-    ReadError,
-    columns::Role,
-    error::quote,
-    fields::{Separator, Splitter},
-    first_row::FirstRow,
-    header::Header,
-    lines::Line,
-    number::is_number,
-    source::Source,
+use super::{FirstRow, Header, Role};
+use crate::files::{
+    error::{ReadError, quote},
+    text::{Line, Separator, Source, Splitter, is_number},
 };
 
 /// Takes the header out of `titles`, and gives the lines below it back to `source` as rows.

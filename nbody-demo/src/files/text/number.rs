@@ -1,16 +1,16 @@
 //! Numbers as scientific programs, spreadsheets and people write them.
 
 /// The value of `text`, which may be infinite or NaN. A comma is a decimal comma.
-pub(super) fn parse(text: &str) -> Option<f64> {
+pub(crate) fn parse(text: &str) -> Option<f64> {
     text.parse().ok().or_else(|| respell(text)?.parse().ok())
 }
 
-pub(super) fn is_number(text: &str) -> bool {
+pub(crate) fn is_number(text: &str) -> bool {
     parse(text).is_some()
 }
 
 /// Whether `text` starts like a decimal number, and so is a spoilt number sooner than a name.
-pub(super) fn starts_like_one(text: &str) -> bool {
+pub(crate) fn starts_like_one(text: &str) -> bool {
     let unsigned = text.trim_start_matches(['(', '+', '-']);
     let after_digits = unsigned.trim_start_matches(|c: char| c.is_ascii_digit());
     matches!(after_digits.as_bytes(), [b'.', b'0'..=b'9', ..])

@@ -1,14 +1,18 @@
-//! The lines that matter, with blank lines dropped and comments set aside.
+//! The first stage: bytes become lines, fields and numbers, and comments are set aside.
+
+mod fields;
+pub(super) mod lines;
+pub(super) mod number;
 
 use std::{collections::VecDeque, io::Read};
 
-use super::{
-    BodyFile, ReadError,
-    error::and_the_rest,
-    fields::Splitter,
-    lines::{Line, Lines},
-    state::StateLines,
+use self::lines::Lines;
+pub(super) use self::{
+    fields::{Separator, Splitter, filled_width, fits},
+    lines::Line,
+    number::is_number,
 };
+use super::{BodyFile, ReadError, error::and_the_rest, state::StateLines};
 
 /// How many of the latest comments are kept, in case one of them names the columns.
 const KEPT_COMMENTS: usize = 50;

@@ -4,7 +4,7 @@ use super::number::is_number;
 
 /// What stands between fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Separator {
+pub(crate) enum Separator {
     Semicolon,
     Tab,
     Bar,
@@ -15,7 +15,7 @@ pub(super) enum Separator {
 
 impl Separator {
     /// In the order to try them: commas and spaces also occur inside fields.
-    pub(super) const ALL: [Self; 5] = [
+    pub(crate) const ALL: [Self; 5] = [
         Self::Semicolon,
         Self::Tab,
         Self::Bar,
@@ -29,7 +29,7 @@ impl Separator {
 
 /// Cuts lines into fields, without their quotes and the spaces around them.
 #[derive(Default)]
-pub(super) struct Splitter {
+pub(crate) struct Splitter {
     /// One for each of [`Separator::BYTES`], built when a line first has quotes.
     readers: [Option<csv_core::Reader>; 4],
     unquoted: Vec<u8>,
@@ -37,7 +37,7 @@ pub(super) struct Splitter {
 }
 
 impl Splitter {
-    pub(super) fn split<'a>(&'a mut self, text: &'a str, separator: Separator) -> Vec<&'a str> {
+    pub(crate) fn split<'a>(&'a mut self, text: &'a str, separator: Separator) -> Vec<&'a str> {
         let Some(&byte) = Separator::BYTES.get(separator as usize) else {
             return split_at_spaces(text);
         };
@@ -64,7 +64,7 @@ impl Splitter {
     }
 
     /// The separator with which `text` is a row of bodies, that is, mostly numbers.
-    pub(super) fn row_separator(&mut self, text: &str) -> Option<Separator> {
+    pub(crate) fn row_separator(&mut self, text: &str) -> Option<Separator> {
         Separator::ALL.into_iter().find(|&separator| {
             let fields = self.split(text, separator);
             let numbers = fields.iter().filter(|it| is_number(it)).count();
@@ -81,19 +81,19 @@ impl Splitter {
 }
 
 /// The number of fields, without the empty ones at the end.
-pub(super) fn filled_width(fields: &[impl AsRef<str>]) -> usize {
+pub(crate) fn filled_width(fields: &[impl AsRef<str>]) -> usize {
     let last = fields.iter().rposition(|it| !it.as_ref().is_empty());
     last.map_or(0, |last| last + 1)
 }
 
 /// Whether `fields` can be a row of a table with `width` columns.
-pub(super) fn fits(fields: &[&str], width: usize) -> bool {
+pub(crate) fn fits(fields: &[&str], width: usize) -> bool {
     (filled_width(fields)..=fields.len()).contains(&width)
 }
 
 /// Whether `text` starts with what a spreadsheet writes for a value that it could not work out.
 /// That is a bad value, and no comment.
-pub(super) fn is_failed_cell(text: &str) -> bool {
+pub(crate) fn is_failed_cell(text: &str) -> bool {
     let cells = ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"];
     cells.iter().any(|cell| text.starts_with(cell))
 }

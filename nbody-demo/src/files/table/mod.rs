@@ -1,30 +1,40 @@
-//! What stands above the first row: titles, a count of the bodies, a header and its units.
+//! The second stage: where the table starts, and what its columns hold.
+//!
+//! Above the first row may stand titles, a count of the bodies, a header and its units.
 
-use super::{
-    Columns, ReadError,
-    columns::Layout,
+mod columns;
+mod count;
+mod find_header;
+mod first_row;
+mod guess;
+mod header;
+mod units;
+
+pub(crate) use self::columns::Columns;
+pub(super) use self::{
+    columns::{Layout, Role},
     count::Count,
-    error::{and_the_rest, quote},
-    fields::{Splitter, filled_width},
+};
+use self::{
     find_header::{check_is_list, take_header},
     first_row::FirstRow,
-    guess,
     header::Header,
-    lines::Line,
-    number::is_number,
-    source::Source,
+};
+use super::{
+    error::{ReadError, and_the_rest, quote},
+    text::{Line, Source, Splitter, filled_width, is_number},
 };
 
 /// How many lines of text may stand above the first row.
 const MAX_TITLES: usize = 1000;
 
 /// All that is needed to read the rows.
-pub(super) struct Preamble {
+pub(super) struct Table {
     pub(super) layout: Layout,
     pub(super) count: Option<Count>,
 }
 
-impl Preamble {
+impl Table {
     /// Reads up to the first row, and leaves that as the next line of `source`.
     pub(super) fn read(
         source: &mut Source<'_>,

@@ -1,17 +1,17 @@
-//! Rows to bodies.
+//! The third stage: rows become bodies, and every value is checked.
+
+mod dates;
+mod marks;
 
 use nbody_demo::Body;
 
+use self::{dates::Dates, marks::DecimalMarks};
 use super::{
-    BodyFile, ReadError,
-    columns::{Layout, Role},
-    dates::Dates,
-    error::quote,
-    fields::{Separator, Splitter, filled_width, fits},
-    lines::Line,
-    marks::DecimalMarks,
+    BodyFile,
+    error::{ReadError, quote},
     names::{self, MAX_NAME},
-    number,
+    table::{Layout, Role},
+    text::{Line, Separator, Splitter, filled_width, fits, number},
 };
 
 /// The rows read so far.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{BodyFile, ReadError, error::quote, names::first_repeat};
+use crate::files::{BodyFile, ReadError, error::quote, names::first_repeat};
 
 /// The column of dates, if there is one.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Whether the point in `1.234`, or the comma in `1,234`, is a decimal mark.
 
-use super::{ReadError, error::quote, fields::Separator};
+use crate::files::{ReadError, error::quote, text::Separator};
 
 /// How the numbers of a table use one mark.
 #[derive(Default)]

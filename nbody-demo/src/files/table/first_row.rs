@@ -1,12 +1,7 @@
 //! The row that starts a table, and sets its separator and its width.
 
-use super::{
-    Columns,
-    fields::{Separator, Splitter, filled_width, fits},
-    header::Header,
-    lines::Line,
-    number::is_number,
-};
+use super::{Columns, Header};
+use crate::files::text::{Line, Separator, Splitter, filled_width, fits, is_number};
 
 /// The first line that is mostly numbers.
 pub(super) struct FirstRow {

@@ -1,7 +1,8 @@
 //! Units in a header. Bodies stay in the file's units: the axes are brought to one unit, and the
 //! user is told the G that goes with them.
 
-use super::{columns::Role, error::quote, number};
+use super::Role;
+use crate::files::{error::quote, text::number};
 
 /// The gravitational constant in SI units (CODATA 2018).
 const G: f64 = 6.6743e-11;

@@ -5,21 +5,22 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{ReadError, error::quote, fields::is_failed_cell};
+use super::fields::is_failed_cell;
+use crate::files::error::{ReadError, quote};
 
 /// The longest line, in bytes.
-pub(super) const MAX_LINE: usize = 1 << 16;
+pub(crate) const MAX_LINE: usize = 1 << 16;
 
 /// One line without its line end, or several that a quoted field holds together.
 #[derive(Clone, Debug)]
-pub(super) struct Line {
-    pub(super) number: usize,
-    pub(super) text: String,
+pub(crate) struct Line {
+    pub(crate) number: usize,
+    pub(crate) text: String,
 }
 
 impl Line {
     /// What follows the comment sign, if the line is a comment.
-    pub(super) fn comment(&self) -> Option<&str> {
+    pub(crate) fn comment(&self) -> Option<&str> {
         let text = self.text.trim_start();
         // A spreadsheet may also have put the comment in quotes.
         let unquoted = text.strip_prefix('"').filter(|it| it.starts_with('#'));
@@ -31,7 +32,7 @@ impl Line {
     }
 
     /// Takes off the quotes that a spreadsheet puts around a row which it held in one cell.
-    pub(super) fn unquoted(mut self) -> Self {
+    pub(crate) fn unquoted(mut self) -> Self {
         let cell = self.text.trim_end_matches([',', ';']).strip_prefix('"');
         if let Some(row) = cell.and_then(|cell| cell.strip_suffix('"'))
             && row.split("\"\"").all(|part| !part.contains('"'))
@@ -42,7 +43,7 @@ impl Line {
     }
 
     /// Whether the line holds nothing but spaces, separators or a ruler.
-    pub(super) fn is_blank(&self) -> bool {
+    pub(crate) fn is_blank(&self) -> bool {
         let is_filler = |c: char| c.is_whitespace() || ",;|\"\0\u{1a}".contains(c);
         let is_ruler = self.text.contains("---") || self.text.contains("===");
         let mut chars = self.text.chars();
@@ -51,20 +52,20 @@ impl Line {
 }
 
 /// The lines of a file.
-pub(super) struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     input: BufReader<Box<dyn Read + 'a>>,
     /// The number of the line that was read last.
     number: usize,
     /// The last line ended in CR, so an LF that follows belongs to it.
     after_cr: bool,
     /// The last line, if the file stops there without a line end.
-    pub(super) unended: Option<usize>,
+    pub(crate) unended: Option<usize>,
     /// The first line that was not UTF-8.
-    pub(super) first_legacy: Option<usize>,
+    pub(crate) first_legacy: Option<usize>,
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn new(input: &'a mut dyn Read) -> Result<Self, ReadError> {
+    pub(crate) fn new(input: &'a mut dyn Read) -> Result<Self, ReadError> {
         let mut start = Vec::new();
         input.take(4).read_to_end(&mut start)?;
         let unmarked_encoding = match start[..] {
@@ -94,7 +95,7 @@ impl<'a> Lines<'a> {
         })
     }
 
-    pub(super) fn next(&mut self) -> Result<Option<Line>, ReadError> {
+    pub(crate) fn next(&mut self) -> Result<Option<Line>, ReadError> {
         let Some(text) = self.next_text()? else {
             return Ok(None);
         };

@@ -2,11 +2,11 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{error::quote, fields::Separator};
+use crate::files::{error::quote, text::Separator};
 
 /// What a column holds. Axes are numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Mass,
     Position(usize),
     Velocity(usize),
@@ -33,7 +33,7 @@ const NAMES: [(Role, &str); 9] = [
 
 impl Role {
     /// The role that `word` names, and its rank: the lower, the surer.
-    pub(super) fn named(word: &str) -> Option<(Self, usize)> {
+    pub(crate) fn named(word: &str) -> Option<(Self, usize)> {
         if word == "mass" {
             return Some((Self::Mass, 0));
         }
@@ -44,7 +44,7 @@ impl Role {
     }
 
     /// The place of this role among `m x y z vx vy vz`.
-    pub(super) fn slot(self) -> Option<usize> {
+    pub(crate) fn slot(self) -> Option<usize> {
         match self {
             Self::Mass => Some(0),
             Self::Position(axis) => Some(1 + axis),
@@ -64,15 +64,15 @@ impl fmt::Display for Role {
 
 /// The columns of a table in order, written as `m,x,y,z,vx,vy,vz`. `_` skips one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Columns(pub(super) Vec<Role>);
+pub(crate) struct Columns(pub(crate) Vec<Role>);
 
 impl Columns {
-    pub(super) fn find(&self, role: Role) -> Option<usize> {
+    pub(crate) fn find(&self, role: Role) -> Option<usize> {
         self.0.iter().position(|&it| it == role)
     }
 
     /// The first of the columns that no table can do without, and that is not there.
-    pub(super) fn missing(&self) -> Option<&'static str> {
+    pub(crate) fn missing(&self) -> Option<&'static str> {
         let needed = [
             (Role::Mass, "mass"),
             (Role::Position(0), "x"),
@@ -127,17 +127,17 @@ impl fmt::Display for Columns {
 
 /// How to read the rows of one table.
 #[derive(Debug)]
-pub(super) struct Layout {
-    pub(super) separator: Separator,
-    pub(super) columns: Columns,
+pub(crate) struct Layout {
+    pub(crate) separator: Separator,
+    pub(crate) columns: Columns,
     /// What each of `m x y z vx vy vz` is multiplied by, to bring the axes to one unit.
-    pub(super) scales: [f64; 7],
+    pub(crate) scales: [f64; 7],
     /// What set the number of columns, for messages.
-    pub(super) origin: String,
+    pub(crate) origin: String,
 }
 
 impl Layout {
-    pub(super) fn new(separator: Separator, columns: Columns, origin: String) -> Self {
+    pub(crate) fn new(separator: Separator, columns: Columns, origin: String) -> Self {
         Self {
             separator,
             columns,

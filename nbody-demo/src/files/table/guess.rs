@@ -3,15 +3,10 @@
 //! The usual order, mass first, is assumed unless the values speak against it. Another order is
 //! chosen only when the usual one is impossible. In between, the user is asked.
 
-use super::{
-    Columns, ReadError,
-    columns::Layout,
-    count::Count,
-    error::quote,
-    fields::{Separator, filled_width, fits},
-    first_row::FirstRow,
-    number,
-    source::Source,
+use super::{Columns, Count, FirstRow, Layout};
+use crate::files::{
+    error::{ReadError, quote},
+    text::{Separator, Source, filled_width, fits, number},
 };
 
 /// How many rows are looked at to tell the columns of a table that has no header.
