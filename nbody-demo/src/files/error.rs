@@ -12,18 +12,17 @@ pub(crate) struct ReadError {
 impl ReadError {
     /// A problem with the file as a whole.
     pub(super) fn new(problem: impl Into<String>) -> Self {
+        let problem = problem.into();
         Self {
             line: None,
-            problem: problem.into(),
+            problem,
         }
     }
 
     /// A problem on one line.
     pub(super) fn at(line: usize, problem: impl Into<String>) -> Self {
-        Self {
-            line: Some(line),
-            problem: problem.into(),
-        }
+        let (line, problem) = (Some(line), problem.into());
+        Self { line, problem }
     }
 }
 

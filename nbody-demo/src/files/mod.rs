@@ -52,8 +52,7 @@ fn read_at_most(
     columns: Option<&Columns>,
 ) -> Result<BodyFile, ReadError> {
     let mut source = Source::new(input)?;
-    let mut notes = Vec::new();
-    let Table { layout, count } = Table::read(&mut source, columns, &mut notes)?;
+    let Table { layout, count } = Table::read(&mut source, columns)?;
     let too_many = |line| {
         let problem = format!("more than {max_bodies} bodies, which is the limit; use fewer");
         ReadError::at(line, problem)
@@ -62,20 +61,20 @@ fn read_at_most(
         return Err(too_many(count.line));
     }
 
-    let mut rows = Rows::new(&layout);
+    let mut rows = Rows::default();
     while count.is_none_or(|count| rows.len() < count.bodies) {
         let Some(line) = source.next()? else { break };
         if rows.len() == max_bodies {
             return Err(too_many(line.number));
         }
-        rows.push(&line, &mut source.splitter)
+        rows.push(&line, &layout, &mut source.splitter)
             .map_err(|error| source.explain(error))?;
     }
     if let Some(count) = count {
-        count.check(rows.len(), &mut source, &layout, &mut notes)?;
+        let note = count.check(rows.len(), layout.columns.0.len(), &mut source)?;
+        source.notes.extend(note);
     }
 
-    let mut file = rows.finish(source.state.is_state_file(), notes)?;
-    source.finish(&mut file)?;
-    Ok(file)
+    let file = rows.finish(&layout, source.state.is_state_file())?;
+    source.finish(file)
 }

@@ -56,6 +56,26 @@ fn the_assumed_layout_goes_to_standard_error() {
     assert!(stderr(&output).contains("m x y z vx vy vz"));
 }
 
+#[test]
+fn a_pair_has_one_energy_in_blocks_and_below_parameters() {
+    for input in [
+        "2\n3\n0.0\n2\n2\n-1 0 0\n1 0 0\n0 -0.5 0\n0 0.5 0\n",
+        "2 0.01 10 0.1\n2 -1 0 0 0 -0.5 0\n2 1 0 0 0 0.5 0\n",
+    ] {
+        let summary = crate::Folder::with_input(input).summary("--input in.csv --steps 0");
+        assert_eq!(summary["energy_start"], -1.5, "{input}");
+    }
+}
+
+#[test]
+fn a_question_about_the_columns_is_settled_by_its_own_advice() {
+    let folder = crate::Folder::with_input("0.25 0.5 0.5 2\n0.75 0.5 0.5 2\n");
+    let flags = "--input in.csv --steps 0";
+    folder.run(flags).assert(1, &["--columns x,y,z,m"]);
+    let summary = folder.summary(&format!("{flags} --columns x,y,z,m"));
+    assert_eq!(summary["energy_start"], -8.0);
+}
+
 #[cfg(unix)]
 #[test]
 fn dev_stdout_adds_to_the_file_that_the_shell_opened() {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::files::{BodyFile, ReadError, error::quote, names::first_repeat};
+use crate::files::{BodyFile, ReadError, error::quote};
 
 /// The column of dates, if there is one.
 #[derive(Default)]
@@ -39,20 +39,22 @@ impl Dates {
             file.notes.push(note);
             return Ok(());
         }
-        let distinct = all_names.len();
+        let is_named = !all_names.is_empty();
         let kept = self.on_first_date.iter().filter(|&&it| it).count();
-        retain(names, &self.on_first_date);
-        let is_whole = match distinct {
-            0 => kept > 1 && self.rows_by_date.values().all(|&it| it == kept),
-            _ => kept == distinct && first_repeat(names).is_none(),
-        };
-        if !is_whole {
+        let mut first_names = names.clone();
+        retain(&mut first_names, &self.on_first_date);
+        let listed: HashSet<&String> = first_names.iter().filter(|it| !it.is_empty()).collect();
+        let stray = (names.iter()).position(|it| !it.is_empty() && !listed.contains(it));
+        let is_even = kept > 1 && self.rows_by_date.values().all(|&it| it == kept);
+        if stray.is_some() || (is_named && listed.len() != kept) || (!is_named && !is_even) {
+            let body = stray.map_or("each body".to_owned(), |it| quote(&names[it]));
             let problem = format!(
-                "the date changes, and the first date, {date}, does not list each body once; \
+                "the date changes, and the first date, {date}, does not list {body} once; \
                  keep the rows of one date, or skip that column with _ in --columns to use all rows"
             );
-            return Err(ReadError::at(line, problem));
+            return Err(ReadError::at(file.lines[stray.unwrap_or(other)], problem));
         }
+        *names = first_names;
         retain(&mut file.bodies, &self.on_first_date);
         retain(&mut file.lines, &self.on_first_date);
         file.notes.push(format!(

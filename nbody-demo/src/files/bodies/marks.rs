@@ -11,12 +11,6 @@ struct Usage {
     is_decimal: bool,
 }
 
-impl Usage {
-    fn occurs(&self) -> bool {
-        self.is_decimal || self.doubtful.is_some()
-    }
-}
-
 /// How the numbers of a table use points and commas.
 #[derive(Default)]
 pub(super) struct DecimalMarks {
@@ -36,12 +30,10 @@ impl DecimalMarks {
         let high = number[..mark].trim_start_matches(|c: char| !c.is_ascii_digit());
         let low = &number[mark + 1..];
         let is_group = low.len() == 3 && low.bytes().all(|it| it.is_ascii_digit());
-        if is_group && (1..=3).contains(&high.len()) && !high.starts_with('0') {
-            usage
-                .doubtful
-                .get_or_insert_with(|| (line, number.to_owned()));
-        } else {
+        if !is_group || !(1..=3).contains(&high.len()) || high.starts_with('0') {
             usage.is_decimal = true;
+        } else if usage.doubtful.is_none() {
+            usage.doubtful = Some((line, number.to_owned()));
         }
     }
 
@@ -52,9 +44,10 @@ impl DecimalMarks {
             Separator::Semicolon => (&self.comma, &self.point),
             _ => (&self.point, &self.comma),
         };
+        let occurs = |it: &Usage| it.is_decimal || it.doubtful.is_some();
         let in_doubt = [
-            (unusual, usual.occurs() || !unusual.is_decimal),
-            (usual, unusual.occurs() && !usual.is_decimal),
+            (unusual, occurs(usual) || !unusual.is_decimal),
+            (usual, occurs(unusual) && !usual.is_decimal),
         ];
         let mut in_doubt = in_doubt.into_iter().filter(|&(_, is_open)| is_open);
         let Some((line, number)) = in_doubt.find_map(|(usage, _)| usage.doubtful.as_ref()) else {

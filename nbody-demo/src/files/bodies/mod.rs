@@ -15,8 +15,8 @@ use super::{
 };
 
 /// The rows read so far.
-pub(super) struct Rows<'a> {
-    layout: &'a Layout,
+#[derive(Default)]
+pub(super) struct Rows {
     file: BodyFile,
     /// One for each row, if there is a column of names.
     names: Vec<String>,
@@ -26,38 +26,31 @@ pub(super) struct Rows<'a> {
     totals: Option<ReadError>,
 }
 
-impl<'a> Rows<'a> {
-    pub(super) fn new(layout: &'a Layout) -> Self {
-        Self {
-            layout,
-            file: BodyFile::default(),
-            names: Vec::new(),
-            dates: Dates::default(),
-            marks: DecimalMarks::default(),
-            totals: None,
-        }
-    }
-
+impl Rows {
     pub(super) fn len(&self) -> usize {
         self.file.bodies.len()
     }
 
-    pub(super) fn push(&mut self, line: &Line, splitter: &mut Splitter) -> Result<(), ReadError> {
-        let (separator, width) = (self.layout.separator, self.layout.columns.0.len());
+    pub(super) fn push(
+        &mut self,
+        line: &Line,
+        layout: &Layout,
+        splitter: &mut Splitter,
+    ) -> Result<(), ReadError> {
+        let (separator, width) = (layout.separator, layout.columns.0.len());
         let mut fields = splitter.split(&line.text, separator);
         if separator == Separator::Tab && !fits(&fields, width) {
             // Rows typed by hand mix tabs and spaces.
             fields = splitter.split(&line.text, Separator::Spaces);
         }
-        self.push_fields(line, &fields)
+        self.push_fields(line, layout, &fields)
             .map_err(|problem| (self.totals.take()).unwrap_or(ReadError::at(line.number, problem)))
     }
 
-    fn push_fields(&mut self, line: &Line, fields: &[&str]) -> Result<(), String> {
-        let layout = self.layout;
+    fn push_fields(&mut self, line: &Line, layout: &Layout, fields: &[&str]) -> Result<(), String> {
         self.totals = None;
         if !fits(fields, layout.columns.0.len()) {
-            return Err(self.misfit(line, fields));
+            return Err(misfit(line, layout, fields));
         }
         let mut values = [0.0; 7];
         for (&role, &field) in layout.columns.0.iter().zip(fields) {
@@ -67,24 +60,18 @@ impl<'a> Rows<'a> {
                 continue;
             }
             if field.contains('\n') && splits_into_numbers(field) {
-                let field = quote(field);
-                return Err(format!(
-                    "the quotes around {field} take in a row; remove the stray one"
-                ));
+                let fix = "take in a row; remove the stray one";
+                return Err(format!("the quotes around {} {fix}", quote(field)));
             }
-            if TOTALS.iter().any(|it| field.eq_ignore_ascii_case(it)) {
-                let problem = format!(
-                    "{} looks like a row of totals; delete it, or give the body another name",
-                    quote(field)
-                );
+            if TOTALS.split(',').any(|it| field.eq_ignore_ascii_case(it)) {
+                let fix = "delete it, or give the body another name";
+                let problem = format!("{} looks like a row of totals; {fix}", quote(field));
                 self.totals = Some(ReadError::at(line.number, problem));
             }
             match role {
                 Role::Name if field.len() > MAX_NAME => {
-                    let field = quote(field);
-                    return Err(format!(
-                        "the name {field} is over {MAX_NAME} bytes; shorten it"
-                    ));
+                    let problem = format!("is over {MAX_NAME} bytes; shorten it");
+                    return Err(format!("the name {} {problem}", quote(field)));
                 }
                 Role::Name => self.names.push(names::from_cell(field).to_owned()),
                 Role::Date => self.dates.see(field),
@@ -101,37 +88,15 @@ impl<'a> Rows<'a> {
         Ok(())
     }
 
-    /// Why `fields` are no row of this table.
-    fn misfit(&self, line: &Line, fields: &[&str]) -> String {
-        let (found, width) = (filled_width(fields), self.layout.columns.0.len());
-        let fix = match self.layout.separator {
-            _ if !splits_into_numbers(&line.text) => "if it is a note, start it with #",
-            _ if found < width => "give it a value for each",
-            Separator::Comma => "remove the extra ones, or put quotes around a value with a comma",
-            Separator::Spaces => "remove the extra ones, or put quotes around a name with a space",
-            _ => "remove the extra ones",
-        };
-        let values = if found == 1 { "value" } else { "values" };
-        let (text, origin) = (quote(&line.text), &self.layout.origin);
-        format!("{text} has {found} {values}, but {origin} has {width} columns; {fix}")
-    }
-
     /// The bodies. A state file is spared the doubts: its checksum tells whether it was misread.
-    pub(super) fn finish(
-        mut self,
-        is_state_file: bool,
-        notes: Vec<String>,
-    ) -> Result<BodyFile, ReadError> {
-        self.file.notes = notes;
-        if self.file.bodies.is_empty() && !is_state_file {
-            let origin = &self.layout.origin;
-            return Err(ReadError::new(format!(
-                "no bodies: no row follows {origin}"
-            )));
+    pub(super) fn finish(mut self, layout: &Layout, is_state: bool) -> Result<BodyFile, ReadError> {
+        if self.file.bodies.is_empty() && !is_state {
+            let problem = format!("no bodies: no row follows {}", layout.origin);
+            return Err(ReadError::new(problem));
         }
         self.dates.keep_first(&mut self.file, &mut self.names)?;
-        if !is_state_file {
-            self.marks.check(self.layout.separator)?;
+        if !is_state {
+            self.marks.check(layout.separator)?;
             self.totals.map_or(Ok(()), Err)?;
             if let Some(index) = names::first_repeat(&self.names) {
                 self.file.notes.push(format!(
@@ -148,23 +113,30 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// Why `fields` are no row of this table.
+fn misfit(line: &Line, layout: &Layout, fields: &[&str]) -> String {
+    let (found, width) = (filled_width(fields), layout.columns.0.len());
+    let fix = match layout.separator {
+        _ if !splits_into_numbers(&line.text) => "if it is a note, start it with #",
+        _ if found < width => "give it a value for each",
+        Separator::Comma => "remove the extra ones, or put quotes around a value with a comma",
+        Separator::Spaces => "remove the extra ones, or put quotes around a name with a space",
+        _ => "remove the extra ones",
+    };
+    let values = if found == 1 { "value" } else { "values" };
+    let (text, origin) = (quote(&line.text), &layout.origin);
+    format!("{text} has {found} {values}, but {origin} has {width} columns; {fix}")
+}
+
 /// What spreadsheets call a row that sums up the others.
-const TOTALS: [&str; 8] = [
-    "total",
-    "totals",
-    "grand total",
-    "sum",
-    "summe",
-    "gesamt",
-    "average",
-    "mean",
-];
+const TOTALS: &str = "total,totals,grand total,sum,summe,gesamt,average,mean";
 
 /// The number in `field`, times `scale`.
 fn value(role: Role, field: &str, scale: f64) -> Result<f64, String> {
     let problem = match number::parse(field).map(|value| value * scale) {
         None if field.is_empty() => "is empty; fill it in, with 0 if that is meant",
-        None => "is not a number; write one such as -1.5 or 2e30",
+        None => "is not a number; write one such as -1500.5 or 2e30, with no unit or grouping",
+        Some(value) if value.is_nan() => "is a missing value; fill it in, or delete the row",
         Some(value) if !value.is_finite() => "is not finite; write a number below 1.7e308",
         Some(value) if role == Role::Mass && value < 0.0 => {
             "is negative; correct it, or use --columns if the mass is in another column"

@@ -34,6 +34,7 @@ const NAMES: [(Role, &str); 9] = [
 impl Role {
     /// The role that `word` names, and its rank: the lower, the surer.
     pub(crate) fn named(word: &str) -> Option<(Self, usize)> {
+        let word = bare(word);
         if word == "mass" {
             return Some((Self::Mass, 0));
         }
@@ -54,6 +55,12 @@ impl Role {
     }
 }
 
+/// The letters and digits of `text`, in lower case.
+pub(super) fn bare(text: &str) -> String {
+    let kept = text.chars().filter(|c| c.is_alphanumeric());
+    kept.flat_map(char::to_lowercase).collect()
+}
+
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = NAMES.iter().find(|(role, _)| role == self);
@@ -67,19 +74,17 @@ impl fmt::Display for Role {
 pub(crate) struct Columns(pub(crate) Vec<Role>);
 
 impl Columns {
-    pub(crate) fn find(&self, role: Role) -> Option<usize> {
-        self.0.iter().position(|&it| it == role)
+    pub(super) fn has(&self, role: Role) -> bool {
+        self.0.contains(&role)
     }
 
-    /// The first of the columns that no table can do without, and that is not there.
-    pub(crate) fn missing(&self) -> Option<&'static str> {
-        let needed = [
-            (Role::Mass, "mass"),
-            (Role::Position(0), "x"),
-            (Role::Position(1), "y"),
-        ];
-        let mut needed = needed.into_iter();
-        needed.find_map(|(role, name)| self.find(role).is_none().then_some(name))
+    /// The name of the first that is not there, of the mass, x, y and the `others`.
+    pub(super) fn missing(&self, others: &[Role]) -> Option<String> {
+        let mut needed = [Role::Mass, Role::Position(0), Role::Position(1)]
+            .iter()
+            .chain(others);
+        let role = needed.find(|role| !self.0.contains(role))?;
+        Some(role.to_string().replace('m', "mass"))
     }
 }
 
@@ -93,17 +98,13 @@ impl FromStr for Columns {
             let empty = part.trim().is_empty().then_some("");
             part.split_whitespace().chain(empty)
         }) {
-            let role = match word.to_lowercase().as_str() {
-                "_" | "id" => Role::Skip,
-                name => Role::named(&name.replace('_', ""))
-                    .map(|(role, _)| role)
-                    .ok_or_else(|| {
-                        format!(
-                            "{} is no column; use m, x, y, z, vx, vy, vz, name, date, \
-                             or _ to skip one",
-                            quote(word)
-                        )
-                    })?,
+            let role = match Role::named(word) {
+                Some((role, _)) => role,
+                None if word == "_" || bare(word) == "id" => Role::Skip,
+                None => {
+                    let names = "m, x, y, z, vx, vy, vz, name, date, or _ to skip one";
+                    return Err(format!("{} is no column; use {names}", quote(word)));
+                }
             };
             if role != Role::Skip && roles.contains(&role) {
                 return Err(format!("{role} is named twice; use _ to skip a column"));
@@ -111,17 +112,10 @@ impl FromStr for Columns {
             roles.push(role);
         }
         let columns = Self(roles);
-        match columns.missing() {
+        match columns.missing(&[]) {
             Some(name) => Err(format!("{name} is missing; m, x and y are needed")),
             None => Ok(columns),
         }
-    }
-}
-
-impl fmt::Display for Columns {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<String> = self.0.iter().map(Role::to_string).collect();
-        f.write_str(&names.join(","))
     }
 }
 

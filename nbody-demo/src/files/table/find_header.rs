@@ -11,33 +11,20 @@ pub(super) fn take_header(
     titles: &mut Vec<Line>,
     first: Option<&FirstRow>,
     source: &mut Source<'_>,
-    notes: &mut Vec<String>,
 ) -> Option<Header> {
     let splitter = &mut source.splitter;
     let mut find = |accept: &mut dyn FnMut(Header, &mut Splitter) -> Option<Header>| {
         let mut lines = titles.iter().rev();
-        lines.find_map(|line| {
-            let mut headers = headers_in(line, splitter).into_iter();
-            headers.find_map(|header| accept(header, splitter))
-        })
+        lines.find_map(|line| headers_in(line, splitter).find_map(|it| accept(it, splitter)))
     };
     // A header that does not fit the first row is still the header: that row is bad.
-    let header = find(&mut |header, splitter| first?.under(header, splitter))
-        .or_else(|| {
-            find(&mut |header, _| {
-                let is_title = header.separator == Separator::Spaces && header.is_prose();
-                (header.names(Role::Mass) && !is_title).then_some(header)
-            })
-        })
-        .or_else(|| unknown_header(titles.last()?, first?, splitter));
-    let Some(header) = header else {
-        let header = header_in_comments(first?, source)?;
-        notes.push(format!(
-            "the comment on line {} names the columns",
-            header.line
-        ));
-        return Some(header);
+    let mut has_mass = |header: Header, _: &mut Splitter| {
+        let is_title = header.separator == Separator::Spaces && header.is_prose();
+        (header.names(Role::Mass) && !is_title).then_some(header)
     };
+    let header = find(&mut |header, splitter| first?.under(header, splitter))
+        .or_else(|| find(&mut has_mass))
+        .or_else(|| unknown_header(titles.last()?, first?, splitter))?;
     while let Some(line) = titles.pop_if(|line| line.number >= header.line) {
         if line.number > header.line {
             source.put_back(line);
@@ -46,11 +33,10 @@ pub(super) fn take_header(
     Some(header)
 }
 
-/// The ways to read `line` as a header that names at least x and y.
-fn headers_in(line: &Line, splitter: &mut Splitter) -> Vec<Header> {
+/// The ways to read `line` as a header that says where the bodies are.
+fn headers_in(line: &Line, splitter: &mut Splitter) -> impl Iterator<Item = Header> + use<> {
     let headers = Separator::ALL.map(|separator| Header::new(line, separator, splitter));
-    let has_axes = |it: &Header| it.names(Role::Position(0)) && it.names(Role::Position(1));
-    headers.into_iter().filter(has_axes).collect()
+    headers.into_iter().filter(Header::has_places)
 }
 
 /// `line` as a header, if it has the shape of one although it lacks x or y.
@@ -62,11 +48,14 @@ fn unknown_header(line: &Line, first: &FirstRow, splitter: &mut Splitter) -> Opt
 }
 
 /// The comments above the table as a header, if they name its columns.
-fn header_in_comments(first: &FirstRow, source: &mut Source<'_>) -> Option<Header> {
+pub(super) fn header_in_comments(
+    first: &FirstRow,
+    source: &mut Source<'_>,
+) -> Result<Option<Header>, ReadError> {
     let splitter = &mut source.splitter;
     let mut header_in = |number, text| {
-        let headers = headers_in(&Line { number, text }, splitter).into_iter();
-        let mut headers = headers.filter(|header| !header.is_prose());
+        let headers = headers_in(&Line { number, text }, splitter);
+        let mut headers = headers.filter(|it| it.has_elements() || !it.is_prose());
         headers.find_map(|header| first.under(header, splitter))
     };
     let above = source.comments.iter();
@@ -74,48 +63,43 @@ fn header_in_comments(first: &FirstRow, source: &mut Source<'_>) -> Option<Heade
     // A plain list, perhaps after a label; or names among other words, as in `1:x 2:y 3:m`.
     let on_one_line = above.iter().rev().find_map(|Line { number, text }| {
         let list = text.split_once(':').map_or(&**text, |(_, list)| list);
-        header_in(*number, list.trim_start_matches('#').to_owned()).or_else(|| {
-            let names: Vec<&str> = quantities_in(text).collect();
-            let mut header = header_in(*number, names.join(" "))?;
-            header.is_from_sentence = true;
-            Some(header)
+        let plain = header_in(*number, list.trim_start_matches('#').to_owned());
+        plain.map(Ok).or_else(|| {
+            let header = header_in(*number, quantities_in(text).join(" "))?;
+            Some(check_is_list(*number, text).map(|()| header))
         })
     });
-    on_one_line.or_else(|| {
-        let one_each = above.iter().filter_map(|it| quantities_in(&it.text).next());
-        header_in(
-            above.first()?.number,
-            one_each.collect::<Vec<_>>().join(" "),
-        )
-    })
+    let header = on_one_line.transpose()?.or_else(|| {
+        let first_name = |it: &&Line| quantities_in(&it.text).first().map(|&it| it.to_owned());
+        let one_each: Vec<String> = above.iter().filter_map(first_name).collect();
+        header_in(above.first()?.number, one_each.join(" "))
+    });
+    let note = |it: &Header| format!("the comment on line {} names the columns", it.line);
+    source.notes.extend(header.as_ref().map(note));
+    Ok(header)
 }
 
-/// Refuses a `header` that was picked out of a sentence, unless it puts the mass first as is usual.
+/// Refuses names that were picked out of a sentence, unless it puts the mass first as is usual.
 /// A sentence need not mention the columns in their order.
-pub(super) fn check_is_list(header: &Header, source: &Source<'_>) -> Result<(), ReadError> {
-    let Some(comment) = source.comments.iter().find(|it| it.number == header.line) else {
-        return Ok(());
-    };
-    let names: Vec<&str> = quantities_in(&comment.text).collect();
-    let from_first_name = words(&comment.text).skip_while(|it| !is_quantity(it));
-    let others: Vec<&str> = from_first_name.filter(|it| !is_quantity(it)).collect();
+fn check_is_list(line: usize, text: &str) -> Result<(), ReadError> {
+    let names = quantities_in(text);
+    let from_first_name = words(text).skip_while(|it| slot(it).is_none());
+    let others: Vec<&str> = from_first_name.filter(|it| slot(it).is_none()).collect();
     let is_numbered = others.iter().filter(|it| is_number(it)).count() + 1 >= names.len();
-    let starts_with_mass = names.first().and_then(|it| role_of(it)) == Some(Role::Mass);
-    if !header.is_from_sentence || others.is_empty() || is_numbered || starts_with_mass {
+    if others.is_empty() || is_numbered || slot(names[0]) == Role::Mass.slot() {
         return Ok(());
     }
+    let (text, names) = (quote(text.trim()), names.join(","));
     let problem = format!(
-        "the comment {} may give the order of the columns, or only mention them; add a header, \
-         or name them, perhaps with --columns {}",
-        quote(comment.text.trim()),
-        names.join(",")
+        "the comment {text} may give the order of the columns, or only mention them; add a \
+         header, or name them, perhaps with --columns {names}"
     );
-    Err(ReadError::at(header.line, problem))
+    Err(ReadError::at(line, problem))
 }
 
 /// The words of `text` that name a mass, a position or a velocity.
-fn quantities_in(text: &str) -> impl Iterator<Item = &str> {
-    words(text).filter(|word| is_quantity(word))
+fn quantities_in(text: &str) -> Vec<&str> {
+    words(text).filter(|word| slot(word).is_some()).collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -123,10 +107,6 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| !word.is_empty())
 }
 
-fn role_of(word: &str) -> Option<Role> {
-    Role::named(&word.to_lowercase()).map(|(role, _)| role)
-}
-
-fn is_quantity(word: &str) -> bool {
-    role_of(word).and_then(Role::slot).is_some()
+fn slot(word: &str) -> Option<usize> {
+    Role::named(word)?.0.slot()
 }

@@ -13,11 +13,15 @@ pub(super) struct FirstRow {
 impl FirstRow {
     pub(super) fn new(line: &Line, splitter: &mut Splitter) -> Option<Self> {
         let separator = splitter.row_separator(&line.text)?;
-        Some(Self {
+        Some(Self::split(line, separator, splitter))
+    }
+
+    fn split(line: &Line, separator: Separator, splitter: &mut Splitter) -> Self {
+        Self {
             line: line.clone(),
             separator,
             width: filled_width(&splitter.split(&line.text, separator)),
-        })
+        }
     }
 
     /// `line`, if it has numbers where `columns` wants them, however much text stands beside them.
@@ -32,12 +36,7 @@ impl FirstRow {
             let mut cells = columns.0.iter().zip(&fields);
             fits(&fields, width) && cells.all(|(role, it)| role.slot().is_none() || is_number(it))
         })?;
-        let line = line.clone();
-        Some(Self {
-            line,
-            separator,
-            width,
-        })
+        Some(Self::split(line, separator, splitter))
     }
 
     /// `header`, with the separator of the rows, if this row has a field for each of its columns.

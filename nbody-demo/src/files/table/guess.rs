@@ -1,9 +1,9 @@
 //! The columns of a table that has no header, from its first rows.
 //!
-//! The usual order, mass first, is assumed unless the values speak against it. Another order is
-//! chosen only when the usual one is impossible. In between, the user is asked.
+//! The usual order, mass first, is assumed unless another column would do as well for the mass.
+//! Another order is chosen only when the usual one is impossible. In between, the user is asked.
 
-use super::{Columns, Count, FirstRow, Layout};
+use super::{Count, FirstRow, Layout};
 use crate::files::{
     error::{ReadError, quote},
     text::{Separator, Source, filled_width, fits, number},
@@ -20,71 +20,56 @@ pub(super) fn layout(
     source: &mut Source<'_>,
     first: &FirstRow,
     count: Option<Count>,
-    notes: &mut Vec<String>,
 ) -> Result<Layout, ReadError> {
-    let lines = source.peek(count.map_or(SAMPLE, |count| count.bodies.clamp(1, SAMPLE)))?;
-    let number = first.line.number;
+    let lines = source.peek(count.map_or(SAMPLE, |count| count.bodies.clamp(1, SAMPLE)));
+    let (number, shown, width) = (first.line.number, quote(&first.line.text), first.width);
+    let refuse = |problem: &str| Err(ReadError::at(number, format!("{shown} {problem}")));
     let text = first.line.text.trim().trim_end_matches(',');
     if text.starts_with(['[', '(', '{']) && text.ends_with([']', ')', '}']) {
-        let problem = format!("{} is in brackets; remove them from every row", quote(text));
-        return Err(ReadError::at(number, problem));
+        return refuse("is in brackets; remove them from every row");
     }
     let mut sample: Vec<Vec<String>> = Vec::new();
     for line in &lines {
         let fields = source.splitter.split(&line.text, first.separator);
-        if fits(&fields, first.width) {
-            sample.push(
-                fields[..first.width]
-                    .iter()
-                    .map(|&it| it.to_owned())
-                    .collect(),
-            );
+        if fits(&fields, width) {
+            sample.push(fields[..width].iter().map(|&it| it.to_owned()).collect());
         }
     }
     // Where the first row is the odd one out, it is the one to blame.
-    if let ([_], [_, second, _, ..]) = (&sample[..], &lines[..]) {
-        let width = filled_width(&source.splitter.split(&second.text, first.separator));
-        let problem = format!(
-            "{} has {} values, but line {} has {width}; give every row the same columns",
-            quote(&first.line.text),
-            first.width,
+    if let ([_], [_, second, more @ ..]) = (&sample[..], &lines[..])
+        && let other = filled_width(&source.splitter.split(&second.text, first.separator))
+        && (other > width || !more.is_empty())
+    {
+        return refuse(&format!(
+            "has {width} values, but line {} has {other}; give every row the same columns, \
+             or if this is no body, start it with #",
             second.number
-        );
-        return Err(ReadError::at(number, problem));
+        ));
     }
     // A data frame whose columns have no names is saved with their numbers for a header.
     let mut cells = sample[0].iter().skip_while(|it| it.is_empty()).enumerate();
-    if first.separator == Separator::Comma
-        && lines.len() > 1
-        && cells.all(|(i, it)| *it == i.to_string())
-    {
-        let problem = format!(
-            "{} may be a body, or the numbers of the columns; \
-             delete the line, or keep it as a body by passing --columns",
-            quote(&first.line.text)
-        );
-        return Err(ReadError::at(number, problem));
+    let may_be_frame = first.separator == Separator::Comma && lines.len() > 1;
+    if may_be_frame && cells.all(|(i, it)| *it == i.to_string()) {
+        return refuse("may be a body, or the columns' numbers; delete it, or pass --columns");
     }
 
-    let columns = columns(&sample).map_err(|problem| ReadError::at(number, problem))?;
-    let spelt = columns.to_string().replace(',', " ").replace('_', "id");
-    notes.push(format!(
+    let at_first = |problem| ReadError::at(number, problem);
+    let list = columns(&sample).map_err(at_first)?;
+    let spelt = list.replace(',', " ").replace('_', "id");
+    source.notes.push(format!(
         "there is no header, so the columns are assumed to be {spelt}; --columns overrides this"
     ));
-    Ok(Layout::new(
-        first.separator,
-        columns,
-        format!("line {number}"),
-    ))
+    let (columns, origin) = (list.parse().map_err(at_first)?, format!("line {number}"));
+    Ok(Layout::new(first.separator, columns, origin))
 }
 
-/// The columns of `rows`, which are all equally long, or why they cannot be told.
-fn columns(rows: &[Vec<String>]) -> Result<Columns, String> {
+/// The `--columns` of `rows`, which are all equally long, or why they cannot be told.
+fn columns(rows: &[Vec<String>]) -> Result<String, String> {
     let width = rows.first().map_or(0, Vec::len);
     let cells = |index: usize| rows.iter().map(move |row| row[index].as_str());
     let values = |index| cells(index).filter_map(number::parse).collect::<Column>();
     let is_empty = |index| cells(index).all(str::is_empty);
-    let is_value = |cell: &&str| number::is_number(cell) || number::starts_like_one(cell);
+    let is_value = |cell: &&str| number::is_number(cell) || number::looks_like_one(cell);
     let is_numeric = |&index: &usize| 2 * cells(index).filter(is_value).count() >= rows.len();
 
     // Text between the numbers is taken for a bad value, and refused with its row.
@@ -94,11 +79,8 @@ fn columns(rows: &[Vec<String>]) -> Result<Columns, String> {
     let mut words = vec!["_"; width];
     let mut has_more_text = false;
     for index in (0..start).chain(end..width).filter(|&it| !is_empty(it)) {
-        let word = if cells(index).all(is_date) {
-            "date"
-        } else {
-            "name"
-        };
+        let are_dates = cells(index).all(is_date);
+        let word = if are_dates { "date" } else { "name" };
         if words.contains(&word) {
             has_more_text = true;
         } else {
@@ -113,47 +95,43 @@ fn columns(rows: &[Vec<String>]) -> Result<Columns, String> {
         }
         words.join(",")
     };
-    let orders = orders(&numeric.iter().map(|&it| values(it)).collect::<Vec<_>>());
-    let options: Vec<String> = orders
-        .iter()
-        .map(|it| format!("--columns {}", spell(it)))
-        .collect();
-    match &orders[..] {
-        [order] if !has_more_text => spell(order).parse(),
-        [] => Err(format!(
-            "there is no header, and no usual layout has {} numbers in a row; add a header, \
-             or name all {width} columns as in --columns m,x,y,z,vx,vy,vz (_ skips one)",
-            numeric.len()
-        )),
-        _ => Err(format!(
-            "there is no header, and the {width} columns can be read in more than one way; \
-             add a header, or name them, perhaps with {}",
-            options.join(" or ")
-        )),
+    let columns: Vec<Column> = numeric.iter().map(|&it| values(it)).collect();
+    let mut orders = orders(&columns);
+    if let ([order], false) = (&orders[..], has_more_text) {
+        return Ok(spell(order));
     }
+    // An order that would only be refused in its turn is no advice.
+    orders.retain(|it| (it.split(',').zip(&columns)).all(|(is, it)| is != "m" || can_be_mass(it)));
+    let options: Vec<String> = orders.iter().map(|it| spell(it)).collect();
+    let advice = match &options[..] {
+        [] => "m,x,y,z,vx,vy,vz, where _ skips one and the mass cannot be left out",
+        _ => &options.join(" or --columns "),
+    };
+    Err(format!(
+        "there is no header, and the values do not settle what the {width} columns hold; \
+         add a header, or name them all, as in --columns {advice}"
+    ))
 }
 
 /// The orders that numeric columns may be in.
 fn orders(columns: &[Column]) -> Vec<String> {
-    let list = |orders: &[&str]| orders.iter().map(|&it| it.to_owned()).collect();
+    let list = |orders: &str| orders.split(' ').map(str::to_owned).collect();
     let is_numbered = || counts_rows(&columns[0]) && can_be_mass(&columns[1]);
     match columns.len() {
-        3 => list(&["m,x,y", "x,y,m"]),
-        4 if is_numbered() => list(&["_,m,x,y", "m,x,y,z"]),
+        3 => list("m,x,y x,y,m"),
+        4 if is_numbered() => list("_,m,x,y m,x,y,z"),
         4 => place_mass(columns, "x,y,z"),
-        5 if is_numbered() => list(&["_,m,x,y,z", "m,x,y,vx,vy"]),
+        5 if is_numbered() => list("_,m,x,y,z m,x,y,vx,vy"),
         5 => place_mass(columns, "x,y,vx,vy"),
-        6 => list(&["_,m,x,y,vx,vy", "m,_,x,y,vx,vy"]),
+        6 => list("_,m,x,y,vx,vy m,_,x,y,vx,vy"),
+        // Row numbers, and perhaps no mass at all.
+        7 if columns[0].len() >= 5 && counts_rows(&columns[0]) => Vec::new(),
         7 => place_mass(columns, "x,y,z,vx,vy,vz"),
         8 if holds_ids(&columns[0]) => {
             let rest = orders(&columns[1..]);
             rest.iter().map(|order| format!("_,{order}")).collect()
         }
-        8 => list(&[
-            "m,_,x,y,z,vx,vy,vz",
-            "_,m,x,y,z,vx,vy,vz",
-            "m,x,y,z,vx,vy,vz,_",
-        ]),
+        8 => list("m,_,x,y,z,vx,vy,vz _,m,x,y,z,vx,vy,vz m,x,y,z,vx,vy,vz,_"),
         _ => Vec::new(),
     }
 }
@@ -165,31 +143,51 @@ fn place_mass(columns: &[Column], others: &str) -> Vec<String> {
         words.insert(index, "m");
         words.join(",")
     };
-    let first = &columns[0];
-    let last = columns.len() - 1;
+    let (first, last) = (&columns[0], columns.len() - 1);
     let places = if last == 6 { &[3, 6][..] } else { &[last] };
-    // A place is a rival if it is positive throughout, unlike the two columns that would then be
-    // of its kind.
-    let mut rivals = Vec::new();
-    for &place in places.iter().filter(|&&it| is_positive(&columns[it])) {
-        let peers = || columns[place - 2..place].iter().flatten();
-        let least = columns[place].iter().copied().fold(f64::MAX, f64::min);
-        let largest_peer = peers().fold(0.0, |largest, it| it.abs().max(largest));
-        if place == last && least > 1e12 * largest_peer.max(1.0) && last > 3 {
-            // No speed is that much larger than the other speeds: these are kilograms.
-            return vec![with_mass_at(place)];
-        }
-        let stands_out = peers().any(|&it| it <= 0.0);
-        let is_no_chance = first.len() >= 5 || (place == last && least >= largest_peer);
-        let equal_masses = first.iter().all(|&it| it == first[0] && it > 0.0);
-        if stands_out && (!is_positive(first) || (is_no_chance && !equal_masses)) {
-            rivals.push(place);
-        }
+    // No speed is that much larger than the other speeds: these are kilograms, whatever their sign.
+    let huge = 1e12 * largest(&columns[last - 2..last]).max(1.0);
+    let mut values = columns[last].iter().filter(|&&it| it != 0.0).peekable();
+    if last > 3 && values.peek().is_some() && values.all(|it| it.abs() > huge) {
+        return vec![with_mass_at(last)];
     }
-    if rivals.is_empty() || can_be_mass(first) {
-        rivals.insert(0, 0);
+    let mut found = places.to_vec();
+    found.retain(|&place| is_rival(columns, place));
+    if can_be_mass(first) {
+        found.insert(0, 0);
+    } else if found.is_empty() {
+        // No column will do. The error is to blame the one that is nearest to being all positive.
+        let has_negative = |it: usize| columns[it].iter().any(|&it| it < 0.0);
+        let spoilt = (places.iter()).filter(|&&it| has_negative(0) && has_negative(it));
+        let faults = |&&it: &&usize| columns[it].iter().filter(|&&it| it <= 0.0).count();
+        found.extend([&0].into_iter().chain(spoilt).min_by_key(faults));
     }
-    rivals.into_iter().map(with_mass_at).collect()
+    found.into_iter().map(with_mass_at).collect()
+}
+
+/// Whether the column at `place` would do for the mass as well as the first. If the mass is first,
+/// that column is the last axis of a vector, and should be like the two before it, its peers.
+fn is_rival(columns: &[Column], place: usize) -> bool {
+    let (first, column, peers) = (&columns[0], &columns[place], &columns[place - 2..place]);
+    let is_constant = |column: &[f64]| column.iter().all(|&it| it == column[0]);
+    if !is_positive(column) || (is_positive(first) && is_constant(first)) {
+        return false;
+    }
+    let (rows, is_last) = (first.len(), place + 1 == columns.len());
+    let is_above = is_last && column.iter().all(|&it| it >= largest(peers));
+    if !peers.iter().all(|it| is_positive(it)) && (!is_positive(first) || rows >= 5 || is_above) {
+        return true;
+    }
+    // Signs tell nothing in a box that starts at 0. Only its size can show that the first is no x.
+    let may_be_x = (1e-2..1e2).contains(&(largest(&columns[..1]) / largest(&columns[1..3])));
+    let is_no_chance = rows >= 5 || columns.len() == 4 || (rows >= 3 && is_constant(column));
+    can_be_mass(first) && may_be_x && is_no_chance
+}
+
+/// The largest magnitude in `columns`.
+fn largest(columns: &[Column]) -> f64 {
+    let values = columns.iter().flatten();
+    values.fold(0.0, |largest, it| it.abs().max(largest))
 }
 
 /// Whether `text` is like `2024-01-02` or `1/2/24`.

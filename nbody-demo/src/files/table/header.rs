@@ -1,8 +1,8 @@
 //! A line that names the columns.
 
-use super::{Columns, Layout, Role, units};
+use super::{Columns, Layout, Role, bare, units, unread};
 use crate::files::{
-    error::{ReadError, quote},
+    error::quote,
     text::{Line, Separator, Splitter, filled_width, is_number},
 };
 
@@ -23,36 +23,26 @@ impl Heading {
         let mut cuts: Vec<usize> = cuts.map(|(cut, _)| cut).take(4).collect();
         cuts.push(name.len());
         let claim = cuts.into_iter().rev().find_map(|cut| {
-            let claim = Role::named(&bare(&name[..cut]))?;
+            let claim = Role::named(&name[..cut])?;
             let rest = name[cut..].trim_matches(|c: char| c.is_whitespace() || "_/,".contains(c));
             let rest = rest.strip_prefix("in ").unwrap_or(rest);
             let is_unit = bare(rest).is_empty() || units::size(claim.0, rest).is_some();
             is_unit.then_some((claim, rest))
         });
         // The brackets may also hold the axis: `position (x)`, `pos[0]`.
-        let whole = Role::named(&bare(text));
-        let unit = claim
-            .map(|(_, rest)| rest)
-            .filter(|rest| !bare(rest).is_empty());
+        let whole = Role::named(text);
+        let unit = claim.map(|it| it.1).filter(|it| !bare(it).is_empty());
+        let unit = whole.map_or(unit.unwrap_or(bracketed), |_| "");
         Self {
             text: text.to_owned(),
             claim: whole.or(claim.map(|(claim, _)| claim)),
-            unit: match whole {
-                Some(_) => String::new(),
-                None => unbracket(unit.unwrap_or(bracketed)).to_owned(),
-            },
+            unit: unbracket(unit).to_owned(),
         }
     }
 
     fn role(&self) -> Role {
         self.claim.map_or(Role::Skip, |(role, _)| role)
     }
-}
-
-/// The letters and digits of `text`, in lower case.
-fn bare(text: &str) -> String {
-    let kept = text.chars().filter(|c| c.is_alphanumeric());
-    kept.flat_map(char::to_lowercase).collect()
 }
 
 fn unbracket(text: &str) -> &str {
@@ -64,8 +54,6 @@ fn unbracket(text: &str) -> &str {
 pub(super) struct Header {
     pub(super) line: usize,
     pub(super) separator: Separator,
-    /// Whether the names were picked out from among other words.
-    pub(super) is_from_sentence: bool,
     headings: Vec<Heading>,
 }
 
@@ -88,7 +76,6 @@ impl Header {
         Self {
             line: line.number,
             separator,
-            is_from_sentence: false,
             headings: cells.iter().map(|cell| Heading::new(cell)).collect(),
         }
     }
@@ -106,6 +93,16 @@ impl Header {
         self.headings.iter().any(|it| it.role() == role)
     }
 
+    pub(super) fn has_elements(&self) -> bool {
+        let texts = self.headings.iter().map(|it| &*it.text);
+        !self.names(Role::Position(0)) && unread::are_elements(texts)
+    }
+
+    /// Whether it says where the bodies are: by x and y, or by orbital elements.
+    pub(super) fn has_places(&self) -> bool {
+        (self.names(Role::Position(0)) && self.names(Role::Position(1))) || self.has_elements()
+    }
+
     /// Whether this is more likely a sentence that mentions x and y.
     pub(super) fn is_prose(&self) -> bool {
         !self.names(Role::Velocity(0)) && 3 * self.known() < 2 * self.width()
@@ -119,10 +116,11 @@ impl Header {
                 || unbracket(field).is_empty()
                 || units::size(heading.role(), field).is_some()
         };
+        let cells = || self.headings.iter().zip(fields);
         let is_units = filled_width(fields) <= self.width()
             && !fields.iter().any(|field| is_number(field))
-            && fields.iter().filter(|it| !it.is_empty()).count() > 1
-            && self.headings.iter().zip(fields).all(is_unit);
+            && cells().any(|(it, field)| it.role().slot().is_some() && !field.is_empty())
+            && cells().all(is_unit);
         for (heading, field) in self.headings.iter_mut().zip(fields) {
             if is_units && heading.unit.is_empty() {
                 heading.unit = unbracket(field).to_owned();
@@ -136,9 +134,8 @@ impl Header {
         &self,
         first_row: &[&str],
         notes: &mut Vec<String>,
-    ) -> Result<Layout, ReadError> {
-        let at_header = |problem| ReadError::at(self.line, problem);
-        let mut columns = self.columns().map_err(at_header)?;
+    ) -> Result<Layout, String> {
+        let mut columns = self.columns()?;
         let cells = || self.headings.iter().enumerate();
 
         // An `id` column, or one without a heading, holds names if it holds text.
@@ -146,19 +143,29 @@ impl Header {
             let value = first_row.get(index).filter(|it| !it.is_empty());
             ["", "id"].contains(&&*bare(&heading.text)) && value.is_some_and(|it| !is_number(it))
         };
-        if let (None, Some((index, _))) = (columns.find(Role::Name), cells().find(holds_names)) {
+        if let (false, Some((index, _))) = (columns.has(Role::Name), cells().find(holds_names)) {
             columns.0[index] = Role::Name;
         }
 
         let ignored = cells().filter(|(i, it)| columns.0[*i] == Role::Skip && !it.text.is_empty());
-        let ignored: Vec<String> = ignored.map(|(_, it)| quote(&it.text)).take(20).collect();
+        let ignored: Vec<&Heading> = ignored.map(|(_, it)| it).collect();
         if !ignored.is_empty() {
-            notes.push(format!("columns that are not used: {}", ignored.join(", ")));
+            let shown: Vec<_> = ignored.iter().map(|it| quote(&it.text)).take(20).collect();
+            notes.push(format!("columns that are not used: {}", shown.join(", ")));
         }
-        if columns.find(Role::Velocity(0)).is_none() {
+        if !columns.has(Role::Velocity(0)) {
+            let is_motion = |it: &&Heading| unread::is_motion(&it.text, &it.unit);
+            if let Some(motion) = ignored.into_iter().find(is_motion) {
+                return Err(format!(
+                    "the column {} seems to hold motion, but there is no vx and vy; give the \
+                     velocities along the axes these names (a momentum must be divided by the \
+                     mass), or name the columns with --columns, where _ skips one",
+                    quote(&motion.text)
+                ));
+            }
             notes.push("the header has no vx and vy, so the bodies start at rest".to_owned());
         }
-        if columns.find(Role::Position(2)).is_none() {
+        if !columns.has(Role::Position(2)) {
             notes.push("the header has no z, so the bodies start in the plane z = 0".to_owned());
         }
 
@@ -166,49 +173,44 @@ impl Header {
         let units: Vec<_> = units.filter(|(_, unit)| !unit.is_empty()).collect();
         let origin = format!("the header on line {}", self.line);
         Ok(Layout {
-            scales: units::reconcile(&units, notes).map_err(at_header)?,
+            scales: units::reconcile(&units, notes)?,
             ..Layout::new(self.separator, columns, origin)
         })
     }
 
     /// Gives each role to the heading with the best claim to it.
     fn columns(&self) -> Result<Columns, String> {
+        if self.has_elements() {
+            let fix = "give each body's position and velocity instead, as x, y, z, vx, vy, vz";
+            return Err(format!("orbital elements are not read; {fix}"));
+        }
         let mut columns = Columns(vec![Role::Skip; self.width()]);
-        let mut claims: Vec<_> = (self.headings.iter().enumerate())
-            .filter_map(|(index, heading)| Some((heading.claim?, index)))
-            .collect();
+        let claims = self.headings.iter().zip(0..);
+        let mut claims: Vec<_> = claims.filter_map(|(it, i)| Some((it.claim?, i))).collect();
         claims.sort_by_key(|&((_, rank), _)| rank);
-        let mut winners: Vec<(Role, usize)> = Vec::new();
         for ((role, rank), index) in claims {
-            match winners.iter().find(|(taken, _)| *taken == role) {
-                None => {
-                    winners.push((role, index));
-                    columns.0[index] = role;
-                }
-                Some(&(_, first))
-                    if role.slot().is_some()
-                        && self.headings[first].claim == Some((role, rank)) =>
-                {
-                    return Err(format!(
-                        "columns {} and {} are both called {}; \
-                         rename one, or name the columns with --columns",
-                        first + 1,
-                        index + 1,
-                        quote(&self.headings[index].text)
-                    ));
-                }
-                Some(_) => {}
+            let Some(first) = columns.0.iter().position(|&it| it == role) else {
+                columns.0[index] = role;
+                continue;
+            };
+            if role.slot().is_some() && self.headings[first].claim == Some((role, rank)) {
+                let (name, a, b) = (quote(&self.headings[index].text), first + 1, index + 1);
+                return Err(format!(
+                    "columns {a} and {b} are both called {name}; \
+                     rename one, or name the columns with --columns"
+                ));
             }
         }
 
         // Some velocities without the others point to a misspelt heading.
-        let has = |role| columns.find(role).is_some();
-        let axes = if has(Role::Position(2)) { 3 } else { 2 };
-        let moves = (0..3).any(|axis| has(Role::Velocity(axis)));
-        let lost_speed = (0..axes).find(|&axis| moves && !has(Role::Velocity(axis)));
-        let lost_z = (axes == 2 && has(Role::Velocity(2))).then_some("z");
-        let missing = (columns.missing().or(lost_z)).or(lost_speed.map(|i| ["vx", "vy", "vz"][i]));
-        let Some(missing) = missing else {
+        let [vx, vy, vz] = [0, 1, 2].map(Role::Velocity);
+        let all = [vx, vy, vz, Role::Position(2)];
+        let needed = match all.map(|role| columns.has(role)) {
+            [false, false, false, _] => 0,
+            [_, _, false, false] => 2,
+            _ => 4,
+        };
+        let Some(missing) = columns.missing(&all[..needed]) else {
             return Ok(columns);
         };
         let found: Vec<&str> = self.headings.iter().map(|it| it.text.as_str()).collect();

@@ -2,6 +2,7 @@
 //!
 //! Above the first row may stand titles, a count of the bodies, a header and its units.
 
+mod blocks;
 mod columns;
 mod count;
 mod find_header;
@@ -9,20 +10,22 @@ mod first_row;
 mod guess;
 mod header;
 mod units;
+mod unread;
 
 pub(crate) use self::columns::Columns;
+use self::{
+    columns::bare,
+    find_header::{header_in_comments, take_header},
+    first_row::FirstRow,
+    header::Header,
+};
 pub(super) use self::{
     columns::{Layout, Role},
     count::Count,
 };
-use self::{
-    find_header::{check_is_list, take_header},
-    first_row::FirstRow,
-    header::Header,
-};
 use super::{
     error::{ReadError, and_the_rest, quote},
-    text::{Line, Source, Splitter, filled_width, is_number},
+    text::{Line, Source, filled_width, is_number},
 };
 
 /// How many lines of text may stand above the first row.
@@ -39,41 +42,51 @@ impl Table {
     pub(super) fn read(
         source: &mut Source<'_>,
         columns: Option<&Columns>,
-        notes: &mut Vec<String>,
     ) -> Result<Self, ReadError> {
+        if let Some(table) = blocks::join(source)? {
+            return Ok(table);
+        }
         let (mut titles, first) = find_first_row(source, columns)?;
         if let Some(first) = &first {
             put_back_bad_rows(&mut titles, first, source);
         }
-        let mut header = take_header(&mut titles, first.as_ref(), source, notes);
-        if let Some(header) = &mut header {
-            take_units(header, source)?;
+        let mut header = take_header(&mut titles, first.as_ref(), source);
+        if let (None, Some(first), None) = (&header, &first, columns) {
+            header = header_in_comments(first, source)?;
         }
-        let count = take_count(&mut titles, &mut source.splitter);
+        if let Some(header) = &mut header
+            && let Some(line) = source.next()?
+            && !header.take_units(&source.splitter.split(&line.text, header.separator))
+        {
+            source.put_back(line);
+        }
+        let count = (titles.iter()).find_map(|line| Count::new(line, &mut source.splitter));
+        titles.retain(|line| count.is_none_or(|count| count.line != line.number));
 
+        let named = |separator, it| Layout::new(separator, Columns::clone(it), "--columns".into());
         let layout = match (header, &first, columns) {
             (Some(header), _, Some(columns)) => {
-                notes.push(format!(
-                    "--columns overrides the header on line {}",
-                    header.line
-                ));
-                Layout::new(header.separator, columns.clone(), "--columns".to_owned())
+                let note = format!("--columns overrides the header on line {}", header.line);
+                source.notes.push(note);
+                named(header.separator, columns)
             }
             (Some(header), _, None) => {
-                check_is_list(&header, source)?;
                 let row = first.as_ref().map_or("", |first| &first.line.text);
-                header.layout(&source.splitter.split(row, header.separator), notes)?
+                let row = source.splitter.split(row, header.separator);
+                let layout = header.layout(&row, &mut source.notes);
+                layout.map_err(|problem| ReadError::at(header.line, problem))?
             }
-            (None, Some(first), Some(columns)) => {
-                Layout::new(first.separator, columns.clone(), "--columns".to_owned())
-            }
-            (None, Some(first), None) => guess::layout(source, first, count, notes)?,
+            (None, Some(first), Some(columns)) => named(first.separator, columns),
+            (None, Some(first), None) => guess::layout(source, first, count)?,
             (None, None, _) => return Err(no_table(&titles, count, source)),
         };
-        if let Some(title) = titles.first() {
-            let more = and_the_rest(titles.len());
-            let (line, text) = (title.number, quote(&title.text));
-            notes.push(format!("line {line}, {text}, was skipped as a title{more}"));
+        if let Some(Count { line, .. }) = count.filter(|count| count.width >= 3) {
+            let note = format!("line {line} was read as a count; its other numbers are not used");
+            source.notes.push(note);
+        }
+        if let Some(Line { number, text }) = titles.first() {
+            let note = format!("line {number}, {}, was skipped as a title", quote(text));
+            source.notes.push(note + &and_the_rest(titles.len()));
         }
         Ok(Self { layout, count })
     }
@@ -84,25 +97,22 @@ fn find_first_row(
     source: &mut Source<'_>,
     columns: Option<&Columns>,
 ) -> Result<(Vec<Line>, Option<FirstRow>), ReadError> {
-    let mut titles = Vec::new();
+    let (mut titles, mut has_count) = (Vec::new(), false);
     while titles.len() <= MAX_TITLES {
         let Some(line) = source.next()? else { break };
         let named = columns.and_then(|it| FirstRow::with_columns(it, &line, &mut source.splitter));
-        let Some(row) = named.or_else(|| FirstRow::new(&line, &mut source.splitter)) else {
-            titles.push(line);
-            continue;
-        };
-        // A count may come with a few more numbers, such as the time and the dimension.
-        if titles.is_empty() && row.width < 5 && Count::new(&line, &mut source.splitter).is_some() {
-            let next = source.peek(1)?.pop();
-            let next = next.and_then(|next| FirstRow::new(&next, &mut source.splitter));
-            if next.is_some_and(|next| next.width >= 7) {
-                titles.push(line);
-                continue;
+        let count = Count::new(&line, &mut source.splitter);
+        if let Some(row) = named.or_else(|| FirstRow::new(&line, &mut source.splitter)) {
+            let is_header = |it| Header::new(it, row.separator, &mut source.splitter).has_places();
+            // A count may come with the parameters of a run, but not below a count or a header.
+            let may_be_count = !has_count && !titles.iter().any(is_header);
+            if !(may_be_count && count.is_some_and(|count| count.stands_apart(source))) {
+                source.put_back(line);
+                return Ok((titles, Some(row)));
             }
         }
-        source.put_back(line);
-        return Ok((titles, Some(row)));
+        has_count |= count.is_some();
+        titles.push(line);
     }
     Ok((titles, None))
 }
@@ -123,46 +133,21 @@ fn put_back_bad_rows(titles: &mut Vec<Line>, first: &FirstRow, source: &mut Sour
     }
 }
 
-/// Reads a row of units below the header, if there is one.
-fn take_units(header: &mut Header, source: &mut Source<'_>) -> Result<(), ReadError> {
-    if let Some(line) = source.next()?
-        && !header.take_units(&source.splitter.split(&line.text, header.separator))
-    {
-        source.put_back(line);
-    }
-    Ok(())
-}
-
-fn take_count(titles: &mut Vec<Line>, splitter: &mut Splitter) -> Option<Count> {
-    let count = titles.iter().find_map(|line| Count::new(line, splitter))?;
-    titles.retain(|line| line.number != count.line);
-    Some(count)
-}
-
 fn no_table(titles: &[Line], count: Option<Count>, source: &Source<'_>) -> ReadError {
     const EXPECTED: &str = "expected a row such as `m x y z vx vy vz` for each body";
+    if source.state.is_state_file() {
+        let problem = "the state file is cut short, before its first body; use a whole copy";
+        return ReadError::new(problem);
+    }
+    let is_full = titles.len() > MAX_TITLES;
+    let limit = is_full.then(|| format!(" after {MAX_TITLES} lines of text, which is the limit"));
+    let limit = limit.unwrap_or_default();
     match (titles.first(), count) {
-        _ if source.state.is_state_file() => {
-            ReadError::new("the state file is cut short, before its first body; use a whole copy")
+        (Some(Line { number, text }), _) => {
+            let problem = format!("found {} and no bodies{limit}; {EXPECTED}", quote(text));
+            ReadError::at(*number, problem)
         }
-        (None, Some(count)) => ReadError::at(
-            count.line,
-            format!("no bodies follow this count; {EXPECTED}"),
-        ),
-        (Some(line), _) if titles.len() > MAX_TITLES => ReadError::at(
-            line.number,
-            format!(
-                "found {} and no bodies after {MAX_TITLES} lines of text, which is the limit; \
-                 {EXPECTED}",
-                quote(&line.text)
-            ),
-        ),
-        (Some(line), _) => ReadError::at(
-            line.number,
-            format!("found {} and no bodies; {EXPECTED}", quote(&line.text)),
-        ),
-        (None, None) => ReadError::new(format!(
-            "no bodies: the file is empty, or all comments; {EXPECTED}"
-        )),
+        (_, Some(it)) => ReadError::at(it.line, format!("no bodies follow this count; {EXPECTED}")),
+        _ => ReadError::new(format!("no bodies: empty, or all comments; {EXPECTED}")),
     }
 }

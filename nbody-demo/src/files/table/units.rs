@@ -90,20 +90,18 @@ pub(super) fn reconcile(
         let (Some(slot), Some((first, common))) = (role.slot(), first_of(role)) else {
             continue;
         };
+        let (shown, goal) = (quote(unit), quote(common));
         match (size(role, unit), size(role, common)) {
             (Some(from), Some(to)) if from != to => {
                 scales[slot] = from / to;
-                let (unit, common) = (quote(unit), quote(common));
-                notes.push(format!("{role} was converted from {unit} to {common}"));
+                notes.push(format!("{role} was converted from {shown} to {goal}"));
             }
             (Some(_), Some(_)) => {}
             _ if unit.eq_ignore_ascii_case(common) => {}
             _ => {
                 return Err(format!(
-                    "{first} is in {} but {role} is in {}, and these cannot be converted; \
-                     use one unit, or pass --columns to take the numbers as they stand",
-                    quote(common),
-                    quote(unit)
+                    "{first} is in {goal} but {role} is in {shown}, and these cannot be \
+                     converted; use one unit, or pass --columns to take the numbers as they stand"
                 ));
             }
         }
@@ -118,15 +116,16 @@ fn describe(kinds: [Option<(Role, &str)>; 3]) -> Option<String> {
     let named = kinds.iter().flatten().map(|(_, unit)| quote(unit));
     let named = named.reduce(|list, unit| format!("{list}, {unit}"))?;
     let sizes = kinds.map(|kind| kind.and_then(|(role, unit)| size(role, unit)));
-    let [Some(mass), Some(length), Some(speed)] = sizes else {
-        return Some(format!(
-            "the header's units ({named}) are kept, and do not set G: --g and --dt must suit them"
-        ));
+    let advice = match sizes {
+        [Some(mass), Some(length), Some(speed)] => {
+            let (g, time) = (G * mass / (length * speed * speed), length / speed);
+            format!(
+                "in them, real gravity is --g {g:.6e}, and --dt counts in units of {time:.6e} s"
+            )
+        }
+        _ => "--g and --dt must suit them".to_owned(),
     };
     Some(format!(
-        "the header's units ({named}) are kept, and do not set G: in them, real gravity is \
-         --g {:.6e}, and --dt counts in units of {:.6e} s",
-        G * mass / (length * speed * speed),
-        length / speed
+        "the header's units ({named}) are kept, and do not set G: {advice}"
     ))
 }

@@ -185,7 +185,6 @@ fn a_count_line_allows_notes_below() {
     }
     assert_noted(&accepted(format!("2\n{PLAIN}The end")), "line 4");
     assert_refused(format!("3\n{PLAIN}"), &["line 1", "ends after 2"]);
-    assert_refused(format!("1\n{PLAIN}"), &["line 3", "count of 1"]);
 }
 
 #[test]
@@ -206,7 +205,7 @@ fn several_dates_give_the_first() {
     );
     assert_refused(
         by_date.replace("Tue,Io", "Tue,Eos"),
-        &["line 4", "--columns"],
+        &["line 5", "--columns"],
     );
 
     assert_refused("t,m,x,y\n9,1,0,0\n9,1,1,0\n5,1,2,0\n4,1,3,0", &["line 4"]);

@@ -1,5 +1,7 @@
 //! Tests of the reader and the writers, and the helpers that they share.
 
+mod counts;
+mod doubts;
 mod layouts;
 mod output;
 mod properties;

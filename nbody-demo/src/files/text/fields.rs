@@ -107,6 +107,7 @@ fn tidy_all<'a>(
     for field in fields.map(tidy) {
         if let Some((value, _)) = field.split_once('#')
             && is_number(value.trim_end())
+            && !is_failed_cell(&field[value.len()..])
             && !is_quoted(field)
         {
             tidied.push(value.trim_end());

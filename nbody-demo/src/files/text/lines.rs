@@ -1,6 +1,6 @@
 //! Bytes to numbered lines of text, whatever the encoding and the line ends.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{BufReader, Bytes, Cursor, Read};
 
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -53,7 +53,7 @@ impl Line {
 
 /// The lines of a file.
 pub(crate) struct Lines<'a> {
-    input: BufReader<Box<dyn Read + 'a>>,
+    input: Bytes<BufReader<Box<dyn Read + 'a>>>,
     /// The number of the line that was read last.
     number: usize,
     /// The last line ended in CR, so an LF that follows belongs to it.
@@ -69,10 +69,7 @@ impl<'a> Lines<'a> {
         let mut start = Vec::new();
         input.take(4).read_to_end(&mut start)?;
         let unmarked_encoding = match start[..] {
-            [b'P', b'K', 3, 4]
-            | [0xd0, 0xcf, 0x11, 0xe0]
-            | [0x1f, 0x8b, ..]
-            | [0x7f | 0x89, ..] => {
+            [b'P', b'K', 3, 4] | [0xd0, 0xcf, 0x11, _] | [0x1f, 0x8b, ..] | [0x7f | 0x89, ..] => {
                 return Err(ReadError::new(
                     "this is a workbook, archive or other binary file; save it as CSV or unpack it",
                 ));
@@ -87,7 +84,7 @@ impl<'a> Lines<'a> {
             .strip_bom(true)
             .build(Cursor::new(start).chain(input));
         Ok(Self {
-            input: BufReader::with_capacity(MAX_LINE, Box::new(decoded)),
+            input: BufReader::new(Box::new(decoded) as Box<dyn Read>).bytes(),
             number: 0,
             after_cr: false,
             unended: None,
@@ -105,10 +102,8 @@ impl<'a> Lines<'a> {
         while in_quotes {
             let more = self.next_text()?;
             let Some(more) = more.filter(|more| line.text.len() + more.len() < MAX_LINE) else {
-                let problem = format!(
-                    "a quote in {} is never closed; close it or remove it",
-                    quote(&line.text)
-                );
+                let text = quote(&line.text);
+                let problem = format!("a quote in {text} is never closed; close it or remove it");
                 return Err(ReadError::at(number, problem));
             };
             in_quotes = ends_in_quotes(&more, true);
@@ -119,40 +114,23 @@ impl<'a> Lines<'a> {
 
     /// The text up to the next LF, CR or CRLF.
     fn next_text(&mut self) -> Result<Option<String>, ReadError> {
-        let mut bytes = Vec::new();
+        let (number, mut bytes) = (self.number + 1, Vec::with_capacity(256));
         loop {
-            let buffer = match self.input.fill_buf() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                buffer => buffer?,
-            };
-            if buffer.is_empty() {
-                if bytes.is_empty() {
-                    return Ok(None);
+            let byte = self.input.next().transpose()?;
+            let after_cr = std::mem::replace(&mut self.after_cr, byte == Some(b'\r'));
+            match byte {
+                None if bytes.is_empty() => return Ok(None),
+                None => break self.unended = Some(number),
+                Some(b'\n') if after_cr => {}
+                Some(b'\n' | b'\r') => break,
+                Some(byte) if bytes.len() < MAX_LINE => bytes.push(byte),
+                Some(_) => {
+                    let problem = format!("longer than {MAX_LINE} bytes, which is the limit");
+                    return Err(ReadError::at(number, problem + "; give each body a line"));
                 }
-                self.unended = Some(self.number + 1);
-                break;
-            }
-            if std::mem::take(&mut self.after_cr) && buffer[0] == b'\n' {
-                self.input.consume(1);
-                continue;
-            }
-            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
-            let length = end.unwrap_or(buffer.len());
-            bytes.extend_from_slice(&buffer[..length]);
-            self.after_cr = buffer.get(length) == Some(&b'\r');
-            self.input.consume(length + usize::from(end.is_some()));
-            if bytes.len() > MAX_LINE {
-                let problem = format!(
-                    "longer than {MAX_LINE} bytes, which is the limit; \
-                     the file must be text with one body on each line"
-                );
-                return Err(ReadError::at(self.number + 1, problem));
-            }
-            if end.is_some() {
-                break;
             }
         }
-        self.number += 1;
+        self.number = number;
         Ok(Some(String::from_utf8(bytes).unwrap_or_else(|error| {
             self.first_legacy.get_or_insert(self.number);
             let (text, _) = WINDOWS_1252.decode_without_bom_handling(error.as_bytes());

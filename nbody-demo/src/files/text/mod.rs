@@ -20,14 +20,16 @@ const KEPT_COMMENTS: usize = 50;
 /// The lines of a file that are neither blank nor comments.
 pub(super) struct Source<'a> {
     lines: Lines<'a>,
-    /// Lines that were read ahead.
-    pending: VecDeque<Line>,
+    /// Lines that were read ahead. An error waits its turn: it may lie in text that is never read.
+    pending: VecDeque<Result<Line, ReadError>>,
     /// The line of the first comment that would pass for a row, and how many such there are.
     commented_rows: Option<(usize, usize)>,
     /// The latest comments, without their comment signs.
     pub(super) comments: VecDeque<Line>,
     pub(super) state: StateLines,
     pub(super) splitter: Splitter,
+    /// What has been assumed or left out so far.
+    pub(super) notes: Vec<String>,
 }
 
 impl<'a> Source<'a> {
@@ -39,28 +41,29 @@ impl<'a> Source<'a> {
             comments: VecDeque::new(),
             state: StateLines::default(),
             splitter: Splitter::default(),
+            notes: Vec::new(),
         })
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Line>, ReadError> {
-        match self.pending.pop_front() {
-            Some(line) => Ok(Some(line)),
-            None => self.read(),
-        }
+        let pending = self.pending.pop_front();
+        pending.or_else(|| self.read().transpose()).transpose()
     }
 
     /// Makes `line` the next line.
     pub(super) fn put_back(&mut self, line: Line) {
-        self.pending.push_front(line);
+        self.pending.push_front(Ok(line));
     }
 
     /// Up to `count` of the next lines, which stay unread.
-    pub(super) fn peek(&mut self, count: usize) -> Result<Vec<Line>, ReadError> {
-        while self.pending.len() < count {
-            let Some(line) = self.read()? else { break };
+    pub(super) fn peek(&mut self, count: usize) -> Vec<Line> {
+        while self.pending.len() < count
+            && self.pending.back().is_none_or(Result::is_ok)
+            && let Some(line) = self.read().transpose()
+        {
             self.pending.push_back(line);
         }
-        Ok(self.pending.iter().take(count).cloned().collect())
+        self.pending.iter().flatten().take(count).cloned().collect()
     }
 
     fn read(&mut self) -> Result<Option<Line>, ReadError> {
@@ -98,17 +101,17 @@ impl<'a> Source<'a> {
     }
 
     /// Adds to `file` what was learnt beside its rows.
-    pub(super) fn finish(self, file: &mut BodyFile) -> Result<(), ReadError> {
+    pub(super) fn finish(self, mut file: BodyFile) -> Result<BodyFile, ReadError> {
+        file.notes.splice(..0, self.notes);
         if let Some(line) = self.lines.first_legacy {
             let note = format!("line {line} is not UTF-8, and was read as Windows-1252");
             file.notes.push(note);
         }
         if let Some((line, count)) = self.commented_rows {
-            let more = and_the_rest(count);
-            let note =
-                format!("line {line} looks like a row, but is a comment and was left out{more}");
-            file.notes.push(note);
+            let note = format!("line {line} looks like a row, but is a comment and was left out");
+            file.notes.push(note + &and_the_rest(count));
         }
-        self.state.finish(file, self.lines.unended)
+        self.state.finish(&mut file, self.lines.unended)?;
+        Ok(file)
     }
 }

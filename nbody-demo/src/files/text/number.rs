@@ -9,11 +9,11 @@ pub(crate) fn is_number(text: &str) -> bool {
     parse(text).is_some()
 }
 
-/// Whether `text` starts like a decimal number, and so is a spoilt number sooner than a name.
-pub(crate) fn starts_like_one(text: &str) -> bool {
-    let unsigned = text.trim_start_matches(['(', '+', '-']);
+/// Whether `text` is a spoilt number sooner than a name: `1.5kg`, `(0,1,0)`, `30km/s`.
+pub(crate) fn looks_like_one(text: &str) -> bool {
+    let unsigned = text.trim_start_matches(['(', '[', '+', '-']);
     let after_digits = unsigned.trim_start_matches(|c: char| c.is_ascii_digit());
-    matches!(after_digits.as_bytes(), [b'.', b'0'..=b'9', ..])
+    matches!(after_digits.as_bytes(), [b'.' | b',', b'0'..=b'9', ..]) || text.ends_with("/s")
 }
 
 /// `text` in Rust's spelling, unless it is plainly no number.
