@@ -124,7 +124,8 @@ fn orders(columns: &[Column]) -> Vec<String> {
         5 if is_numbered() => list("_,m,x,y,z m,x,y,vx,vy"),
         5 => place_mass(columns, "x,y,vx,vy"),
         6 => list("_,m,x,y,vx,vy m,_,x,y,vx,vy"),
-        // Row numbers, and perhaps no mass at all.
+        // Ids, and perhaps no mass at all.
+        7 if columns[0].len() >= 3 && columns[0].iter().all(|&it| it == -1.0) => Vec::new(),
         7 if columns[0].len() >= 5 && counts_rows(&columns[0]) => Vec::new(),
         7 => place_mass(columns, "x,y,z,vx,vy,vz"),
         8 if holds_ids(&columns[0]) => {
@@ -156,11 +157,13 @@ fn place_mass(columns: &[Column], others: &str) -> Vec<String> {
     if can_be_mass(first) {
         found.insert(0, 0);
     } else if found.is_empty() {
-        // No column will do. The error is to blame the one that is nearest to being all positive.
-        let has_negative = |it: usize| columns[it].iter().any(|&it| it < 0.0);
-        let spoilt = (places.iter()).filter(|&&it| has_negative(0) && has_negative(it));
-        let faults = |&&it: &&usize| columns[it].iter().filter(|&&it| it <= 0.0).count();
-        found.extend([&0].into_iter().chain(spoilt).min_by_key(faults));
+        // No column will do. One that a few negative values spoil is read, so that they are blamed.
+        let count = |at: usize, is: fn(&&f64) -> bool| columns[at].iter().filter(is).count();
+        let negatives = |at| count(at, |it| **it < 0.0);
+        let is_spoilt = |&at: &usize| (1..=1 + first.len() / 10).contains(&negatives(at));
+        let spoilt = [0].iter().chain(places).copied().filter(is_spoilt);
+        let least_spoilt = spoilt.min_by_key(|&at| count(at, |it| **it <= 0.0));
+        found.extend((negatives(0) == 0).then_some(0).or(least_spoilt));
     }
     found.into_iter().map(with_mass_at).collect()
 }

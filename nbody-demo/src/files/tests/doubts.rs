@@ -70,7 +70,14 @@ fn a_table_without_masses_is_told_so() {
         .zip(1..)
         .map(|(row, id)| format!("{id} {row}\n"));
     let centred = "-1 2 0 0 1 0\n1 -2 0 0 -1 0\n";
-    for text in [&numbered.collect::<Vec<_>>().concat(), centred] {
+    let unlabelled = "-1 1 2 3 0 0 4\n-1 2 3 1 0 0 5\n-1 3 1 2 0 0 6\n";
+    let signed = "-1 0 0 -1 0 0 -1\n-2 0 0 -2 0 0 -2\n3 0 0 3 0 0 3\n";
+    for text in [
+        &numbered.collect::<Vec<_>>().concat(),
+        centred,
+        unlabelled,
+        signed,
+    ] {
         assert_refused(text, &["the mass cannot be left out"]);
     }
 }
