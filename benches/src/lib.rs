@@ -47,4 +47,5 @@ pub fn sections(scale: usize) -> [Section; 5] {
 #[doc = include_str!("../../docs/iterators.md")]
 #[doc = include_str!("../../docs/tasks.md")]
 #[doc = include_str!("../../docs/migrating.md")]
+#[doc = include_str!("../../docs/systems.md")]
 mod manual {}
