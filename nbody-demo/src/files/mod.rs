@@ -1,42 +1,30 @@
 //! Body files in, state files out.
 //!
-//! A file is read in one pass. `lines` decodes it and `source` sets the comments aside. `preamble`
-//! finds the first row and what stands above it: titles, a count, a header. Without a header,
-//! `guess` chooses the columns. `rows` then turns each line into a body.
+//! A file is read in one pass, by three stages, each of which uses only those before it:
+//! [`text`] gives lines and fields, [`table`] finds what the columns hold, and [`bodies`] checks
+//! each value and makes the bodies.
 
-mod columns;
-mod count;
-mod dates;
+mod bodies;
 mod error;
-mod fields;
-mod find_header;
-mod first_row;
-mod guess;
-mod header;
-mod lines;
-mod marks;
 mod names;
-mod number;
 mod output;
-mod preamble;
-mod rows;
-mod source;
 mod state;
+mod table;
 #[cfg(test)]
 mod tests;
-mod units;
+mod text;
 
 use std::io::Read;
 
 use nbody_demo::{Body, MAX_BODIES};
 
+use self::{bodies::Rows, table::Table, text::Source};
 pub(crate) use self::{
-    columns::Columns,
     error::ReadError,
     output::{OutputFile, OutputStream, Place, WriteError},
     state::{SavedRun, write_state},
+    table::Columns,
 };
-use self::{preamble::Preamble, rows::Rows, source::Source};
 
 /// What a body file holds.
 #[derive(Debug, Default)]
@@ -64,8 +52,7 @@ fn read_at_most(
     columns: Option<&Columns>,
 ) -> Result<BodyFile, ReadError> {
     let mut source = Source::new(input)?;
-    let mut notes = Vec::new();
-    let Preamble { layout, count } = Preamble::read(&mut source, columns, &mut notes)?;
+    let Table { layout, count } = Table::read(&mut source, columns)?;
     let too_many = |line| {
         let problem = format!("more than {max_bodies} bodies, which is the limit; use fewer");
         ReadError::at(line, problem)
@@ -74,20 +61,20 @@ fn read_at_most(
         return Err(too_many(count.line));
     }
 
-    let mut rows = Rows::new(&layout);
+    let mut rows = Rows::default();
     while count.is_none_or(|count| rows.len() < count.bodies) {
         let Some(line) = source.next()? else { break };
         if rows.len() == max_bodies {
             return Err(too_many(line.number));
         }
-        rows.push(&line, &mut source.splitter)
+        rows.push(&line, &layout, &mut source.splitter)
             .map_err(|error| source.explain(error))?;
     }
     if let Some(count) = count {
-        count.check(rows.len(), &mut source, &layout, &mut notes)?;
+        let note = count.check(rows.len(), layout.columns.0.len(), &mut source)?;
+        source.notes.extend(note);
     }
 
-    let mut file = rows.finish(source.state.is_state_file(), notes)?;
-    source.finish(&mut file)?;
-    Ok(file)
+    let file = rows.finish(&layout, source.state.is_state_file())?;
+    source.finish(file)
 }

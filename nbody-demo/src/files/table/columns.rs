@@ -2,11 +2,11 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{error::quote, fields::Separator};
+use crate::files::{error::quote, text::Separator};
 
 /// What a column holds. Axes are numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Mass,
     Position(usize),
     Velocity(usize),
@@ -33,7 +33,8 @@ const NAMES: [(Role, &str); 9] = [
 
 impl Role {
     /// The role that `word` names, and its rank: the lower, the surer.
-    pub(super) fn named(word: &str) -> Option<(Self, usize)> {
+    pub(crate) fn named(word: &str) -> Option<(Self, usize)> {
+        let word = bare(word);
         if word == "mass" {
             return Some((Self::Mass, 0));
         }
@@ -44,7 +45,7 @@ impl Role {
     }
 
     /// The place of this role among `m x y z vx vy vz`.
-    pub(super) fn slot(self) -> Option<usize> {
+    pub(crate) fn slot(self) -> Option<usize> {
         match self {
             Self::Mass => Some(0),
             Self::Position(axis) => Some(1 + axis),
@@ -52,6 +53,12 @@ impl Role {
             Self::Name | Self::Date | Self::Skip => None,
         }
     }
+}
+
+/// The letters and digits of `text`, in lower case.
+pub(super) fn bare(text: &str) -> String {
+    let kept = text.chars().filter(|c| c.is_alphanumeric());
+    kept.flat_map(char::to_lowercase).collect()
 }
 
 impl fmt::Display for Role {
@@ -64,22 +71,20 @@ impl fmt::Display for Role {
 
 /// The columns of a table in order, written as `m,x,y,z,vx,vy,vz`. `_` skips one.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Columns(pub(super) Vec<Role>);
+pub(crate) struct Columns(pub(crate) Vec<Role>);
 
 impl Columns {
-    pub(super) fn find(&self, role: Role) -> Option<usize> {
-        self.0.iter().position(|&it| it == role)
+    pub(super) fn has(&self, role: Role) -> bool {
+        self.0.contains(&role)
     }
 
-    /// The first of the columns that no table can do without, and that is not there.
-    pub(super) fn missing(&self) -> Option<&'static str> {
-        let needed = [
-            (Role::Mass, "mass"),
-            (Role::Position(0), "x"),
-            (Role::Position(1), "y"),
-        ];
-        let mut needed = needed.into_iter();
-        needed.find_map(|(role, name)| self.find(role).is_none().then_some(name))
+    /// The name of the first that is not there, of the mass, x, y and the `others`.
+    pub(super) fn missing(&self, others: &[Role]) -> Option<String> {
+        let mut needed = [Role::Mass, Role::Position(0), Role::Position(1)]
+            .iter()
+            .chain(others);
+        let role = needed.find(|role| !self.0.contains(role))?;
+        Some(role.to_string().replace('m', "mass"))
     }
 }
 
@@ -93,17 +98,13 @@ impl FromStr for Columns {
             let empty = part.trim().is_empty().then_some("");
             part.split_whitespace().chain(empty)
         }) {
-            let role = match word.to_lowercase().as_str() {
-                "_" | "id" => Role::Skip,
-                name => Role::named(&name.replace('_', ""))
-                    .map(|(role, _)| role)
-                    .ok_or_else(|| {
-                        format!(
-                            "{} is no column; use m, x, y, z, vx, vy, vz, name, date, \
-                             or _ to skip one",
-                            quote(word)
-                        )
-                    })?,
+            let role = match Role::named(word) {
+                Some((role, _)) => role,
+                None if word == "_" || bare(word) == "id" => Role::Skip,
+                None => {
+                    let names = "m, x, y, z, vx, vy, vz, name, date, or _ to skip one";
+                    return Err(format!("{} is no column; use {names}", quote(word)));
+                }
             };
             if role != Role::Skip && roles.contains(&role) {
                 return Err(format!("{role} is named twice; use _ to skip a column"));
@@ -111,33 +112,26 @@ impl FromStr for Columns {
             roles.push(role);
         }
         let columns = Self(roles);
-        match columns.missing() {
+        match columns.missing(&[]) {
             Some(name) => Err(format!("{name} is missing; m, x and y are needed")),
             None => Ok(columns),
         }
     }
 }
 
-impl fmt::Display for Columns {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names: Vec<String> = self.0.iter().map(Role::to_string).collect();
-        f.write_str(&names.join(","))
-    }
-}
-
 /// How to read the rows of one table.
 #[derive(Debug)]
-pub(super) struct Layout {
-    pub(super) separator: Separator,
-    pub(super) columns: Columns,
+pub(crate) struct Layout {
+    pub(crate) separator: Separator,
+    pub(crate) columns: Columns,
     /// What each of `m x y z vx vy vz` is multiplied by, to bring the axes to one unit.
-    pub(super) scales: [f64; 7],
+    pub(crate) scales: [f64; 7],
     /// What set the number of columns, for messages.
-    pub(super) origin: String,
+    pub(crate) origin: String,
 }
 
 impl Layout {
-    pub(super) fn new(separator: Separator, columns: Columns, origin: String) -> Self {
+    pub(crate) fn new(separator: Separator, columns: Columns, origin: String) -> Self {
         Self {
             separator,
             columns,
