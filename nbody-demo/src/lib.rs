@@ -14,16 +14,16 @@ pub use physics::{
 };
 pub use scenes::Scene;
 
-/// The parts of a step, for running the same step on another scheduler: [`Sources::pack`], then
+/// The parts of a step, for running the same step on another scheduler: [`Forces::prepare`], then
 /// [`Integrate::run`] on each chunk, then a swap of the positions, then [`Projection::apply`] on
 /// each body in chunks of [`LIGHT_GRAIN`].
 ///
-/// [`Sources::pack`]: passes::Sources::pack
+/// [`Forces::prepare`]: passes::Forces::prepare
 /// [`Integrate::run`]: passes::Integrate::run
 /// [`Projection::apply`]: passes::Projection::apply
 /// [`LIGHT_GRAIN`]: passes::LIGHT_GRAIN
 pub mod passes {
     pub use crate::physics::{
-        Fault, Integrate, LIGHT_GRAIN, Mass, Position3D, Projection, Real, Sources, Velocity,
+        Fault, Forces, Integrate, LIGHT_GRAIN, Mass, Ours, Parallel, Position3D, Projection, Real, Velocity,
     };
 }

@@ -6,8 +6,9 @@ use fearless_simd::prelude::*;
 use scheduler::{ParallelRange, parallel_reduce};
 
 use super::{
-    Body, Kernel, Settings,
+    Body, Kernel, Method, Position3D, Settings,
     kernel::{InstructionSet, Vectorized},
+    tree,
 };
 
 /// Fixed, because the order of the additions follows from it.
@@ -23,7 +24,8 @@ pub struct Energy {
 }
 
 impl Energy {
-    /// Sums over all pairs of bodies that have mass. Gives up soon after `cancelled` says so.
+    /// Sums over the bodies that have mass, by the method of `settings`. Gives up soon after
+    /// `cancelled` says so.
     pub fn of(
         bodies: &[Body],
         settings: &Settings,
@@ -31,22 +33,21 @@ impl Energy {
     ) -> Option<Self> {
         let pulling = || bodies.iter().filter(|it| it.pulls(settings));
         let masses: Vec<f64> = pulling().map(|it| it.mass).collect();
-        let coordinates = [0, 1, 2].map(|axis| pulling().map(|it| it.position[axis]).collect());
-        let sum_rows = |rows| {
-            let pairs = Pairs {
-                coordinates: &coordinates,
-                masses: &masses,
-                settings,
-                rows,
-            };
-            (!cancelled()).then(|| Kernel::fastest().dispatch(pairs))
+        let potential = match settings.method {
+            Method::Direct => {
+                let coordinates =
+                    [0, 1, 2].map(|axis| pulling().map(|it| it.position[axis]).collect());
+                over_all_pairs(&coordinates, &masses, settings, cancelled)
+            }
+            Method::Tree => {
+                let positions = pulling().map(|it| Position3D(it.position)).collect();
+                tree::potential_energy(positions, masses, settings, &cancelled)
+            }
         };
-        let rows = ParallelRange::new(0, masses.len(), GRAIN);
-        let potential = parallel_reduce(sum_rows, |a, b| Some(a? + b?), rows);
         let twice_kinetic = |it: &Body| it.velocity.iter().map(|v| it.mass * v * v).sum::<f64>();
         Some(Self {
             kinetic: 0.5 * bodies.iter().map(twice_kinetic).sum::<f64>(),
-            potential: potential.unwrap_or(Some(0.0))?,
+            potential: potential?,
         })
     }
 
@@ -55,6 +56,25 @@ impl Energy {
     pub fn total(self) -> f64 {
         self.kinetic + self.potential
     }
+}
+
+fn over_all_pairs(
+    coordinates: &[Vec<f64>; 3],
+    masses: &[f64],
+    settings: &Settings,
+    cancelled: impl Fn() -> bool + Sync,
+) -> Option<f64> {
+    let sum_rows = |rows| {
+        let pairs = Pairs {
+            coordinates,
+            masses,
+            settings,
+            rows,
+        };
+        (!cancelled()).then(|| Kernel::fastest().dispatch(pairs))
+    };
+    let rows = ParallelRange::new(0, masses.len(), GRAIN);
+    parallel_reduce(sum_rows, |a, b| Some(a? + b?), rows).unwrap_or(Some(0.0))
 }
 
 /// The potential between each of `rows` and the bodies before it.

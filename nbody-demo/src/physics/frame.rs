@@ -6,8 +6,8 @@ use ecs::{Next, World};
 use scheduler::label;
 
 use super::{
-    Body, Camera, Fault, Integrate, Kernel, Mass, Position2D, Position3D, Projection, Real, Scales,
-    Settings, SetupError, Sources, Sprite, Velocity,
+    Body, Camera, Fault, Forces, Integrate, Kernel, Mass, Ours, Position2D, Position3D, Projection, Real, Scales,
+    Settings, SetupError, Sprite, Velocity,
     check::check,
     units::{Units, scale_down, scale_up},
 };
@@ -24,8 +24,7 @@ pub(super) struct Frame<R> {
     /// All bodies have the same components, so each component is one column. Those that pull come
     /// first, and only they are packed.
     world: World,
-    sources: Sources<R>,
-    kernel: Kernel,
+    forces: Forces<R>,
     grain: usize,
     units: Units,
     /// In `units`.
@@ -64,8 +63,7 @@ impl<R: Real> Frame<R> {
         let settings = units.convert(settings);
         let mut frame = Self {
             world,
-            sources: Sources::new(&masses, settings.g, settings.softening),
-            kernel,
+            forces: Forces::new(kernel, &masses, &settings),
             grain,
             units,
             settings,
@@ -77,16 +75,22 @@ impl<R: Real> Frame<R> {
     }
 
     pub(super) fn step(&mut self) -> Result<(), Fault> {
-        let pass = Integrate::step(self.kernel, &self.settings, self.open);
+        let passes = Integrate::step(&self.settings, self.open);
         self.open = true;
-        label("Integrate", || self.integrate(&pass))?;
-        label("Commit", || self.world.flip::<Position3D<R>>());
+        for (stage, pass) in passes.enumerate() {
+            label("Integrate", || self.integrate(&pass)).map_err(|fault| match fault {
+                // Only the first pass closes the step before.
+                Fault::Closing(row) if stage > 0 => Fault::Advancing(row),
+                _ => fault,
+            })?;
+            label("Commit", || self.world.flip::<Position3D<R>>());
+        }
         label("Project", || self.project());
         Ok(())
     }
 
     pub(super) fn settle(&mut self) -> Result<(), Fault> {
-        let pass = Integrate::closing(self.kernel, &self.settings).filter(|_| self.open);
+        let pass = Integrate::closing(&self.settings).filter(|_| self.open);
         self.open = false;
         pass.map_or(Ok(()), |pass| label("Settle", || self.integrate(&pass)))
     }
@@ -98,11 +102,11 @@ impl<R: Real> Frame<R> {
             .world
             .split::<((&Position3D<R>, &Mass), (&Position3D<R>, Own<R>))>();
         if let Some((_, (positions, masses))) = all.chunks().next() {
-            self.sources.pack(positions, masses);
+            self.forces.prepare::<Ours>(positions, masses);
         }
         let first_fault = Mutex::new(None);
         each.par_chunks(self.grain, |row, (positions, (velocities, next))| {
-            if let Some(fault) = pass.run(&self.sources, row, positions, velocities, next) {
+            if let Some(fault) = pass.run(&self.forces, row, positions, velocities, next) {
                 let mut first = first_fault.lock().unwrap_or_else(PoisonError::into_inner);
                 *first = Some(fault.min(first.unwrap_or(fault)));
             }

@@ -3,14 +3,26 @@
 //! A leapfrog step ends with half a kick at the new positions, and the next begins with half a kick
 //! at the same positions. So that one force sum serves both, a step leaves its closing kick to the
 //! next step, or to whoever wants to read the velocities. The two halves stay two additions:
-//! stopping between them then changes no bit.
+//! stopping between them then changes no bit. A Yoshida step is three such steps in a row.
+
+use std::mem;
 
 use ecs::Next;
 
-use super::{Integrator, Kernel, Position3D, Real, Settings, Sources, Velocity};
+use super::{Forces, Integrator, Position3D, Real, Settings, Velocity};
 
 /// How many accelerations are summed between updates: a multiple of every kernel's block.
 const BATCH: usize = 20;
+
+/// The shares of dt that a step's passes cover.
+fn stages(integrator: Integrator) -> &'static [f64] {
+    /// 1 / (2 - ∛2), with which the three passes' third-order errors cancel (Yoshida 1990).
+    const OUTER: f64 = 1.351_207_191_959_657_8;
+    match integrator {
+        Integrator::Leapfrog | Integrator::Euler => &[1.0],
+        Integrator::Yoshida => &[OUTER, 1.0 - 2.0 * OUTER, OUTER],
+    }
+}
 
 /// The first value that stopped being finite. The order is by step, then by row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +36,6 @@ pub enum Fault {
 /// What one Integrate pass does to every body.
 #[derive(Clone, Copy, Debug)]
 pub struct Integrate<R> {
-    kernel: Kernel,
     /// The length of the kick that the step before left open.
     closing_kick: Option<R>,
     /// The lengths of this step's kick and drift.
@@ -32,29 +43,34 @@ pub struct Integrate<R> {
 }
 
 impl<R: Real> Integrate<R> {
-    /// A step. `follows_step` says that the velocities are as the step before left them.
-    #[must_use]
-    pub fn step(kernel: Kernel, settings: &Settings, follows_step: bool) -> Self {
-        let (dt, half) = (R::from_f64(settings.dt), R::from_f64(0.5 * settings.dt));
-        let leapfrog = settings.integrator == Integrator::Leapfrog;
-        Self {
-            kernel,
-            closing_kick: (leapfrog && follows_step).then_some(half),
-            advance: Some((if leapfrog { half } else { dt }, dt)),
-        }
+    /// The passes of a step. `follows_step` says that the velocities are as the step before left
+    /// them.
+    pub fn step(settings: &Settings, follows_step: bool) -> impl Iterator<Item = Self> + use<R> {
+        let (dt, stages) = (settings.dt, stages(settings.integrator));
+        let is_split = settings.integrator != Integrator::Euler;
+        let mut open = Self::closing(settings).filter(|_| follows_step).and_then(|it| it.closing_kick);
+        stages.iter().map(move |share| {
+            let (drift, half) = (R::from_f64(share * dt), R::from_f64(0.5 * share * dt));
+            Self {
+                closing_kick: mem::replace(&mut open, is_split.then_some(half)),
+                advance: Some((if is_split { half } else { drift }, drift)),
+            }
+        })
     }
 
     /// Only what the step before left open, if anything.
-    pub(super) fn closing(kernel: Kernel, settings: &Settings) -> Option<Self> {
-        let mut pass = Self::step(kernel, settings, true);
-        pass.advance = None;
-        pass.closing_kick.map(|_| pass)
+    pub(super) fn closing(settings: &Settings) -> Option<Self> {
+        let share = stages(settings.integrator).last()?;
+        (settings.integrator != Integrator::Euler).then_some(Self {
+            closing_kick: Some(R::from_f64(0.5 * share * settings.dt)),
+            advance: None,
+        })
     }
 
     /// Updates the bodies from row `first` on. The three slices have one length.
     pub fn run(
         &self,
-        sources: &Sources<R>,
+        forces: &Forces<R>,
         first: usize,
         positions: &[Position3D<R>],
         velocities: &mut [Velocity<R>],
@@ -66,8 +82,7 @@ impl<R: Real> Integrate<R> {
         let mut own = velocities.iter_mut().zip(next_positions);
         let mut row = first;
         for batch in positions.chunks(BATCH) {
-            self.kernel
-                .accelerate(sources, row, batch, &mut accelerations);
+            forces.accelerate(row, batch, &mut accelerations);
             let pulled = batch.iter().zip(&accelerations);
             for ((position, &acceleration), (velocity, Next(next))) in pulled.zip(&mut own) {
                 let mut v = velocity.0;

@@ -21,6 +21,9 @@ pub trait Real: SimdFloatElement + Send + Sync + 'static {
 
     /// `mass / (r³ GAIN)` in every lane. Not finite where `r2` is 0.
     fn weight<S: InstructionSet>(mass: Self::Native<S>, r2: Self::Native<S>) -> Self::Native<S>;
+
+    /// `1 / r2` in every lane, good to 10 bits or more: enough for a small correction.
+    fn rough_reciprocal<S: InstructionSet>(r2: Self::Native<S>) -> Self::Native<S>;
 }
 
 // Given an estimate y of 1/r, 1/r³ is exactly y³ (r² y²)^-1.5, and r² y² is close to 1. So both
@@ -50,6 +53,14 @@ impl Real for f32 {
         };
         let y2 = y * y;
         (mass * y * y2) * r2.mul_add(y2, -5.0 / 3.0)
+    }
+
+    #[inline(always)]
+    fn rough_reciprocal<S: InstructionSet>(r2: S::f32s) -> S::f32s {
+        match S::estimate_rsqrt_f32(r2) {
+            Some(y) => y * y,
+            None => S::f32s::splat(r2.token(), 1.0) / r2,
+        }
     }
 }
 
@@ -82,5 +93,13 @@ impl Real for f64 {
             .mul_add(excess, -1.5)
             .mul_add(excess, 1.0);
         (mass * y * y2) * series
+    }
+
+    #[inline(always)]
+    fn rough_reciprocal<S: InstructionSet>(r2: S::f64s) -> S::f64s {
+match S::estimate_rsqrt_f64(r2) {
+            Some(y) => y * y,
+            None => S::f64s::splat(r2.token(), 1.0) / r2,
+        }
     }
 }

@@ -95,7 +95,7 @@ impl Simulation {
         (count as u64).saturating_mul(per_body)
     }
 
-    /// Integrates, commits and projects. Allocates nothing.
+    /// Integrates, commits and projects. The direct method allocates nothing.
     ///
     /// # Errors
     ///

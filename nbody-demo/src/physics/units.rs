@@ -5,7 +5,10 @@
 //! every operation of a step rounds just as it would in other such units: a run that is resumed,
 //! and picks its units afresh, goes on with the same bits.
 
-use super::{Body, Precision, Real, Settings};
+use super::{Body, Precision, Real, Settings, quantile};
+
+/// A body so many times further out than the median one is an outlier.
+const OUTLIER: f64 = (1 << 24) as f64;
 
 /// One unit of the simulation's length and time, in the user's units.
 #[derive(Clone, Copy, Debug)]
@@ -22,9 +25,17 @@ impl Units {
                 time: 1.0,
             };
         }
-        let coordinates = bodies.iter().flat_map(|it| it.position);
-        let extent = coordinates.fold(settings.softening, |most, x| x.abs().max(most));
-        let length = power_of_two_near(extent);
+        let offset = |it: &Body| it.position.iter().fold(settings.softening, |most, x| x.abs().max(most));
+        let offsets = || bodies.iter().map(offset).filter(|&it| it > 0.0);
+        let extent = offsets().fold(0.0, f64::max);
+        let typical = quantile(offsets(), 0.5).unwrap_or(0.0);
+        // Beside an outlier, the cubes of the other distances would vanish. A unit halfway between
+        // the two scales has room for both.
+        let length = power_of_two_near(if extent > OUTLIER * typical {
+            extent.sqrt() * typical.sqrt()
+        } else {
+            extent
+        });
         let pull = settings.g * bodies.iter().fold(0.0, |most, it| it.mass.max(most));
         let time = if pull > 0.0 {
             length * (length / pull).sqrt()

@@ -22,11 +22,24 @@ impl InstructionSet for Fallback {}
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::{_mm256_rsqrt_ps, _mm512_rsqrt14_pd, _mm512_rsqrt14_ps};
+    use std::arch::x86_64::{_mm_rsqrt_ps, _mm256_rsqrt_ps, _mm512_rsqrt14_pd, _mm512_rsqrt14_ps};
 
-    use fearless_simd::{Avx2, Avx512, f32x8, f32x16, f64x8, kernel, prelude::*};
+    use fearless_simd::{Avx2, Avx512, Sse2, f32x4, f32x8, f32x16, f64x8, kernel, prelude::*};
 
     use super::InstructionSet;
+
+    impl InstructionSet for Sse2 {
+        #[inline(always)]
+        fn estimate_rsqrt_f32(x: f32x4<Self>) -> Option<f32x4<Self>> {
+            kernel!(
+                #[inline(always)]
+                fn estimate(simd: Sse2, x: f32x4<Sse2>) -> f32x4<Sse2> {
+                    _mm_rsqrt_ps(x.into()).simd_into(simd)
+                }
+            );
+            Some(estimate(x.simd, x))
+        }
+    }
 
     impl InstructionSet for Avx2 {
         #[inline(always)]

@@ -1,13 +1,16 @@
 //! The force kernel: written once in `sum`, compiled for each instruction set, chosen at run time.
 
 mod instruction_set;
+mod pairs;
 mod sources;
 mod sum;
 
 use fearless_simd::Fallback;
 
 pub(crate) use instruction_set::InstructionSet;
-pub use sources::Sources;
+pub(crate) use pairs::Pairs;
+pub(crate) use sources::Sources;
+pub(crate) use sum::without_lane;
 
 use super::{Position3D, Real};
 
@@ -18,6 +21,8 @@ pub struct Kernel(Build);
 #[derive(Clone, Copy, Debug)]
 enum Build {
     Portable(Fallback),
+#[cfg(target_arch = "x86_64")]
+Sse2(fearless_simd::Sse2),
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
     #[cfg(target_arch = "x86_64")]
@@ -42,6 +47,8 @@ impl Kernel {
     pub fn supported() -> impl Iterator<Item = Self> {
         let builds = [
             Some(Self::PORTABLE.0),
+#[cfg(target_arch = "x86_64")]
+fearless_simd::Level::new().as_sse2().map(Build::Sse2),
             #[cfg(target_arch = "x86_64")]
             fearless_simd::Level::new().as_avx2().map(Build::Avx2),
             #[cfg(target_arch = "x86_64")]
@@ -58,11 +65,13 @@ impl Kernel {
         Self::supported().last().unwrap_or(Self::PORTABLE)
     }
 
-    /// `avx512`, `avx2`, `neon` or `portable`.
+    /// `avx512`, `avx2`, `sse2`, `neon` or `portable`.
     #[must_use]
     pub fn name(self) -> &'static str {
         match self.0 {
             Build::Portable(_) => "portable",
+#[cfg(target_arch = "x86_64")]
+Build::Sse2(_) => "sse2",
             #[cfg(target_arch = "x86_64")]
             Build::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
@@ -93,7 +102,7 @@ impl Kernel {
     /// # Panics
     ///
     /// If `accelerations` is shorter than `targets`.
-    pub fn accelerate<R: Real>(
+    pub(crate) fn accelerate<R: Real>(
         self,
         sources: &Sources<R>,
         first: usize,
@@ -111,6 +120,8 @@ impl Kernel {
     pub(crate) fn dispatch<W: Vectorized>(self, work: W) -> W::Output {
         match self.0 {
             Build::Portable(simd) => run_on::<_, _, 2>(simd, work),
+#[cfg(target_arch = "x86_64")]
+Build::Sse2(simd) => run_on::<_, _, 2>(simd, work),
             #[cfg(target_arch = "x86_64")]
             Build::Avx2(simd) => run_on::<_, _, 2>(simd, work),
             #[cfg(target_arch = "x86_64")]

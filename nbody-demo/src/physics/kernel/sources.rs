@@ -1,8 +1,6 @@
 //! The bodies that pull, packed for vector loads.
 
-use scheduler::parallel_for_mut;
-
-use crate::physics::{LIGHT_GRAIN, Mass, Position3D, Real};
+use crate::physics::{LIGHT_GRAIN, Mass, Parallel, Position3D, Real};
 
 /// The sources in a [`Group`]: a multiple of every kernel's lane count.
 pub(super) const GROUP_LEN: usize = 16;
@@ -17,7 +15,7 @@ pub(super) struct Group<R> {
 
 /// The bodies that pull, packed for vector loads. This is scratch: pack it again every step.
 #[derive(Clone, Debug)]
-pub struct Sources<R> {
+pub(crate) struct Sources<R> {
     pub(super) groups: Vec<Group<R>>,
     pub(super) softening_squared: R,
     /// Whether a body's weight on itself may be infinite. If it is finite, it meets a distance of
@@ -30,7 +28,7 @@ pub struct Sources<R> {
 impl<R: Real> Sources<R> {
     /// Room for one source for each of `masses`, which must be those of the first rows.
     #[must_use]
-    pub fn new(masses: &[Mass], g: f64, softening: f64) -> Self {
+    pub(crate) fn new(masses: &[Mass], g: f64, softening: f64) -> Self {
         let zeros = [R::default(); GROUP_LEN];
         let spare = Group {
             position: [[R::FAR; GROUP_LEN], zeros, zeros],
@@ -51,7 +49,7 @@ impl<R: Real> Sources<R> {
     /// # Panics
     ///
     /// If there are fewer rows than sources.
-    pub fn pack(&mut self, positions: &[Position3D<R>], masses: &[Mass]) {
+    pub(crate) fn pack<P: Parallel>(&mut self, positions: &[Position3D<R>], masses: &[Mass]) {
         let (positions, masses, g) = (&positions[..self.len], &masses[..self.len], self.g);
         let pack_groups = |first: usize, groups: &mut [Group<R>]| {
             let positions = positions[first * GROUP_LEN..].chunks(GROUP_LEN);
@@ -65,6 +63,6 @@ impl<R: Real> Sources<R> {
                 }
             }
         };
-        parallel_for_mut(pack_groups, &mut self.groups, LIGHT_GRAIN / GROUP_LEN);
+        P::for_chunks(&mut self.groups, LIGHT_GRAIN / GROUP_LEN, pack_groups);
     }
 }

@@ -18,6 +18,9 @@ use crate::physics::{Position3D, Real};
 /// error at any number of bodies.
 const TERMS_PER_TILE: usize = 128;
 
+/// A vector for each body of a [`Group`], by axis.
+pub(super) type GroupSums<R> = [[R; GROUP_LEN]; 3];
+
 pub(super) struct Pull<'a, R> {
     pub(super) sources: &'a Sources<R>,
     pub(super) first: usize,
@@ -70,9 +73,9 @@ fn pull_on<R: Real, S: InstructionSet, const N: usize>(
         } else {
             block.add(tile, None);
         }
-        for (total, sum) in totals.iter_mut().zip(block.sums) {
+        for (total, sum) in totals.iter_mut().zip(block.totals()) {
             for axis in 0..3 {
-                total[axis] += sum[axis].reduce_sum().to_f64();
+                total[axis] += sum[axis].to_f64();
             }
         }
     }
@@ -86,7 +89,7 @@ fn pull_on<R: Real, S: InstructionSet, const N: usize>(
 }
 
 /// `N` targets and their running sums.
-struct Block<R: Real, S: InstructionSet, const N: usize> {
+pub(super) struct Block<R: Real, S: InstructionSet, const N: usize> {
     simd: S,
     targets: [[R::Native<S>; 3]; N],
     sums: [[R::Native<S>; 3]; N],
@@ -95,7 +98,7 @@ struct Block<R: Real, S: InstructionSet, const N: usize> {
 
 impl<R: Real, S: InstructionSet, const N: usize> Block<R, S, N> {
     #[inline(always)]
-    fn new(simd: S, positions: &[Position3D<R>; N], softening_squared: R) -> Self {
+    pub(super) fn new(simd: S, positions: &[Position3D<R>; N], softening_squared: R) -> Self {
         let zeros = [[R::Native::<S>::splat(simd, R::default()); 3]; N];
         let mut targets = zeros;
         for (target, position) in targets.iter_mut().zip(positions) {
@@ -114,7 +117,7 @@ impl<R: Real, S: InstructionSet, const N: usize> Block<R, S, N> {
     /// Adds the pull of `groups`. If that is one group which holds some of the targets themselves,
     /// `own_place` is the first target's place in it (negative if it is in the group before).
     #[inline(always)]
-    fn add(&mut self, groups: &[Group<R>], own_place: Option<isize>) {
+    pub(super) fn add(&mut self, groups: &[Group<R>], own_place: Option<isize>) {
         let (simd, len) = (self.simd, R::Native::<S>::LEN);
         for group in groups {
             for part in 0..GROUP_LEN / len {
@@ -139,11 +142,65 @@ impl<R: Real, S: InstructionSet, const N: usize> Block<R, S, N> {
             }
         }
     }
+
+    /// Adds the pull of `groups`, which hold none of the targets. Also adds the pull of the targets,
+    /// which have `masses`, to `reactions`.
+    #[inline(always)]
+    pub(super) fn add_mutual(
+        &mut self,
+        masses: [R; N],
+        groups: &[Group<R>],
+        reactions: &mut [GroupSums<R>],
+    ) {
+        let (simd, len) = (self.simd, R::Native::<S>::LEN);
+        let one = R::Native::<S>::splat(simd, R::from_f64(1.0));
+        for (group, reaction) in groups.iter().zip(reactions) {
+            for part in 0..GROUP_LEN / len {
+                let lanes = part * len..(part + 1) * len;
+                let mass = R::Native::<S>::from_slice(simd, &group.mass[lanes.clone()]);
+                let (mut d, mut r2) = (self.targets, [self.softening_squared; N]);
+                for (axis, position) in group.position.iter().enumerate() {
+                    let x = R::Native::<S>::from_slice(simd, &position[lanes.clone()]);
+                    for index in 0..N {
+                        d[index][axis] = x - d[index][axis];
+                        r2[index] = d[index][axis].mul_add(d[index][axis], r2[index]);
+                    }
+                }
+                let (mut on_target, mut on_group) = (r2, r2);
+                for index in 0..N {
+                    let weight = R::weight::<S>(one, r2[index]);
+                    (on_target[index], on_group[index]) = (weight * mass, weight * -masses[index]);
+                }
+                for (axis, reaction) in reaction.iter_mut().enumerate() {
+                    let reaction = &mut reaction[lanes.clone()];
+                    let mut back = R::Native::<S>::from_slice(simd, reaction);
+                    for index in 0..N {
+                        let sum = &mut self.sums[index][axis];
+                        *sum = on_target[index].mul_add(d[index][axis], *sum);
+                        back = on_group[index].mul_add(d[index][axis], back);
+                    }
+                    back.store_slice(reaction);
+                }
+            }
+        }
+    }
+
+    /// Each target's sum over the lanes.
+    #[inline(always)]
+    pub(super) fn totals(&self) -> [[R; 3]; N] {
+        let mut totals = [[R::default(); 3]; N];
+        for (total, sum) in totals.iter_mut().zip(&self.sums) {
+            for axis in 0..3 {
+                total[axis] = sum[axis].reduce_sum();
+            }
+        }
+        totals
+    }
 }
 
 /// `values` with 0 in `lane`, if there is such a lane.
 #[inline(always)]
-fn without_lane<R: Real, S: InstructionSet>(values: R::Native<S>, lane: i8) -> R::Native<S> {
+pub(crate) fn without_lane<R: Real, S: InstructionSet>(values: R::Native<S>, lane: i8) -> R::Native<S> {
     let simd = values.token();
     let numbers = R::Native::<S>::from_fn(simd, |number| R::from(number as u8));
     let zero = R::Native::<S>::splat(simd, R::default());
