@@ -24,6 +24,7 @@ pub use scenes::Scene;
 /// [`LIGHT_GRAIN`]: passes::LIGHT_GRAIN
 pub mod passes {
     pub use crate::physics::{
-        Fault, Forces, Integrate, LIGHT_GRAIN, Mass, Ours, Parallel, Position3D, Projection, Real, Velocity,
+        Fault, Forces, Integrate, LIGHT_GRAIN, Mass, Ours, Parallel, Position3D, Projection, Real,
+        Velocity,
     };
 }

@@ -6,8 +6,8 @@ use ecs::{Next, World};
 use scheduler::label;
 
 use super::{
-    Body, Camera, Fault, Forces, Integrate, Kernel, Mass, Ours, Position2D, Position3D, Projection, Real, Scales,
-    Settings, SetupError, Sprite, Velocity,
+    Body, Camera, Fault, Forces, Integrate, Kernel, Mass, Ours, Position2D, Position3D, Projection,
+    Real, Scales, Settings, SetupError, Sprite, Velocity,
     check::check,
     units::{Units, scale_down, scale_up},
 };

@@ -48,7 +48,9 @@ impl<R: Real> Integrate<R> {
     pub fn step(settings: &Settings, follows_step: bool) -> impl Iterator<Item = Self> + use<R> {
         let (dt, stages) = (settings.dt, stages(settings.integrator));
         let is_split = settings.integrator != Integrator::Euler;
-        let mut open = Self::closing(settings).filter(|_| follows_step).and_then(|it| it.closing_kick);
+        let mut open = Self::closing(settings)
+            .filter(|_| follows_step)
+            .and_then(|it| it.closing_kick);
         stages.iter().map(move |share| {
             let (drift, half) = (R::from_f64(share * dt), R::from_f64(0.5 * share * dt));
             Self {

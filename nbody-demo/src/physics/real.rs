@@ -97,7 +97,7 @@ impl Real for f64 {
 
     #[inline(always)]
     fn rough_reciprocal<S: InstructionSet>(r2: S::f64s) -> S::f64s {
-match S::estimate_rsqrt_f64(r2) {
+        match S::estimate_rsqrt_f64(r2) {
             Some(y) => y * y,
             None => S::f64s::splat(r2.token(), 1.0) / r2,
         }

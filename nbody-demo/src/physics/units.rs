@@ -25,7 +25,11 @@ impl Units {
                 time: 1.0,
             };
         }
-        let offset = |it: &Body| it.position.iter().fold(settings.softening, |most, x| x.abs().max(most));
+        let offset = |it: &Body| {
+            it.position
+                .iter()
+                .fold(settings.softening, |most, x| x.abs().max(most))
+        };
         let offsets = || bodies.iter().map(offset).filter(|&it| it > 0.0);
         let extent = offsets().fold(0.0, f64::max);
         let typical = quantile(offsets(), 0.5).unwrap_or(0.0);

@@ -21,8 +21,8 @@ pub struct Kernel(Build);
 #[derive(Clone, Copy, Debug)]
 enum Build {
     Portable(Fallback),
-#[cfg(target_arch = "x86_64")]
-Sse2(fearless_simd::Sse2),
+    #[cfg(target_arch = "x86_64")]
+    Sse2(fearless_simd::Sse2),
     #[cfg(target_arch = "x86_64")]
     Avx2(fearless_simd::Avx2),
     #[cfg(target_arch = "x86_64")]
@@ -47,8 +47,8 @@ impl Kernel {
     pub fn supported() -> impl Iterator<Item = Self> {
         let builds = [
             Some(Self::PORTABLE.0),
-#[cfg(target_arch = "x86_64")]
-fearless_simd::Level::new().as_sse2().map(Build::Sse2),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::new().as_sse2().map(Build::Sse2),
             #[cfg(target_arch = "x86_64")]
             fearless_simd::Level::new().as_avx2().map(Build::Avx2),
             #[cfg(target_arch = "x86_64")]
@@ -70,8 +70,8 @@ fearless_simd::Level::new().as_sse2().map(Build::Sse2),
     pub fn name(self) -> &'static str {
         match self.0 {
             Build::Portable(_) => "portable",
-#[cfg(target_arch = "x86_64")]
-Build::Sse2(_) => "sse2",
+            #[cfg(target_arch = "x86_64")]
+            Build::Sse2(_) => "sse2",
             #[cfg(target_arch = "x86_64")]
             Build::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
@@ -120,8 +120,8 @@ Build::Sse2(_) => "sse2",
     pub(crate) fn dispatch<W: Vectorized>(self, work: W) -> W::Output {
         match self.0 {
             Build::Portable(simd) => run_on::<_, _, 2>(simd, work),
-#[cfg(target_arch = "x86_64")]
-Build::Sse2(simd) => run_on::<_, _, 2>(simd, work),
+            #[cfg(target_arch = "x86_64")]
+            Build::Sse2(simd) => run_on::<_, _, 2>(simd, work),
             #[cfg(target_arch = "x86_64")]
             Build::Avx2(simd) => run_on::<_, _, 2>(simd, work),
             #[cfg(target_arch = "x86_64")]

@@ -200,7 +200,10 @@ impl<R: Real, S: InstructionSet, const N: usize> Block<R, S, N> {
 
 /// `values` with 0 in `lane`, if there is such a lane.
 #[inline(always)]
-pub(crate) fn without_lane<R: Real, S: InstructionSet>(values: R::Native<S>, lane: i8) -> R::Native<S> {
+pub(crate) fn without_lane<R: Real, S: InstructionSet>(
+    values: R::Native<S>,
+    lane: i8,
+) -> R::Native<S> {
     let simd = values.token();
     let numbers = R::Native::<S>::from_fn(simd, |number| R::from(number as u8));
     let zero = R::Native::<S>::splat(simd, R::default());

@@ -3,8 +3,8 @@ use std::ops::Range;
 use super::{assert_near, energy};
 use crate::{
     Body, Energy, Kernel, Scene, Settings,
-    passes::{Mass, Position3D, Real, Sources},
-    physics::distance,
+    passes::{Mass, Ours, Position3D, Real},
+    physics::{distance, kernel::Sources},
 };
 
 /// A cube of unequal masses, at positions that `f32` holds exactly.
@@ -39,7 +39,7 @@ fn vector_sums<R: Real>(
     let position = |it: &Body| Position3D(it.position.map(R::from_f64));
     let positions: Vec<_> = bodies.iter().map(position).collect();
     let mut sources = Sources::new(&masses, 1.0, softening);
-    sources.pack(&positions, &masses);
+    sources.pack::<Ours>(&positions, &masses);
     let mut sums = vec![[R::default(); 3]; targets.len()];
     kernel.accelerate(&sources, targets.start, &positions[targets], &mut sums);
     sums.iter().map(|sum| sum.map(R::to_f64)).collect()

@@ -141,17 +141,12 @@ pub(super) fn fill<R: Real, P: Parallel>(
     });
 }
 
-pub(super) fn tune(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|it| it.0.len() == 1).filter_map(|(a, b)| Some((a, b.parse().ok()?))).collect());
-    ALL.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
-}
-
 /// The most that a cell's radius may be of its distance, if it holds `share` of the whole. Most of
 /// the error comes from the few large cells, and most of the work from the many small ones, so the
 /// angle widens as the cells shrink. Square roots round alike everywhere, unlike `powf`.
 fn opening_angle(theta: f64, share: f64) -> f64 {
-    let widening = 1.0 / share.powf(tune("P", 0.0625));
-    (theta * widening.min(tune("W", 2.0))).min(tune("M", 1.0))
+    let widening = 1.0 / share.sqrt().sqrt().sqrt().sqrt();
+    (theta * widening.min(2.0)).min(1.0)
 }
 
 fn fill_subtree<R: Real, P: Parallel>(

@@ -95,7 +95,11 @@ impl<R: Real> Walk<'_, R> {
         let mut sum = self.softening_squared;
         for (axis, x) in source.centre.position.into_iter().enumerate() {
             let above_low = if x < low[axis] { low[axis] } else { x };
-            let nearest = if above_low > high[axis] { high[axis] } else { above_low };
+            let nearest = if above_low > high[axis] {
+                high[axis]
+            } else {
+                above_low
+            };
             sum = sum + (x - nearest) * (x - nearest);
         }
         sum
@@ -135,7 +139,7 @@ impl<R: Real, const K: usize> Vectorized for Narrow<'_, R, K> {
         let bounds @ [low, high] = walk.sinks.cells[sink].bounds;
         let side = |axis: usize| (high[axis] - low[axis]).to_f64();
         let longest = side(0).max(side(1)).max(side(2));
-        let own_reach = R::from_f64(super::cells::tune("C", 0.6) * longest / walk.theta);
+        let own_reach = R::from_f64(0.6 * longest / walk.theta);
         let own_reach_squared = own_reach * own_reach;
         let whole_mass = cells.first().map_or(0.0, |it| it.centre.mass.to_f64());
         let dominant = R::from_f64(DOMINANT_SHARE * whole_mass);
