@@ -61,7 +61,7 @@ pub(crate) struct PhysicsFlags {
 
     /// The time that one step covers [default: 0.001]
     #[arg(long, value_parser = positive, allow_hyphen_values = true)]
-    dt: Option<f64>,
+    pub(crate) dt: Option<f64>,
 
     /// force = G m d / (d^2 + EPS^2)^1.5 [default: per scene; 0 for a file]
     #[arg(long, value_name = "EPS", allow_hyphen_values = true)]

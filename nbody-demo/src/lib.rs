@@ -10,7 +10,7 @@ mod scenes;
 
 pub use physics::{
     Body, Camera, Energy, Integrator, Kernel, MAX_BODIES, Method, NotFinite, Position2D, Precision,
-    Scales, Settings, SetupError, Simulation, Sprite, UnknownName, blurred_in_f32,
+    Scales, Settings, SetupError, Simulation, Sprite, UnknownName, blurred_in_f32, dt_for_pass, fitting_dt,
 };
 pub use scenes::Scene;
 

@@ -1,6 +1,6 @@
 //! Says when a run's numbers should not be believed, or could be had much sooner.
 
-use nbody_demo::{Method, Precision, Scales, blurred_in_f32};
+use nbody_demo::{Method, Precision, Scales, Settings, blurred_in_f32, fitting_dt};
 
 use crate::{
     cli::Flags,
@@ -11,6 +11,8 @@ use crate::{
 /// Few systems but SI and CGS give a body a mass above this.
 const SI_MASS: f64 = 1e15;
 const TOLERATED_DRIFT: f64 = 0.01;
+/// The default dt gets a hint if one this many times as long would do.
+const FROZEN: f64 = 100.0;
 /// With this many bodies that have mass, the tree is several times as fast as all pairs.
 const TREE_BODIES: usize = 50_000;
 
@@ -25,11 +27,27 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
              force errors of about 0.1%"
         ));
     }
+    let defaults = Settings::default();
     let heaviest = bodies.iter().fold(0.0, |most, it| it.mass.max(most));
-    if flags.physics.g.is_none() && settings.g == 1.0 && heaviest > SI_MASS {
+    if flags.physics.g.is_none() && settings.g == defaults.g && heaviest > SI_MASS {
+        // The reader's note has the G for other units, and a second one would contradict it.
+        let advice = if start.has_other_units {
+            "pass the --g that suits the header's units"
+        } else {
+            "for SI units pass --g 6.674e-11, and a --dt in seconds"
+        };
         warn(format_args!(
-            "a mass of {heaviest:.3e} looks like kilograms, but G is 1; for SI units pass \
-             --g 6.674e-11, and a --dt in seconds; if the masses are GM already, pass --g 1"
+            "a mass of {heaviest:.3e} looks like kilograms, but G is 1; {advice}; if the masses \
+             are GM already, pass --g 1"
+        ));
+    } else if flags.source.input.is_some()
+        && flags.physics.dt.is_none()
+        && settings.dt == defaults.dt
+        && let Some(dt) = fitting_dt(bodies, settings).filter(|&it| it > FROZEN * settings.dt)
+    {
+        warn(format_args!(
+            "these bodies hardly move in steps of {:?}; try --dt {dt:.0e}",
+            settings.dt
         ));
     }
     if settings.precision == Precision::F64 {

@@ -37,6 +37,8 @@ pub(crate) struct BodyFile {
     pub(crate) lines: Vec<usize>,
     /// The run to resume, if this is a state file.
     pub(crate) saved: Option<SavedRun>,
+    /// Whether the header names a unit that is not SI.
+    pub(crate) has_other_units: bool,
     /// What was assumed or left out, for standard error.
     pub(crate) notes: Vec<String>,
 }

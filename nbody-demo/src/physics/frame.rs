@@ -9,6 +9,7 @@ use super::{
     Body, Camera, Fault, Forces, Integrate, Kernel, Mass, Ours, Position2D, Position3D, Projection,
     Real, Scales, Settings, SetupError, Sprite, Velocity,
     check::check,
+    pace::Zones,
     units::{Units, scale_down, scale_up},
 };
 
@@ -30,6 +31,7 @@ pub(super) struct Frame<R> {
     /// In `units`.
     settings: Settings,
     projection: Projection,
+    zones: Zones,
     /// Whether the velocities still lack the last step's closing kick.
     open: bool,
 }
@@ -68,6 +70,7 @@ impl<R: Real> Frame<R> {
             units,
             settings,
             projection: camera.projection(units.length),
+            zones: Zones::new(&masses, bodies.len(), &settings),
             open: false,
         };
         frame.project();
@@ -128,6 +131,16 @@ impl<R: Real> Frame<R> {
     pub(super) fn look_through(&mut self, camera: &Camera) {
         self.projection = camera.projection(self.units.length);
         self.project();
+    }
+
+    pub(super) fn close_pass(&mut self) -> Option<(usize, usize)> {
+        if self.zones.is_empty() {
+            return None;
+        }
+        let mut all = self.world.query::<(&Position3D<R>, &Mass, &Index)>();
+        let (_, (positions, masses, indices)) = all.chunks().next()?;
+        let (light, heavy) = self.zones.intruder(positions, masses)?;
+        Some((indices[light].0, indices[heavy].0))
     }
 
     /// The place in the user's list of the body in `row`.

@@ -136,6 +136,12 @@ impl Simulation {
         with_frame!(&self.frame, frame => frame.positions(out));
     }
 
+    /// The indices of a light body and a heavy one that are now too close for dt to follow. The
+    /// total energy does not show what that does to the light one.
+    pub fn close_pass(&mut self) -> Option<(usize, usize)> {
+        with_frame!(&mut self.frame, frame => frame.close_pass())
+    }
+
     /// How many steps have succeeded.
     #[must_use]
     pub fn steps_done(&self) -> u64 {

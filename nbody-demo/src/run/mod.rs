@@ -1,6 +1,7 @@
 //! The one driver of a simulation, with a window or without.
 
 mod checkpoint;
+mod close_pass;
 mod memory;
 mod outputs;
 mod start;
@@ -43,6 +44,8 @@ pub(crate) struct Run<'a> {
     /// An error here ends the run early, and is reported once the other outputs are written.
     trajectory: Result<Option<Trajectory>, WriteError>,
     checkpoints: Option<Checkpoints>,
+    /// Only the first close pass gets a warning.
+    warned_of_pass: bool,
 }
 
 impl<'a> Run<'a> {
@@ -74,6 +77,7 @@ impl<'a> Run<'a> {
             step_limit,
             stepping: Duration::ZERO,
             energy_start: None,
+            warned_of_pass: false,
         };
         run.sample().map_err(|error| run.explain(error))?;
         Ok(run)
@@ -91,6 +95,13 @@ impl<'a> Run<'a> {
 
     pub(crate) fn step(&mut self) -> Result<(), NotFinite> {
         self.timed(Simulation::step)?;
+        if !self.warned_of_pass
+            && let Some(pair) = self.simulation.close_pass()
+        {
+            let bodies = self.bodies()?;
+            close_pass::warn(&self.start, &bodies, pair, self.simulation.steps_done());
+            self.warned_of_pass = true;
+        }
         if self.film.is_some() || self.recording.is_some() {
             self.aim(self.simulation.camera());
         }

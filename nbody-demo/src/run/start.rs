@@ -16,6 +16,8 @@ pub(crate) struct Start {
     pub(crate) bodies: Vec<Body>,
     pub(crate) names: Option<Vec<String>>,
     pub(crate) settings: Settings,
+    /// Whether the file names a unit that is not SI.
+    pub(crate) has_other_units: bool,
     /// Each body's line in its file. Empty for a scene.
     lines: Vec<usize>,
     /// The steps and the time of the runs that this one resumes.
@@ -53,6 +55,7 @@ impl Start {
             bodies: file.bodies,
             names: file.names,
             settings,
+            has_other_units: file.has_other_units,
             lines: file.lines,
             before: file.saved.map_or((0, 0.0), |it| (it.steps, it.time)),
         })

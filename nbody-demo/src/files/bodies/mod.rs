@@ -109,6 +109,7 @@ impl Rows {
         }
         let has_names = self.names.iter().any(|name| !name.is_empty());
         self.file.names = has_names.then_some(self.names);
+        self.file.has_other_units = layout.has_other_units;
         Ok(self.file)
     }
 }

@@ -126,6 +126,7 @@ pub(crate) struct Layout {
     pub(crate) columns: Columns,
     /// What each of `m x y z vx vy vz` is multiplied by, to bring the axes to one unit.
     pub(crate) scales: [f64; 7],
+    pub(crate) has_other_units: bool,
     /// What set the number of columns, for messages.
     pub(crate) origin: String,
 }
@@ -136,6 +137,7 @@ impl Layout {
             separator,
             columns,
             scales: [1.0; 7],
+            has_other_units: false,
             origin,
         }
     }

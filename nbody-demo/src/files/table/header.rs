@@ -171,9 +171,11 @@ impl Header {
 
         let units = cells().map(|(index, it)| (columns.0[index], it.unit.as_str()));
         let units: Vec<_> = units.filter(|(_, unit)| !unit.is_empty()).collect();
+        let is_other = |it: &(Role, _)| it.0.slot().is_some() && units::size(it.0, it.1) != Some(1.0);
         let origin = format!("the header on line {}", self.line);
         Ok(Layout {
             scales: units::reconcile(&units, notes)?,
+            has_other_units: units.iter().any(is_other),
             ..Layout::new(self.separator, columns, origin)
         })
     }
