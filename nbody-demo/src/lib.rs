@@ -10,7 +10,8 @@ mod scenes;
 
 pub use physics::{
     Body, Camera, Energy, Integrator, Kernel, MAX_BODIES, Method, NotFinite, Position2D, Precision,
-    Scales, Settings, SetupError, Simulation, Sprite, UnknownName, blurred_in_f32, dt_for_pass, fitting_dt,
+    Scales, Settings, SetupError, Simulation, Sprite, UnknownName, blurred_in_f32, dt_for_pass,
+    fitting_dt,
 };
 pub use scenes::Scene;
 

@@ -6,6 +6,7 @@ mod console;
 mod energy;
 mod files;
 mod interrupt;
+mod output;
 mod picture;
 mod run;
 mod summary;

@@ -1,6 +1,6 @@
 //! Why a body file was refused.
 
-use std::{error::Error, fmt, io};
+use std::{fmt, io};
 
 /// Why a body file was refused: the line, the value and the fix, as far as there are any.
 #[derive(Debug)]
@@ -12,11 +12,8 @@ pub(crate) struct ReadError {
 impl ReadError {
     /// A problem with the file as a whole.
     pub(super) fn new(problem: impl Into<String>) -> Self {
-        let problem = problem.into();
-        Self {
-            line: None,
-            problem,
-        }
+        let (line, problem) = (None, problem.into());
+        Self { line, problem }
     }
 
     /// A problem on one line.
@@ -40,8 +37,6 @@ impl fmt::Display for ReadError {
         f.write_str(&self.problem)
     }
 }
-
-impl Error for ReadError {}
 
 /// Text from a file, made fit for a message: quoted, short and free of control characters.
 pub(super) fn quote(text: &str) -> String {

@@ -7,7 +7,6 @@
 mod bodies;
 mod error;
 mod names;
-mod output;
 mod state;
 mod table;
 #[cfg(test)]
@@ -21,7 +20,6 @@ use nbody_demo::{Body, MAX_BODIES};
 use self::{bodies::Rows, table::Table, text::Source};
 pub(crate) use self::{
     error::ReadError,
-    output::{OutputFile, OutputStream, Place, WriteError},
     state::{SavedRun, write_state},
     table::Columns,
 };

@@ -32,11 +32,6 @@ const KEYS: [&str; 11] = [
     "checksum",
 ];
 
-/// Whether a format has the line `key`. If not, such a line is somebody's comment.
-fn has_key(format: u64, key: &str) -> bool {
-    format >= 2 || !["method", "theta"].contains(&key)
-}
-
 /// Where a run stood when its state was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct SavedRun {
@@ -55,36 +50,25 @@ pub(crate) fn write_state(
     bodies: &[Body],
     names: Option<&[String]>,
 ) -> io::Result<()> {
-    let Settings {
-        g,
-        dt,
-        softening,
-        integrator,
-        precision,
-        method,
-        theta,
-    } = run.settings;
-    let format = if method == Method::Direct && integrator != Integrator::Yoshida {
-        1
-    } else {
-        2
-    };
+    let settings = run.settings;
+    let is_new = settings.method == Method::Tree || settings.integrator == Integrator::Yoshida;
     // `{:?}` gives the shortest digits that read back as the same number.
     let values = [
-        format!("{g:?}"),
-        format!("{dt:?}"),
-        format!("{softening:?}"),
-        integrator.to_string(),
-        precision.to_string(),
-        method.to_string(),
-        format!("{theta:?}"),
+        format!("{:?}", settings.g),
+        format!("{:?}", settings.dt),
+        format!("{:?}", settings.softening),
+        settings.integrator.to_string(),
+        settings.precision.to_string(),
+        settings.method.to_string(),
+        format!("{:?}", settings.theta),
         run.steps.to_string(),
         format!("{:?}", run.time),
         bodies.len().to_string(),
         checksum(bodies, names).to_string(),
     ];
-    writeln!(writer, "# {} {format}", SIGNATURE.join(" "))?;
-    for (key, value) in KEYS.iter().zip(values).filter(|it| has_key(format, it.0)) {
+    writeln!(writer, "# {} {}", SIGNATURE.join(" "), 1 + u8::from(is_new))?;
+    let is_written = |key: &str| is_new || !["method", "theta"].contains(&key);
+    for (key, value) in KEYS.iter().zip(values).filter(|it| is_written(it.0)) {
         writeln!(writer, "# {key}: {value}")?;
     }
 
@@ -126,10 +110,8 @@ fn checksum(bodies: &[Body], names: Option<&[String]>) -> u32 {
 pub(super) struct StateLines {
     /// `None` without the signature line.
     format: Option<u64>,
-    /// The line and the value of each of [`KEYS`].
-    values: [Option<(usize, String)>; KEYS.len()],
-    /// For each key, the first line that gives it a second time.
-    repeats: [Option<usize>; KEYS.len()],
+    /// For each of [`KEYS`], the first two lines that give it, with their values.
+    values: [Vec<(usize, String)>; KEYS.len()],
 }
 
 impl StateLines {
@@ -150,11 +132,9 @@ impl StateLines {
         if let [key, value @ ..] = &words[..]
             && let Some(index) = KEYS.iter().position(|it| it.eq_ignore_ascii_case(key))
             && comment.contains([':', '='])
-            && self.values[index]
-                .replace((line, value.join(" ")))
-                .is_some()
+            && self.values[index].len() < 2
         {
-            self.repeats[index].get_or_insert(line);
+            self.values[index].push((line, value.join(" ")));
         }
         Ok(())
     }
@@ -167,12 +147,8 @@ impl StateLines {
         unended: Option<usize>,
     ) -> Result<(), ReadError> {
         let Some(format) = self.format else {
-            if self.values.iter().flatten().count() >= KEYS.len() / 2 {
-                let format = if self.line_of("method").is_some() {
-                    2
-                } else {
-                    1
-                };
+            if self.values.iter().filter(|it| !it.is_empty()).count() >= KEYS.len() / 2 {
+                let format = 1 + u8::from(!self.lines_of("method").is_empty());
                 file.notes.push(format!(
                     "the settings in the comments are ignored, since the line `# {} {format}` is \
                      missing; put it back to resume with them",
@@ -181,25 +157,15 @@ impl StateLines {
             }
             return Ok(());
         };
-        let repeats = KEYS
-            .iter()
-            .zip(self.repeats)
-            .filter(|it| has_key(format, it.0));
-        if let Some((line, key)) = repeats.filter_map(|(key, line)| Some((line?, key))).min() {
-            return Err(ReadError::at(line, format!("{key} is set twice; keep one")));
-        }
         let finite = |key| self.get(key, "a finite number", |it: &f64| it.is_finite());
         let is_length = |it: &f64| it.is_finite() && *it >= 0.0;
-        let (method, theta) = if has_key(format, "method") {
-            (
-                self.get("method", "direct or tree", |_| true)?,
-                self.get("theta", Settings::VALID_THETA, |&it| {
-                    Settings::is_valid_theta(it)
-                })?,
-            )
-        } else {
-            (Method::Direct, Settings::DEFAULT_THETA)
-        };
+        let is_theta = |it: &f64| Settings::is_valid_theta(*it);
+        // In format 1, lines with these names are somebody's comments.
+        let (mut method, mut theta) = (Method::Direct, Settings::DEFAULT_THETA);
+        if format >= 2 {
+            method = self.get("method", "direct or tree", |_| true)?;
+            theta = self.get("theta", Settings::VALID_THETA, is_theta)?;
+        }
         file.saved = Some(SavedRun {
             settings: Settings {
                 g: finite("g")?,
@@ -244,8 +210,9 @@ impl StateLines {
         )
     }
 
-    fn line_of(&self, key: &str) -> Option<&(usize, String)> {
-        self.values[KEYS.iter().position(|it| *it == key)?].as_ref()
+    fn lines_of(&self, key: &str) -> &[(usize, String)] {
+        let index = KEYS.iter().position(|it| *it == key);
+        index.map_or(&[], |index| &self.values[index])
     }
 
     fn get<T: FromStr>(
@@ -254,12 +221,15 @@ impl StateLines {
         expected: &str,
         is_valid: impl Fn(&T) -> bool,
     ) -> Result<T, ReadError> {
-        let Some((line, text)) = self.line_of(key) else {
+        let [(line, text), again @ ..] = self.lines_of(key) else {
             return Err(ReadError::new(format!(
                 "the state file has lost its line `# {key}: ...`; put it back, or delete all the \
                  # lines to read the bodies alone"
             )));
         };
+        if let [(line, _)] = *again {
+            return Err(ReadError::at(line, format!("{key} is set twice; keep one")));
+        }
         text.parse().ok().filter(is_valid).ok_or_else(|| {
             let problem = format!("{key} is {}, but must be {expected}", quote(text));
             ReadError::at(*line, problem)

@@ -29,7 +29,8 @@ pub fn fitting_dt(bodies: &[Body], settings: &Settings) -> Option<f64> {
         for body in bodies.iter().step_by(bodies.len().div_ceil(SAMPLE)) {
             let gap = distance(body.position, heavy.position);
             if gap > 0.0 {
-                let flight = gap.hypot(settings.softening) / distance(body.velocity, heavy.velocity);
+                let flight =
+                    gap.hypot(settings.softening) / distance(body.velocity, heavy.velocity);
                 let fall = fall_time(gap, body.mass + heavy.mass, settings);
                 shortest = shortest.min(flight).min(fall);
             }
@@ -113,7 +114,8 @@ impl Zones {
             self.spheres.iter().find_map(|&(heavy, radius_squared)| {
                 let centre = positions[heavy].0.map(R::to_f64);
                 let is_inside = |&row: &usize| {
-                    let square = |axis: usize| (positions[row].0[axis].to_f64() - centre[axis]).powi(2);
+                    let square =
+                        |axis: usize| (positions[row].0[axis].to_f64() - centre[axis]).powi(2);
                     // The first test settles it for nearly every body.
                     square(0) < radius_squared
                         && square(0) + square(1) + square(2) < radius_squared

@@ -19,8 +19,9 @@ use crate::{
     cli::{Flags, HEADLESS_STEPS},
     console::{self, Failure},
     energy,
-    files::{SavedRun, WriteError},
+    files::SavedRun,
     interrupt,
+    output::WriteError,
     picture::{Film, Recording, Size},
 };
 

@@ -12,7 +12,8 @@ use scheduler::Timeline;
 use crate::{
     cli::{CHECKPOINT_INTERVAL, Flags},
     console::{self, Failure},
-    files::{self, OutputFile, Place, SavedRun, WriteError},
+    files::{self, SavedRun},
+    output::{OutputFile, Place, WriteError},
     picture::{self, Film, Recording},
 };
 

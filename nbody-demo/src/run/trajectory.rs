@@ -9,7 +9,10 @@ use std::{
 use nbody_demo::Body;
 use scheduler::parallel_for_mut;
 
-use crate::files::{OutputFile, OutputStream, SavedRun, WriteError};
+use crate::{
+    files::SavedRun,
+    output::{OutputFile, OutputStream, WriteError},
+};
 
 const HEADER: &str = "step,time,body,x,y,z,vx,vy,vz\n";
 /// How many samples a run of known length gets without `--every`.

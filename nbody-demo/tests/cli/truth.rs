@@ -1,4 +1,4 @@
-use super::Folder;
+use super::{Folder, Outcome};
 
 const SUN_AND_EARTH: &str =
     "name,m,x,y,vx,vy\nSun,1.989e30,0,0,0,0\nEarth,5.972e24,1.496e11,0,0,29780\n";
@@ -59,4 +59,68 @@ fn si_units_in_f32_are_right_or_say_why_not() {
     assert!(!hourly.stderr.contains("warning"), "{hourly:?}");
     // In a millisecond, the Earth moves less than f32 can add to its position.
     folder.run(flags).assert(0, &["--precision f64"]);
+}
+
+#[test]
+fn a_header_in_other_units_gets_one_g() {
+    let header = "name,mass_kg,x_km,y_km,vx_km_s,vy_km_s";
+    let rows = "Sun,1.989e30,0,0,0,0\nEarth,5.97e24,1.496e8,0,0,29.78";
+    let run = |header| Folder::with_input(&format!("{header}\n{rows}\n")).run("--input in.csv");
+    let in_km = run(header);
+    in_km.assert(0, &["--g 6.674300e-20", "G is 1"]);
+    assert!(!in_km.stderr.contains("e-11"), "{in_km:?}");
+    run("name,mass_kg,x_m,y_m,vx,vy").assert(0, &["--g 6.674e-11"]);
+}
+
+/// The number after `words` in a run's warnings.
+fn advice<'a>(outcome: &'a Outcome, words: &str) -> &'a str {
+    outcome.assert(0, &[words]);
+    let (_, rest) = outcome.stderr.split_once(words).unwrap();
+    rest.split([',', '\n']).next().unwrap()
+}
+
+#[test]
+fn a_default_dt_that_freezes_the_bodies_gets_a_fitting_one() {
+    let folder = Folder::with_input(SUN_AND_EARTH);
+    let flags = "--input in.csv --g 6.674e-11 --json";
+    let frozen = folder.run(flags);
+    let mended = folder.run(&format!("{flags} --dt {}", advice(&frozen, "try --dt ")));
+    let number = |field: &str| mended.summary()[field].as_f64().unwrap();
+    let years = number("time") / 3.156e7;
+    assert!((1.0..3.0).contains(&years) && number("energy_drift") < 1e-4);
+
+    let chosen = folder.run(&format!("{flags} --dt 0.001"));
+    assert!(!(mended.stderr + &chosen.stderr).contains("warning"));
+}
+
+#[test]
+fn a_light_body_that_is_flung_away_is_named_with_a_dt_that_holds_it() {
+    for (mass, method) in [("0", "direct"), ("1e-12", "direct"), ("0", "tree")] {
+        let rows = format!("comet,{mass},1,0,0,0.2\nSun,1,0,0,0,0\nJupiter,1e-3,0,9,0.33,0");
+        let folder = Folder::with_input(&format!("name,m,x,y,vx,vy\n{rows}\n"));
+        let run = |dt: &str| {
+            let flags = format!("--input in.csv --until 2 --output a.csv --method {method}");
+            let outcome = folder.run(&format!("{flags} --dt {dt} --threads 1"));
+            let state = folder.read("a.csv");
+            let comet = state.lines().find(|it| it.ends_with("comet")).unwrap();
+            let at = |index| comet.split(',').nth(index).unwrap().parse::<f64>().unwrap();
+            let energy = 0.5 * at(4).hypot(at(5)).powi(2) - 1.0 / at(1).hypot(at(2));
+            (outcome, (energy + 0.98).abs())
+        };
+        let (flung, error) = run("0.01");
+        assert!(error > 0.5, "{error}");
+        flung.assert(0, &["(\"comet\", line 2) came too close to body 2"]);
+        assert_eq!(flung.stderr.matches("warning").count(), 1);
+        let (held, error) = run(advice(&flung, "smaller --dt, such as "));
+        assert!(error < 0.01 && !held.stderr.contains("warning"), "{held:?}");
+    }
+}
+
+#[test]
+fn a_close_pass_that_is_softened_gets_no_warning() {
+    let folder = Folder::with_input("m,x,y,z\n1,0,0,0\n0,0.1,0,0\n");
+    let flags = "--input in.csv --dt 0.003";
+    folder.run(flags).assert(0, &["head-on", "--softening"]);
+    let softened = folder.run(&format!("{flags} --softening 0.1"));
+    assert!(!softened.stderr.contains("warning"), "{softened:?}");
 }

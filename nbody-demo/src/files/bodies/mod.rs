@@ -1,17 +1,16 @@
 //! The third stage: rows become bodies, and every value is checked.
 
 mod dates;
-mod marks;
 
 use nbody_demo::Body;
 
-use self::{dates::Dates, marks::DecimalMarks};
+use self::dates::Dates;
 use super::{
     BodyFile,
     error::{ReadError, quote},
     names::{self, MAX_NAME},
     table::{Layout, Role},
-    text::{Line, Separator, Splitter, filled_width, fits, number},
+    text::{DecimalMarks, Line, Separator, Splitter, filled_width, fits, number},
 };
 
 /// The rows read so far.
@@ -144,11 +143,8 @@ fn value(role: Role, field: &str, scale: f64) -> Result<f64, String> {
         }
         Some(value) => return Ok(value),
     };
-    let field = quote(field);
-    Err(match role {
-        Role::Mass => format!("the mass {field} {problem}"),
-        _ => format!("{role} {field} {problem}"),
-    })
+    let article = if role == Role::Mass { "the " } else { "" };
+    Err(format!("{article}{role} {} {problem}", quote(field)))
 }
 
 /// Whether `text` holds enough numbers to be a row.

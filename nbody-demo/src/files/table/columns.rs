@@ -20,7 +20,7 @@ pub(crate) enum Role {
 /// header has two of them, the earlier wins: beside `x`, `px` is a momentum.
 #[rustfmt::skip]
 const NAMES: [(Role, &str); 9] = [
-    (Role::Mass, "m masses bodymass particlemass masse masa massa gm mu"),
+    (Role::Mass, "mass m masses bodymass particlemass masse masa massa gm mu"),
     (Role::Position(0), "x posx xpos positionx xposition xcoord coordx rx x0 pos0 qx px"),
     (Role::Position(1), "y posy ypos positiony yposition ycoord coordy ry y0 pos1 qy py"),
     (Role::Position(2), "z posz zpos positionz zposition zcoord coordz rz z0 pos2 qz pz"),
@@ -35,12 +35,8 @@ impl Role {
     /// The role that `word` names, and its rank: the lower, the surer.
     pub(crate) fn named(word: &str) -> Option<(Self, usize)> {
         let word = bare(word);
-        if word == "mass" {
-            return Some((Self::Mass, 0));
-        }
         NAMES.iter().find_map(|(role, names)| {
-            let index = names.split(' ').position(|name| name == word)?;
-            Some((*role, index + 1))
+            Some((*role, names.split(' ').position(|name| name == word)?))
         })
     }
 
@@ -78,13 +74,11 @@ impl Columns {
         self.0.contains(&role)
     }
 
-    /// The name of the first that is not there, of the mass, x, y and the `others`.
-    pub(super) fn missing(&self, others: &[Role]) -> Option<String> {
-        let mut needed = [Role::Mass, Role::Position(0), Role::Position(1)]
-            .iter()
-            .chain(others);
-        let role = needed.find(|role| !self.0.contains(role))?;
-        Some(role.to_string().replace('m', "mass"))
+    /// The first that is not there, of the mass, x, y and the `others`.
+    pub(super) fn missing(&self, others: &[Role]) -> Option<Role> {
+        let basics = [Role::Mass, Role::Position(0), Role::Position(1)];
+        let mut needed = basics.iter().chain(others).copied();
+        needed.find(|&role| !self.has(role))
     }
 }
 

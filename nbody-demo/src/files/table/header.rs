@@ -1,10 +1,14 @@
 //! A line that names the columns.
 
-use super::{Columns, Layout, Role, bare, units, unread};
+use super::{Columns, Layout, Role, bare, units};
 use crate::files::{
     error::quote,
     text::{Line, Separator, Splitter, filled_width, is_number},
 };
+
+/// Parts of words for a velocity or a momentum, and for vectors that are known to be neither.
+const MOTION: &str = "veloc vx vz ẋ vrad vlos vphi speed momentum pmra geschw vitesse";
+const NO_MOTION: &str = "acc force err sigma size scale spin pos";
 
 /// One cell of a header, such as `x (AU)`.
 #[derive(Debug)]
@@ -42,6 +46,28 @@ impl Heading {
 
     fn role(&self) -> Role {
         self.claim.map_or(Role::Skip, |(role, _)| role)
+    }
+
+    /// Whether it may name a motion: `v1`, `orbitalSpeed`, `drift (km/s)`, or the x of a vector of
+    /// unknown meaning, whose y is among the `others`.
+    fn is_motion(&self, others: &[&Self]) -> bool {
+        let name = bare(&self.text);
+        let is_word = |word: String| match word.as_bytes() {
+            [b'v', b'0'..=b'3' | b'r' | b't'] | [b'p' | b'd', b'x'..=b'z'] => true,
+            [b'v', b'e', b'l', ..] | [_, .., b'd', b'o', b't'] => true,
+            _ => MOTION.split(' ').any(|part| word.contains(part)),
+        };
+        let has_y = |(at, _)| {
+            let y = format!("{}y{}", &name[..at], &name[at + 1..]);
+            others.iter().any(|it| bare(&it.text) == y)
+        };
+        let is_still = name.len() == 2 && name.starts_with(['a', 'f'])
+            || NO_MOTION.split(' ').any(|part| name.contains(part));
+        // Without a sign of division, `Myr` would pass for metres a year.
+        (self.unit.contains(['/', '-']) && units::size(Role::Velocity(0), &self.unit).is_some())
+            || (!is_still && name.match_indices('x').any(has_y))
+            || (self.text.split(|c: char| !c.is_alphanumeric()).map(bare)).any(is_word)
+            || is_word(name.clone())
     }
 }
 
@@ -93,9 +119,13 @@ impl Header {
         self.headings.iter().any(|it| it.role() == role)
     }
 
+    /// Whether it has an orbit's size and eccentricity in place of x, and is not just `a b c d e`.
     pub(super) fn has_elements(&self) -> bool {
-        let texts = self.headings.iter().map(|it| &*it.text);
-        !self.names(Role::Position(0)) && unread::are_elements(texts)
+        let name = |it: &Heading| it.text.split(['(', '[']).next().map(bare);
+        let names: Vec<String> = self.headings.iter().filter_map(name).collect();
+        let has = |words: &str| words.split(' ').any(|it| names.contains(&it.to_owned()));
+        let has_shape = has("a aau sma semimajoraxis q qr period") && has("e ec ecc eccentricity");
+        has_shape && !has("b") && !self.names(Role::Position(0))
     }
 
     /// Whether it says where the bodies are: by x and y, or by orbital elements.
@@ -154,10 +184,9 @@ impl Header {
             notes.push(format!("columns that are not used: {}", shown.join(", ")));
         }
         if !columns.has(Role::Velocity(0)) {
-            let is_motion = |it: &&Heading| unread::is_motion(&it.text, &it.unit);
-            if let Some(motion) = ignored.into_iter().find(is_motion) {
+            if let Some(motion) = ignored.iter().find(|it| it.is_motion(&ignored)) {
                 return Err(format!(
-                    "the column {} seems to hold motion, but there is no vx and vy; give the \
+                    "the column {} may hold motion, but there is no vx and vy; give the \
                      velocities along the axes these names (a momentum must be divided by the \
                      mass), or name the columns with --columns, where _ skips one",
                     quote(&motion.text)
@@ -171,7 +200,8 @@ impl Header {
 
         let units = cells().map(|(index, it)| (columns.0[index], it.unit.as_str()));
         let units: Vec<_> = units.filter(|(_, unit)| !unit.is_empty()).collect();
-        let is_other = |it: &(Role, _)| it.0.slot().is_some() && units::size(it.0, it.1) != Some(1.0);
+        let is_other =
+            |it: &(Role, _)| it.0.slot().is_some() && units::size(it.0, it.1) != Some(1.0);
         let origin = format!("the header on line {}", self.line);
         Ok(Layout {
             scales: units::reconcile(&units, notes)?,
@@ -196,9 +226,9 @@ impl Header {
                 continue;
             };
             if role.slot().is_some() && self.headings[first].claim == Some((role, rank)) {
-                let (name, a, b) = (quote(&self.headings[index].text), first + 1, index + 1);
+                let [a, b] = [first, index].map(|it| quote(&self.headings[it].text));
                 return Err(format!(
-                    "columns {a} and {b} are both called {name}; \
+                    "the columns {a} and {b} would both be {role}; \
                      rename one, or name the columns with --columns"
                 ));
             }

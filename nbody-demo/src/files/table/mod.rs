@@ -10,7 +10,6 @@ mod first_row;
 mod guess;
 mod header;
 mod units;
-mod unread;
 
 pub(crate) use self::columns::Columns;
 use self::{
@@ -63,6 +62,7 @@ impl Table {
         let count = (titles.iter()).find_map(|line| Count::new(line, &mut source.splitter));
         titles.retain(|line| count.is_none_or(|count| count.line != line.number));
 
+        let below_number = titles.last().is_some_and(|it| is_number(it.text.trim()));
         let named = |separator, it| Layout::new(separator, Columns::clone(it), "--columns".into());
         let layout = match (header, &first, columns) {
             (Some(header), _, Some(columns)) => {
@@ -77,6 +77,10 @@ impl Table {
                 layout.map_err(|problem| ReadError::at(header.line, problem))?
             }
             (None, Some(first), Some(columns)) => named(first.separator, columns),
+            (None, Some(first), None) if first.width == 3 && below_number => {
+                let problem = "a body seems to take several lines; give each one: m x y z vx vy vz";
+                return Err(ReadError::at(first.line.number, problem));
+            }
             (None, Some(first), None) => guess::layout(source, first, count)?,
             (None, None, _) => return Err(no_table(&titles, count, source)),
         };

@@ -88,6 +88,14 @@ fn blocks_of_masses_positions_and_velocities_are_joined() {
 }
 
 #[test]
+fn a_body_on_several_lines_is_not_taken_for_rows_of_three() {
+    let bodies = "0.5\n1 0 0\n0 1 0\n0.5\n2 0 0\n0 1 0\n";
+    for head in ["", "2\n", "2\n0.0\n"] {
+        assert_refused(format!("{head}{bodies}"), &["several lines"]);
+    }
+}
+
+#[test]
 fn a_spoilt_block_is_blamed_on_its_own_line() {
     let changed = |from, to| format!("2\n3\n0\n{}", BLOCKS.replace(from, to));
     assert_refused(changed("3\n", "-3\n"), &["line 4", "negative"]);

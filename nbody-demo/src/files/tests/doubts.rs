@@ -113,6 +113,11 @@ fn motion_under_another_name_is_not_dropped() {
         "vx_helio,vy_helio,vz_helio",
         "Speed,direction,tilt",
         "momentum_x,momentum_y,momentum_z",
+        "initialVelocityX,initialVelocityY,initialVelocityZ",
+        "orbitalSpeed,angle,tilt",
+        "xp,yp,zp",
+        "impulse_x,impulse_y,impulse_z",
+        "ẋ,ẏ,ż",
         "east (km/s),north (km/s),up (km/s)",
     ] {
         let text = format!("m,x,y,z,{motion}\n1,2,3,4,5,6,7\n");
@@ -140,6 +145,9 @@ fn other_columns_leave_the_bodies_at_rest() {
         "dot size",
     ] {
         assert_noted(&accepted(format!("m,x,y,{other}\n1,2,3,4\n")), "at rest");
+    }
+    for vector in ["ax,ay", "force_x,force_y", "x_err,y_err"] {
+        assert_noted(&accepted(format!("m,x,y,{vector}\n1,2,3,4,5\n")), "at rest");
     }
 }
 

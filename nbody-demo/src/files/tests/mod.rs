@@ -3,7 +3,6 @@
 mod counts;
 mod doubts;
 mod layouts;
-mod output;
 mod properties;
 mod refusals;
 mod state;

@@ -1,5 +1,6 @@
 //! A line cut into fields.
 
+use self::Separator::{Bar, Comma, Semicolon, Spaces, Tab};
 use super::number::is_number;
 
 /// What stands between fields.
@@ -15,13 +16,7 @@ pub(crate) enum Separator {
 
 impl Separator {
     /// In the order to try them: commas and spaces also occur inside fields.
-    pub(crate) const ALL: [Self; 5] = [
-        Self::Semicolon,
-        Self::Tab,
-        Self::Bar,
-        Self::Comma,
-        Self::Spaces,
-    ];
+    pub(crate) const ALL: [Self; 5] = [Semicolon, Tab, Bar, Comma, Spaces];
 
     /// The characters of all but the last of [`Self::ALL`].
     const BYTES: [u8; 4] = *b";\t|,";
@@ -72,7 +67,7 @@ impl Splitter {
             let is_several_numbers =
                 |field: &&str| field.contains(' ') && field.split_whitespace().all(is_number);
             // Tabs in a row line columns up.
-            let is_padded = separator == Separator::Tab && text.trim().contains("\t\t");
+            let is_padded = separator == Tab && text.trim().contains("\t\t");
             (numbers >= 5 || numbers >= (2 * words).max(3))
                 && !is_padded
                 && !fields.iter().any(is_several_numbers)

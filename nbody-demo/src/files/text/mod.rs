@@ -10,7 +10,7 @@ use self::lines::Lines;
 pub(super) use self::{
     fields::{Separator, Splitter, filled_width, fits},
     lines::Line,
-    number::is_number,
+    number::{DecimalMarks, is_number},
 };
 use super::{BodyFile, ReadError, error::and_the_rest, state::StateLines};
 

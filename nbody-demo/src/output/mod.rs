@@ -1,5 +1,8 @@
 //! An output file that is either written whole or left as it was, or else streamed.
 
+#[cfg(test)]
+mod tests;
+
 use std::{
     error::Error,
     fmt,

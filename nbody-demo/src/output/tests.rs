@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use crate::files::OutputFile;
+use super::OutputFile;
 
 fn write(path: &Path, text: &str) {
     let output = OutputFile::check(path).unwrap();
