@@ -7,8 +7,8 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-/// The first warning, and how many there have been.
-static WARNINGS: Mutex<Option<(String, usize)>> = Mutex::new(None);
+/// The latest warning, and how many there have been.
+static WARNINGS: Mutex<(String, usize)> = Mutex::new((String::new(), 0));
 
 /// Writes a line to standard error. If that fails, there is nowhere left to say so.
 pub(crate) fn tell(message: impl Display) {
@@ -23,16 +23,16 @@ pub(crate) fn note(message: impl Display) {
 pub(crate) fn warn(message: impl Display) {
     tell(format_args!("warning: {message}"));
     let mut warnings = WARNINGS.lock().unwrap_or_else(PoisonError::into_inner);
-    warnings.get_or_insert_with(|| (message.to_string(), 0)).1 += 1;
+    *warnings = (message.to_string(), warnings.1 + 1);
 }
 
 /// The warnings so far in a few words, for someone who is not looking at the terminal.
 #[cfg(feature = "window")]
 pub(crate) fn warnings_in_brief() -> Option<String> {
     let warnings = WARNINGS.lock().unwrap_or_else(PoisonError::into_inner);
-    let (first, count) = warnings.as_ref()?;
-    let problem = first.split(';').next()?;
-    Some(match count - 1 {
+    let (latest, count) = &*warnings;
+    let problem = latest.split(';').next()?;
+    Some(match count.checked_sub(1)? {
         0 => format!("warning: {problem}"),
         more => format!("warning: {problem} (and {more} more)"),
     })

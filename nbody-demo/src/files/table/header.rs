@@ -226,9 +226,9 @@ impl Header {
                 continue;
             };
             if role.slot().is_some() && self.headings[first].claim == Some((role, rank)) {
-                let [a, b] = [first, index].map(|it| quote(&self.headings[it].text));
+                let (name, a, b) = (quote(&self.headings[index].text), first + 1, index + 1);
                 return Err(format!(
-                    "the columns {a} and {b} would both be {role}; \
+                    "columns {a} and {b} would both be {role}, the second as {name}; \
                      rename one, or name the columns with --columns"
                 ));
             }
