@@ -74,7 +74,14 @@ pub(crate) fn centre_of_mass<'a>(
 
 /// The distance between two points, also where its square would overflow or vanish.
 pub(crate) fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
-    (a[0] - b[0]).hypot(a[1] - b[1]).hypot(a[2] - b[2])
+    let [x, y, z] = [a[0] - b[0], a[1] - b[1], a[2] - b[2]];
+    let square = x * x + y * y + z * z;
+    // `hypot` is slow enough to hold up the window of a million bodies.
+    if square.is_normal() {
+        square.sqrt()
+    } else {
+        x.hypot(y).hypot(z)
+    }
 }
 
 /// The value that `share` of the others lie below, in linear time. `None` if there is none.

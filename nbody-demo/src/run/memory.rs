@@ -14,6 +14,9 @@ const MEGABYTE: usize = 1_000_000;
 const SMALL: usize = 4 * MEGABYTE;
 /// What each of `--image`, `--record` and the window adds for a body, in bytes.
 const PICTURE_BYTES: usize = 80;
+/// What each of these and `--trajectory` takes for its buffers. A small run is not
+/// refused for them: they count for no more than the rest.
+const BUFFER_BYTES: usize = 24 * MEGABYTE;
 /// What the reader may allocate at once for each row that it holds, when its lists double.
 const ROW_BYTES: usize = 180;
 
@@ -34,6 +37,8 @@ pub(super) fn check(bodies: usize, settings: &Settings, flags: &Flags) -> Result
         .saturating_add(bodies.saturating_mul(lists * size_of::<Body>() + pictures * PICTURE_BYTES))
         // A reset builds a new simulation beside the old one, though without its scratch arrays.
         .saturating_add(if has_window { simulation / 2 } else { 0 });
+    let buffers = pictures + usize::from(flags.results.trajectory.is_some());
+    let needed = needed.saturating_add(needed.min(buffers * BUFFER_BYTES));
     if has_room(needed) {
         return Ok(());
     }

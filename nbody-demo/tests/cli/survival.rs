@@ -116,6 +116,17 @@ fn sigterm_and_sighup_write_the_outputs() {
 }
 
 #[test]
+fn an_interrupted_gif_has_its_frames() {
+    let folder = Folder::new();
+    let run = Running::start(folder.command(&format!("{SCENE} {ENDLESS} --record a.gif")));
+    folder.await_growth("t.csv", 500);
+    let steps = run.end_by("TERM").summary()["steps"].as_u64().unwrap();
+    let file = fs::File::open(folder.0.path().join("a.gif")).unwrap();
+    let frames = gif::Decoder::new(file).unwrap().into_iter().count() as u64;
+    assert!(steps >= 10 && frames > steps.min(31), "{frames} of {steps}");
+}
+
+#[test]
 fn a_signal_that_was_inherited_as_ignored_stays_ignored() {
     if is_emulated() {
         return;
