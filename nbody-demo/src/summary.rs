@@ -111,9 +111,11 @@ impl fmt::Display for Summary {
             write!(f, " (drift {drift:.1e})")?;
         }
         let (seconds, rate) = (self.seconds, self.interactions_per_second());
+        // The tree visits far fewer pairs than it stands for.
+        let like = if method == Method::Tree { "like " } else { "" };
         write!(
             f,
-            "\nseconds  {seconds:.6} ({rate:.2e} interactions a second)"
+            "\nseconds  {seconds:.6} ({like}{rate:.2e} interactions a second)"
         )
     }
 }
