@@ -48,6 +48,11 @@ pub(crate) fn rounded(number: f64) -> String {
     }
 }
 
+/// A number to one significant digit, as advice.
+pub(crate) fn roughly(number: f64) -> String {
+    rounded(format!("{number:.0e}").parse().unwrap_or(number))
+}
+
 /// Writes a line to standard output. A reader that has left, like `head`, is no failure.
 pub(crate) fn print(message: impl Display) -> io::Result<()> {
     match writeln!(io::stdout(), "{message}") {

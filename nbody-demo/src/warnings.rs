@@ -4,7 +4,7 @@ use nbody_demo::{Method, Precision, Scales, Settings, blurred_in_f32, fitting_dt
 
 use crate::{
     cli::Flags,
-    console::{note, warn},
+    console::{note, roughly, warn},
     run::Start,
 };
 
@@ -45,10 +45,13 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
         && settings.dt == defaults.dt
         && let Some(dt) = fitting_dt(bodies, settings).filter(|&it| it > FROZEN * settings.dt)
     {
-        warn(format_args!(
-            "these bodies hardly move in steps of {:?}; try --dt {dt:.0e}",
-            settings.dt
-        ));
+        let (short, fitting) = (settings.dt, roughly(dt));
+        let hint = format!("these bodies hardly move in steps of {short:?}; try --dt {fitting}");
+        // A run of no steps has nothing wrong with it, but the next one will.
+        match flags.running.steps {
+            Some(0) => note(hint),
+            _ => warn(hint),
+        }
     }
     if settings.precision == Precision::F64 {
         return;
