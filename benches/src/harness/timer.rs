@@ -49,6 +49,10 @@ impl Timer {
         }
     }
 
+    pub(crate) fn plan(&self) -> Plan {
+        self.plan
+    }
+
     /// Times runs that follow each other at once.
     pub(crate) fn time(&mut self, mut work: impl FnMut()) {
         self.delegate(|plan| {

@@ -4,7 +4,7 @@ use std::array;
 
 use nbody_demo::Body;
 
-use super::{bodies, settings, with_ours, with_particular};
+use super::{PARTICULAR_LANES, bodies, settings, with_ours, with_particular};
 use crate::{Answer, Plan, Row};
 
 /// For our kernel and particular's, the largest error of any of `count` bodies. It is relative to
@@ -12,10 +12,12 @@ use crate::{Answer, Plan, Row};
 #[must_use]
 pub fn worst_errors(count: usize) -> Vec<(String, f64)> {
     let bodies = bodies(count);
-    let exact = scheduler::parallel_map(|index| pull_on(&bodies[index], &bodies), 0..count);
+    let pull = |index| pull_on(&bodies[index], &bodies, settings().softening);
+    let exact = scheduler::parallel_map(pull, 0..count);
     let rms = (exact.iter().map(|&it| squared(it)).sum::<f64>() / count as f64).sqrt();
 
-    let row = with_particular(with_ours(Row::new("", "", count, 1), count), count);
+    let row = with_ours(Row::new("", "", count, 1), count);
+    let row = with_particular(row, count, &PARTICULAR_LANES);
     let mut errors = Vec::new();
     for side in row.sides {
         // The bodies start at rest, so one step leaves each with its acceleration times dt.
@@ -38,16 +40,17 @@ pub fn worst_errors(count: usize) -> Vec<(String, f64)> {
 }
 
 /// From the positions as f32 holds them: rounding the input is no error of a kernel's.
-fn pull_on(body: &Body, all: &[Body]) -> [f64; 3] {
+pub(super) fn pull_on(body: &Body, all: &[Body], softening: f64) -> [f64; 3] {
     let position = |body: &Body| body.position.map(|x| f64::from(x as f32));
-    let (own, softening) = (position(body), settings().softening);
+    let own = position(body);
     all.iter().fold([0.0; 3], |sum, other| {
         let towards = array::from_fn(|axis| position(other)[axis] - own[axis]);
         let distance = (squared(towards) + softening * softening).sqrt();
-        array::from_fn(|axis| sum[axis] + towards[axis] * other.mass / distance.powi(3))
+        let weight = other.mass / distance.powi(3);
+        array::from_fn(|axis| sum[axis] + towards[axis] * weight)
     })
 }
 
-fn squared(vector: [f64; 3]) -> f64 {
+pub(super) fn squared(vector: [f64; 3]) -> f64 {
     vector.iter().map(|x| x * x).sum()
 }

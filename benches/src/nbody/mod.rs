@@ -1,21 +1,28 @@
-//! The n-body rows: the demo's default scene in f32, with Euler steps on every side.
+//! The n-body rows, in f32 and with Euler steps on every side. Those of the direct sum use the
+//! demo's default scene.
 
 mod accuracy;
 #[cfg(feature = "peers")]
 mod particular;
 mod passes;
 mod plain;
+mod schedulers;
+pub mod tree;
 
 use std::collections::BTreeSet;
 
 pub use accuracy::worst_errors;
-use nbody_demo::{Body, Integrator, Kernel, Scene, Settings, Simulation, passes::LIGHT_GRAIN};
+use nbody_demo::{
+    Body, Integrator, Kernel, Scene, Settings, SetupError, Simulation, passes::LIGHT_GRAIN,
+};
 use passes::{Frame, result_bits};
 use scheduler::{Pool, thread_count};
 
 use crate::{Answer, OURS, Row, SERIAL, Timer, harness::RAYON};
 
 const GRAIN: usize = 20;
+/// The vector widths that particular has.
+const PARTICULAR_LANES: [usize; 2] = [8, 4];
 const SCALAR: &str = "a scalar loop on one thread";
 
 fn bodies(count: usize) -> Vec<Body> {
@@ -39,9 +46,11 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
     );
     let project = Row::new("nbody/project", "the Project pass, 2000 bodies", count, 600);
     let title = "a step of 2000 bodies, beside plain code";
-    vec![
+    let mut rows = vec![
         beside_particular(2000, scale, 10),
         beside_particular(16_000, scale, 1),
+        at_equal_width(2000, scale, 10),
+        at_equal_width(16_000, scale, 1),
         beside_rayon(128, scale, 500).target(RAYON, 2.0),
         beside_rayon(500, scale, 100).target(RAYON, 1.2),
         beside_rayon(2000, scale, 10).target(RAYON, 1.0),
@@ -65,7 +74,9 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
                 plain::by_get_as(count, timer)
             })
             .target(SCALAR, 15.0),
-    ]
+    ];
+    rows.extend(tree::rows(scale));
+    rows
 }
 
 /// The grains that both schedulers are tried with: the demo's own, and two that fit the pool.
@@ -88,12 +99,30 @@ fn beside_particular(size: usize, scale: usize, runs: u64) -> Row {
     });
     // What a processor without the widest vectors would run.
     let narrower = Kernel::supported().filter(|it| it.name() != Kernel::fastest().name());
-    with_particular(row, count).each(narrower, |row, kernel| {
+    with_particular(row, count, &PARTICULAR_LANES).each(narrower, |row, kernel| {
         let name = format!("our `{}` kernel", kernel.name());
         row.side(name, "", move |timer| {
             nearly(simulate(count, GRAIN, kernel, timer))
         })
     })
+}
+
+/// With the widest vectors that both sides have.
+fn at_equal_width(size: usize, scale: usize, runs: u64) -> Row {
+    let count = size * scale;
+    let shared = Kernel::supported().filter(|it| PARTICULAR_LANES.contains(&it.lanes::<f32>()));
+    let kernel = shared.last().expect("the portable kernel has 4 lanes");
+    let lanes = kernel.lanes::<f32>();
+    let title = format!("a step of {size} bodies, {lanes} lanes on both sides");
+    let row = Row::new(format!("nbody/width-{size}"), title, count * count, runs);
+    let row = row.side(OURS, "", move |timer| {
+        nearly(simulate(count, GRAIN, kernel, timer))
+    });
+    let row = row.side(SERIAL, "", move |timer| {
+        let alone = Pool::new(1).expect("one thread needs no starting");
+        alone.install(|| nearly(simulate(count, count, kernel, timer)))
+    });
+    with_particular(row, count, &[lanes])
 }
 
 fn beside_rayon(size: usize, scale: usize, runs: u64) -> Row {
@@ -151,13 +180,19 @@ fn nearly(mut simulation: Simulation) -> Answer {
 use particular::with_particular;
 
 #[cfg(not(feature = "peers"))]
-fn with_particular(row: Row, _: usize) -> Row {
+fn with_particular(row: Row, _: usize, _: &[usize]) -> Row {
     row
 }
 
 fn simulate(count: usize, grain: usize, kernel: Kernel, timer: &mut Timer) -> Simulation {
-    let simulation = Simulation::new(&bodies(count), &settings(), grain, kernel);
-    let mut simulation = simulation.expect("the default scene is valid");
+    time_steps(
+        Simulation::new(&bodies(count), &settings(), grain, kernel),
+        timer,
+    )
+}
+
+fn time_steps(simulation: Result<Simulation, SetupError>, timer: &mut Timer) -> Simulation {
+    let mut simulation = simulation.expect("the scenes are valid");
     timer.time(|| simulation.step().expect("finite bodies"));
     simulation
 }

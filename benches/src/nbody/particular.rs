@@ -9,34 +9,63 @@ use std::{
     time::Duration,
 };
 
-use super::{bodies, settings};
-use crate::{Answer, Plan, Row, harness::Caller, probes::Probe};
+use nbody_demo::{Body, Settings};
 
-const NAME: &str = "particular";
+use super::{bodies, settings};
+use crate::{Answer, Plan, Row, Timer, harness::Caller, probes::Probe};
+
+pub(super) const NAME: &str = "particular";
 
 static PROGRAM: LazyLock<PathBuf> =
     LazyLock::new(|| Probe::new("particular").build(&[], "-C target-cpu=native"));
 
-pub(super) fn with_particular(row: Row, count: usize) -> Row {
-    let forms = Caller::BOTH.into_iter().flat_map(|it| [(it, 8), (it, 4)]);
-    let row = row.each(forms, |row, ((caller, place), lanes)| {
-        row.side(NAME, format!("{lanes} lanes, {place}"), move |timer| {
-            let mut numbers = Vec::new();
-            timer.delegate(|plan| {
-                numbers = run(count, plan, caller, lanes);
-                Duration::from_secs_f64(numbers.remove(0))
-            });
-            Answer::Near(numbers)
-        })
-    });
+/// How particular sums the forces.
+#[derive(Clone, Copy)]
+pub(super) enum Sum {
+    AllPairs { lanes: usize },
+    BarnesHut { theta: f64 },
+}
+
+/// Adds its sum over all pairs, at each of `widths`.
+pub(super) fn with_particular(row: Row, count: usize, widths: &[usize]) -> Row {
+    let forms = Caller::BOTH.map(|caller| widths.iter().map(move |&lanes| (caller, lanes)));
+    let row = row.each(
+        forms.into_iter().flatten(),
+        |row, ((caller, place), lanes)| {
+            row.side(NAME, format!("{lanes} lanes, {place}"), move |timer| {
+                let sum = Sum::AllPairs { lanes };
+                Answer::Near(velocities(&bodies(count), &settings(), sum, caller, timer))
+            })
+        },
+    );
     row.target(NAME, 1.3)
 }
 
-fn run(count: usize, Plan { warm_up, runs }: Plan, caller: Caller, lanes: usize) -> Vec<f64> {
+/// Times steps from rest, and returns the parts of every body's velocity after them.
+pub(super) fn velocities(
+    bodies: &[Body],
+    settings: &Settings,
+    sum: Sum,
+    caller: Caller,
+    timer: &mut Timer,
+) -> Vec<f64> {
+    let mut numbers = Vec::new();
+    timer.delegate(|plan| {
+        numbers = run(bodies, settings, sum, caller, plan);
+        Duration::from_secs_f64(numbers.remove(0))
+    });
+    numbers
+}
+
+fn run(bodies: &[Body], settings: &Settings, sum: Sum, caller: Caller, plan: Plan) -> Vec<f64> {
     let inside = u8::from(matches!(caller, Caller::Inside));
-    let (dt, softening) = (settings().dt, settings().softening);
-    let mut input = format!("{inside} {lanes} {warm_up} {runs} {dt} {softening}\n");
-    for body in bodies(count) {
+    let (lanes, theta) = match sum {
+        Sum::AllPairs { lanes } => (lanes, 0.0),
+        Sum::BarnesHut { theta } => (1, theta),
+    };
+    let (Plan { warm_up, runs }, Settings { dt, softening, .. }) = (plan, settings);
+    let mut input = format!("{inside} {lanes} {theta} {warm_up} {runs} {dt} {softening}\n");
+    for body in bodies {
         let [x, y, z] = body.position;
         input += &format!("{} {x} {y} {z}\n", body.mass);
     }

@@ -5,13 +5,16 @@ use std::hash::Hash;
 
 use ecs::{Next, World};
 use nbody_demo::{
-    Camera, Kernel, Position2D,
-    passes::{self, Integrate, LIGHT_GRAIN, Mass, Projection, Sources},
+    Body, Camera, Kernel, Position2D, Settings,
+    passes::{self, Forces, Integrate, LIGHT_GRAIN, Mass, Ours, Parallel, Projection},
 };
 use rayon::prelude::*;
-use scheduler::Pool;
 
-use super::{bodies, settings};
+use super::{
+    bodies,
+    schedulers::{Rayon, Serial},
+    settings,
+};
 use crate::{Answer, Timer};
 
 type Position = passes::Position3D<f32>;
@@ -20,24 +23,23 @@ type Moving<'a> = (&'a Position, &'a mut Velocity, &'a mut Next<Position>);
 
 pub(super) struct Frame {
     world: World,
-    sources: Sources<f32>,
+    forces: Forces<f32>,
     pass: Integrate<f32>,
     projection: Projection,
-    /// Packing is a loop of our scheduler's. In here it stays on the calling thread, so that none
-    /// of our workers is awake while rayon is timed.
-    alone: Pool,
 }
 
 impl Frame {
     pub(super) fn side(count: usize, timer: &mut Timer, run: impl Fn(&mut Self)) -> Answer {
-        let mut frame = Self::new(count);
-        timer.time(|| run(&mut frame));
-        let results = frame.world.read::<(&Velocity, &Position2D)>().into_iter();
+        Self::new(&bodies(count), &settings()).sample(timer, run)
+    }
+
+    pub(super) fn sample(mut self, timer: &mut Timer, run: impl Fn(&mut Self)) -> Answer {
+        timer.time(|| run(&mut self));
+        let results = self.world.read::<(&Velocity, &Position2D)>().into_iter();
         Answer::exact(results.map(|(velocity, &at)| result_bits(velocity.0.map(f64::from), at)))
     }
 
-    fn new(count: usize) -> Self {
-        let (bodies, settings) = (bodies(count), settings());
+    pub(super) fn new(bodies: &[Body], settings: &Settings) -> Self {
         let masses: Vec<Mass> = bodies.iter().map(|it| Mass(it.mass)).collect();
         let mut world = World::new();
         for (body, &mass) in bodies.iter().zip(&masses) {
@@ -51,49 +53,47 @@ impl Frame {
                 Position2D::default(),
             ));
         }
-        let mut frame = Self {
+        let mut passes = Integrate::step(settings, false);
+        Self {
             world,
-            sources: Sources::new(&masses, settings.g, settings.softening),
-            pass: Integrate::step(Kernel::fastest(), &settings, false),
-            projection: Camera::fitted(&bodies).projection(1.0),
-            alone: Pool::new(1).expect("one thread needs no starting"),
-        };
-        frame.pack();
-        frame
+            forces: Forces::new(Kernel::fastest(), &masses, settings),
+            pass: passes.next().expect("an Euler step is one pass"),
+            projection: Camera::fitted(bodies).projection(1.0),
+        }
     }
 
     pub(super) fn step_on_rayon(&mut self, grain: usize) {
-        self.pack();
         self.integrate_on_rayon(grain);
         self.world.flip::<Position>();
         self.project_on_rayon(LIGHT_GRAIN);
     }
 
     pub(super) fn step_serially(&mut self) {
-        self.pack();
         self.integrate_serially();
         self.world.flip::<Position>();
         self.project_serially();
     }
 
-    fn pack(&mut self) {
+    fn prepare<P: Parallel>(&mut self) {
         let mut all = self.world.query::<(&Position, &Mass)>();
         for (_, (positions, masses)) in all.chunks() {
-            self.alone.install(|| self.sources.pack(positions, masses));
+            self.forces.prepare::<P>(positions, masses);
         }
     }
 
     pub(super) fn integrate(&mut self, grain: usize) {
+        self.prepare::<Ours>();
         let mut moving = self.world.query::<Moving>();
         moving.par_chunks(grain, |row, (positions, velocities, next)| {
             let fault = self
                 .pass
-                .run(&self.sources, row, positions, velocities, next);
+                .run(&self.forces, row, positions, velocities, next);
             assert_eq!(fault, None);
         });
     }
 
     pub(super) fn integrate_on_rayon(&mut self, grain: usize) {
+        self.prepare::<Rayon>();
         for (_, (positions, velocities, next)) in self.world.query::<Moving>().chunks() {
             let own = (velocities.par_chunks_mut(grain)).zip(next.par_chunks_mut(grain));
             let chunks = positions.par_chunks(grain).zip(own).enumerate();
@@ -101,17 +101,18 @@ impl Frame {
                 let row = index * grain;
                 let fault = self
                     .pass
-                    .run(&self.sources, row, positions, velocities, next);
+                    .run(&self.forces, row, positions, velocities, next);
                 assert_eq!(fault, None);
             });
         }
     }
 
     pub(super) fn integrate_serially(&mut self) {
+        self.prepare::<Serial>();
         for (row, (positions, velocities, next)) in self.world.query::<Moving>().chunks() {
             let fault = self
                 .pass
-                .run(&self.sources, row, positions, velocities, next);
+                .run(&self.forces, row, positions, velocities, next);
             assert_eq!(fault, None);
         }
     }

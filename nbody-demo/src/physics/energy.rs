@@ -31,16 +31,15 @@ impl Energy {
         settings: &Settings,
         cancelled: impl Fn() -> bool + Sync,
     ) -> Option<Self> {
-        let pulling = || bodies.iter().filter(|it| it.pulls(settings));
-        let masses: Vec<f64> = pulling().map(|it| it.mass).collect();
+        let masses = column(bodies, settings, |it| it.mass);
         let potential = match settings.method {
             Method::Direct => {
                 let coordinates =
-                    [0, 1, 2].map(|axis| pulling().map(|it| it.position[axis]).collect());
+                    [0, 1, 2].map(|axis| column(bodies, settings, |it| it.position[axis]));
                 over_all_pairs(&coordinates, &masses, settings, cancelled)
             }
             Method::Tree => {
-                let positions = pulling().map(|it| Position3D(it.position)).collect();
+                let positions = column(bodies, settings, |it| Position3D(it.position));
                 tree::potential_energy(positions, masses, settings, &cancelled)
             }
         };
@@ -56,6 +55,13 @@ impl Energy {
     pub fn total(self) -> f64 {
         self.kinetic + self.potential
     }
+}
+
+/// A value for each body that pulls. It takes one allocation, where `collect` would go on doubling.
+fn column<T>(bodies: &[Body], settings: &Settings, value: impl Fn(&Body) -> T) -> Vec<T> {
+    let mut values = Vec::with_capacity(bodies.len());
+    values.extend(bodies.iter().filter(|it| it.pulls(settings)).map(value));
+    values
 }
 
 fn over_all_pairs(

@@ -47,18 +47,18 @@ impl<R: Real> Frame<R> {
         let (pulling, passive): (Vec<usize>, Vec<usize>) =
             (0..bodies.len()).partition(|&index| bodies[index].pulls(settings));
         let mut world = World::new();
-        for &index in pulling.iter().chain(&passive) {
+        world.spawn_batch(pulling.iter().chain(&passive).map(|&index| {
             let body = &bodies[index];
             let position = Position3D::<R>(scale_down(body.position, units.length));
-            world.spawn((
+            (
                 position,
                 Next(position),
                 Velocity::<R>(scale_down(body.velocity, units.speed())),
                 Mass(body.mass),
                 Position2D::default(),
                 Index(index),
-            ));
-        }
+            )
+        }));
         let masses: Vec<Mass> = pulling.iter().map(|&it| Mass(bodies[it].mass)).collect();
         let settings = units.convert(settings);
         let mut frame = Self {

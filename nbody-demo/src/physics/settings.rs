@@ -22,8 +22,9 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Keeps the median force error on a Plummer sphere within 1e-3.
-    pub const DEFAULT_THETA: f64 = 0.7;
+    /// On a Plummer sphere, keeps the median force error within 1e-3, and the 99th percentile
+    /// within 5e-3.
+    pub const DEFAULT_THETA: f64 = 0.75;
     /// What [`Settings::is_valid_theta`] admits, in words for an error message.
     pub const VALID_THETA: &str = "a number above 0 and at most 1";
 

@@ -87,10 +87,10 @@ impl Simulation {
     #[must_use]
     pub fn bytes_needed(count: usize, settings: &Settings) -> u64 {
         let per_body = match (settings.method, settings.precision) {
-            (Method::Direct, Precision::F32) => 160,
-            (Method::Direct, Precision::F64) => 220,
-            (Method::Tree, Precision::F32) => 300,
-            (Method::Tree, Precision::F64) => 380,
+            (Method::Direct, Precision::F32) => 210,
+            (Method::Direct, Precision::F64) => 290,
+            (Method::Tree, Precision::F32) => 250,
+            (Method::Tree, Precision::F64) => 330,
         };
         (count as u64).saturating_mul(per_body)
     }

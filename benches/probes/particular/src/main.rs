@@ -1,8 +1,9 @@
-//! Times whole n-body steps on particular's parallel SIMD kernel.
+//! Times whole n-body steps on particular's parallel SIMD kernel, or on its parallel Barnes-Hut.
 //!
 //! Reads numbers from standard input: 1 to run inside rayon's pool or 0, the vector lanes (4 or
-//! 8), the warm-up steps, the timed steps, dt and the softening; then `m x y z` for each body, at
-//! rest. Prints the seconds of the timed steps, then every body's velocity.
+//! 8), Barnes-Hut's theta or 0 for all pairs, the warm-up steps, the timed steps, dt and the
+//! softening; then `m x y z` for each body, at rest. Prints the seconds of the timed steps, then
+//! every body's velocity.
 
 use std::{error::Error, fmt::Write, hint::black_box, io, time::Instant};
 
@@ -18,13 +19,16 @@ struct Frame {
     softening: f32,
     /// 4 or 8, which is the widest that particular has.
     lanes: usize,
+    /// Above 0 for Barnes-Hut, which has no vector form.
+    theta: f32,
 }
 
 impl Frame {
     fn step(&mut self) {
-        let softening = self.softening;
+        let (softening, theta) = (self.softening, self.theta);
         let system = ParticleSliceSystem::with(&self.bodies, &self.bodies);
         let pulls = match self.lanes {
+            _ if theta > 0.0 => parallel::BarnesHutSoftened { theta, softening }.compute(system),
             4 => parallel::BruteForceSoftenedSIMD::<4, f32> { softening }.compute(system),
             _ => parallel::BruteForceSoftenedSIMD::<8, f32> { softening }.compute(system),
         };
@@ -45,7 +49,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let input = io::read_to_string(io::stdin())?;
     let numbers = input.split_whitespace().map(str::parse);
     let numbers: Vec<f64> = numbers.collect::<Result<_, _>>()?;
-    let (&[inside, lanes, warm_up, runs, dt, softening], rest) = numbers
+    let (&[inside, lanes, theta, warm_up, runs, dt, softening], rest) = numbers
         .split_first_chunk()
         .ok_or("the settings are missing")?;
     let bodies = rest.as_chunks().0.iter().map(|body| {
@@ -60,6 +64,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         dt: dt as f32,
         softening: softening as f32,
         lanes: lanes as usize,
+        theta: theta as f32,
     };
 
     let mut time = || {

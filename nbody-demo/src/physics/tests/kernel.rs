@@ -1,8 +1,10 @@
 use std::ops::Range;
 
-use super::{assert_near, energy};
+use scheduler::Pool;
+
+use super::{accelerations, assert_near, energy, variants};
 use crate::{
-    Body, Energy, Kernel, Scene, Settings,
+    Body, Energy, Kernel, Precision, Scene, Settings,
     passes::{Mass, Ours, Position3D, Real},
     physics::{distance, kernel::Sources},
 };
@@ -105,10 +107,52 @@ fn a_body_has_the_same_bits_in_any_block() {
 }
 
 #[test]
+fn using_each_pair_once_is_as_accurate() {
+    // An even and an odd number of segments, with the last one full, nearly empty and ragged.
+    for (count, softening) in [(1024, 0.0), (1025, 0.05), (1300, 0.0)] {
+        let mut bodies = cloud(count + 3);
+        bodies[..3].iter_mut().for_each(|it| it.mass = 0.0);
+        let exact = |target| scalar_sum(&bodies, target, softening);
+        let expected: Vec<_> = (0..bodies.len()).map(exact).collect();
+        let squares = expected.iter().flatten().map(|x| x * x);
+        let rms = (squares.sum::<f64>() / count as f64).sqrt();
+        let settings = Settings {
+            softening,
+            ..Settings::default()
+        };
+        for (kernel, settings) in variants(settings) {
+            let tolerance = match settings.precision {
+                Precision::F32 => 1e-5,
+                Precision::F64 => 1e-13,
+            };
+            let sums = accelerations(&bodies, &settings, kernel);
+            for (&actual, &expected) in sums.iter().zip(&expected) {
+                let error = distance(actual, expected) / distance(expected, [0.0; 3]).max(rms);
+                assert!(error <= tolerance, "{}, {count}: {error:e}", kernel.name());
+            }
+        }
+    }
+}
+
+#[test]
+fn pairs_have_the_same_bits_on_any_number_of_threads() {
+    // One thread holds 3 of the 7 rounds at a time, two hold 6, and three hold them all.
+    let bodies = cloud(3000);
+    let settings = Scene::Cube.settings();
+    let [alone, others @ ..] = [1, 2, 3, 8].map(|threads| {
+        let pool = Pool::new(threads).unwrap();
+        pool.install(|| accelerations(&bodies, &settings, Kernel::fastest()))
+    });
+    assert!(others.iter().all(|it| *it == alone));
+}
+
+#[test]
 fn the_fastest_kernel_uses_what_the_processor_has() {
     assert_eq!(Kernel::supported().next().unwrap().name(), "portable");
     #[cfg(target_arch = "aarch64")]
     assert_eq!(Kernel::fastest().name(), "neon");
+    #[cfg(target_arch = "x86_64")]
+    assert_eq!(Kernel::supported().nth(1).unwrap().name(), "sse2");
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
         assert!(Kernel::fastest().lanes::<f32>() >= 8);

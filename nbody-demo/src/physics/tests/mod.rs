@@ -2,15 +2,17 @@
 //! emulator can run them without starting the program.
 
 mod camera;
+mod integrators;
 mod kernel;
 mod scenes;
 mod steps;
+mod tree;
 mod truth;
 
 use crate::{Body, Energy, Integrator, Kernel, Precision, Settings, Simulation};
 
 const PRECISIONS: [Precision; 2] = [Precision::F32, Precision::F64];
-const INTEGRATORS: [Integrator; 2] = [Integrator::Leapfrog, Integrator::Euler];
+const INTEGRATORS: [Integrator; 3] = [Integrator::Leapfrog, Integrator::Euler, Integrator::Yoshida];
 
 fn body(mass: f64, position: [f64; 3], velocity: [f64; 3]) -> Body {
     Body {
@@ -43,6 +45,16 @@ fn run(bodies: &[Body], settings: &Settings, kernel: Kernel, steps: u64) -> Vec<
         Simulation::new(bodies, settings, 20, kernel).unwrap(),
         steps,
     )
+}
+
+/// The velocities that an Euler step of one unit of time gives the bodies, from rest.
+fn accelerations(bodies: &[Body], settings: &Settings, kernel: Kernel) -> Vec<[f64; 3]> {
+    let stopped = |it: &Body| body(it.mass, it.position, [0.0; 3]);
+    let bodies: Vec<Body> = bodies.iter().map(stopped).collect();
+    let mut settings = *settings;
+    (settings.integrator, settings.dt) = (Integrator::Euler, 1.0);
+    let end = run(&bodies, &settings, kernel, 1);
+    end.iter().map(|it| it.velocity).collect()
 }
 
 fn energy(bodies: &[Body], settings: &Settings) -> Energy {

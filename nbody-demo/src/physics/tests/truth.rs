@@ -1,4 +1,4 @@
-use super::{INTEGRATORS, bits, body, energy, run, variants};
+use super::{bits, body, energy, run, variants};
 use crate::{
     Body, Integrator, Kernel, NotFinite, Precision, Scene, Settings, SetupError, Simulation,
     blurred_in_f32,
@@ -96,7 +96,8 @@ fn a_direct_hit_names_its_step_and_body_however_long_the_run() {
     ];
     for (kernel, mut settings) in variants(Settings::default()) {
         settings.dt = 0.25;
-        for integrator in INTEGRATORS {
+        // Yoshida's uneven stages round the path, so that it misses.
+        for integrator in [Integrator::Leapfrog, Integrator::Euler] {
             settings.integrator = integrator;
             let step = if integrator == Integrator::Euler {
                 5

@@ -142,11 +142,12 @@ pub(super) fn fill<R: Real, P: Parallel>(
 }
 
 /// The most that a cell's radius may be of its distance, if it holds `share` of the whole. Most of
-/// the error comes from the few large cells, and most of the work from the many small ones, so the
-/// angle widens as the cells shrink. Square roots round alike everywhere, unlike `powf`.
+/// the error comes from the few large cells, and most of the work from the many small ones. So the
+/// angle is half of `theta` for the whole, and widens to `theta` for a share of 1 / 65,536.
 fn opening_angle(theta: f64, share: f64) -> f64 {
-    let widening = 1.0 / share.sqrt().sqrt().sqrt().sqrt();
-    (theta * widening.min(2.0)).min(1.0)
+    // Square roots round alike in every maths library, unlike `powf`.
+    let sixteenth_root = share.sqrt().sqrt().sqrt().sqrt();
+    theta * (0.5 / sixteenth_root).min(1.0)
 }
 
 fn fill_subtree<R: Real, P: Parallel>(

@@ -19,6 +19,9 @@ use scheduler::label;
 
 use super::{Kernel, LIGHT_GRAIN, Mass, Ours, Parallel, Position3D, Real, Settings};
 use cells::{Cell, Point};
+use order::Extent;
+#[cfg(test)]
+pub(super) use sinks::INTERACTIONS;
 use walk::Walk;
 
 /// A set of bodies, sorted into cells.
@@ -35,22 +38,21 @@ struct Tree<R> {
 }
 
 impl<R: Real> Tree<R> {
-    /// `pull` gives G times the mass of a row.
-    fn rebuild<P: Parallel>(
+    /// Sorts the bodies, and returns the shape of their tree. `pull` gives G times a row's mass.
+    fn sort<P: Parallel>(
         &mut self,
         positions: &[Position3D<R>],
         pull: impl Fn(usize) -> f64 + Sync,
-        theta: f64,
-    ) {
+    ) -> Vec<Extent> {
         let len = positions.len();
+        if len == 0 {
+            return Vec::new();
+        }
         self.keys.resize(len, 0);
         self.points.resize(len, Point::default());
         self.places.resize_with(len, AtomicU32::default);
-        if len == 0 {
-            return self.cells.clear();
-        }
-        let shape = label("Sort", || order::arrange::<R, P>(positions, &mut self.keys));
-        label("Build", || {
+        label("Sort", || {
+            let shape = order::arrange::<R, P>(positions, &mut self.keys);
             P::for_chunks(&mut self.points, LIGHT_GRAIN, |first, points| {
                 for (place, point) in (first..).zip(points) {
                     let row = order::row_of(self.keys[place]);
@@ -61,12 +63,21 @@ impl<R: Real> Tree<R> {
                     };
                 }
             });
-            // Growing by doubling would take more than the bodies themselves.
-            self.cells
-                .reserve_exact(shape.len().saturating_sub(self.cells.len()));
-            self.cells.resize(shape.len(), Cell::default());
-            cells::fill::<R, P>(&mut self.cells, &shape, &self.points, theta);
-        });
+            shape
+        })
+    }
+
+    /// Makes the cells of the sorted bodies.
+    fn build<P: Parallel>(&mut self, shape: Vec<Extent>, theta: f64) {
+        // Growing by doubling would take more than the bodies themselves.
+        let missing = shape.len().saturating_sub(self.cells.len());
+        self.cells.reserve_exact(missing);
+        self.cells.resize(shape.len(), Cell::default());
+        if !shape.is_empty() {
+            label("Build", || {
+                cells::fill::<R, P>(&mut self.cells, &shape, &self.points, theta);
+            });
+        }
     }
 
     fn place_of(&self, row: usize) -> usize {
@@ -106,9 +117,10 @@ impl<R: Real> TreeForces<R> {
     ) {
         let Settings { g, theta, .. } = self.settings;
         let (pulling, passive) = positions.split_at(self.pulling);
-        self.sources
-            .rebuild::<P>(pulling, |row| g * masses[row].0, theta);
-        self.passive.rebuild::<P>(passive, |_| 0.0, theta);
+        let shape = self.sources.sort::<P>(pulling, |row| g * masses[row].0);
+        self.sources.build::<P>(shape, theta);
+        let shape = self.passive.sort::<P>(passive, |_| 0.0);
+        self.passive.build::<P>(shape, theta);
         self.accelerations
             .resize(positions.len(), [R::default(); 3]);
         let (of_sources, of_passive) = self.accelerations.split_at_mut(self.pulling);
@@ -144,8 +156,11 @@ pub(super) fn potential_energy(
     cancelled: &(dyn Fn() -> bool + Sync),
 ) -> Option<f64> {
     let mut tree = Tree::default();
-    tree.rebuild::<Ours>(&positions, |row| masses[row], settings.theta);
+    let shape = tree.sort::<Ours>(&positions, |row| masses[row]);
+    // This sum sets a run's peak of memory, and has no more use for the rows.
     drop((positions, masses));
+    (tree.keys, tree.places) = Default::default();
+    tree.build::<Ours>(shape, settings.theta);
     let walk = Walk {
         kernel: Kernel::fastest(),
         sources: &tree,

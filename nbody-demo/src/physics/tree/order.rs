@@ -16,7 +16,7 @@ const BITS_PER_AXIS: u32 = (u64::BITS - ROW_BITS) / 3;
 const LEAF_LEN: usize = 16;
 /// A cell with fewer bodies is built by one thread.
 pub(super) const MIN_FORK: usize = 2048;
-/// Deeper cells are halved by count, which bounds the recursion for any positions.
+/// Deeper cells are split at the median, which bounds the recursion for any positions.
 const MAX_DEPTH: u32 = 128;
 
 /// The size of a subtree.
@@ -106,6 +106,7 @@ fn split<R: Real, P: Parallel>(
     } else {
         // Too deep, or all in one place: new codes would be of no use below here either.
         depth = MAX_DEPTH;
+        sort_lengthwise::<R, P>(positions, keys);
         len / 2
     };
     let (left, right) = keys.split_at_mut(middle);
@@ -142,6 +143,16 @@ fn encode<R: Real, P: Parallel>(positions: &[Position3D<R>], keys: &mut [u64]) {
         }
     });
     P::sort(keys);
+}
+
+/// Sorts the bodies along the longest side of the box around them.
+fn sort_lengthwise<R: Real, P: Parallel>(positions: &[Position3D<R>], keys: &mut [u64]) {
+    let Bounds { low, high } = bounds::<R, P>(positions, keys);
+    let side = |axis: usize| high[axis] - low[axis];
+    if let Some(axis) = (0..3).find(|&it| side(it) > 0.0 && (0..3).all(|to| side(it) >= side(to))) {
+        let along = |key: u64| positions[row_of(key)].0[axis].to_f64();
+        keys.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
+    }
 }
 
 fn bounds<R: Real, P: Parallel>(positions: &[Position3D<R>], keys: &[u64]) -> Bounds {

@@ -19,6 +19,17 @@ use crate::physics::{
 /// The most bodies in a group: a multiple of every kernel's lane count.
 pub(super) const MAX_SINKS: usize = 64;
 
+#[cfg(test)]
+thread_local! {
+    /// How often this thread has summed a source at a sink.
+    pub(in crate::physics) static INTERACTIONS: std::cell::Cell<usize> = 0.into();
+}
+
+#[cfg(test)]
+fn count(interactions: usize) {
+    INTERACTIONS.set(INTERACTIONS.get() + interactions);
+}
+
 /// A group of bodies and their sums: the acceleration if `K` is 3, or Σ m / r if `K` is 1.
 #[repr(C, align(64))]
 pub(super) struct Sinks<R, const K: usize> {
@@ -54,6 +65,8 @@ impl<R: Real, const K: usize> Sinks<R, K> {
     /// Adds the field of the group's own `points`, of which none acts on itself.
     #[inline(always)]
     pub(super) fn add_each_other<S: InstructionSet>(&mut self, simd: S, points: &[Point<R>]) {
+        #[cfg(test)]
+        count(self.len * points.len());
         for first in (0..self.len).step_by(R::Native::<S>::LEN) {
             let mut lanes = Lanes::<R, S, K, 1>::load(simd, self, first);
             for (place, point) in points.iter().enumerate() {
@@ -70,6 +83,8 @@ impl<R: Real, const K: usize> Sinks<R, K> {
         cells: &[&Cell<R>],
         points: &[Point<R>],
     ) {
+        #[cfg(test)]
+        count(self.len * (cells.len() + points.len()));
         let lanes = R::Native::<S>::LEN;
         for first in (0..self.len).step_by(2 * lanes) {
             if self.len - first > lanes {

@@ -23,6 +23,9 @@ const TASK_LEN: usize = 192;
 const LIST_LEN: usize = 256;
 /// So few bodies take less time one by one than as a quadrupole.
 const FEW: usize = 2;
+/// A source goes into a grid beyond so many of the grid's longest side, over `theta`. The cubic's
+/// error is then below the quadrupoles'.
+const GRID_REACH: f64 = 0.72;
 /// A cell with more of the whole mass goes into no grid, so that a sun's pull is not interpolated.
 const DOMINANT_SHARE: f64 = 0.25;
 
@@ -139,7 +142,7 @@ impl<R: Real, const K: usize> Vectorized for Narrow<'_, R, K> {
         let bounds @ [low, high] = walk.sinks.cells[sink].bounds;
         let side = |axis: usize| (high[axis] - low[axis]).to_f64();
         let longest = side(0).max(side(1)).max(side(2));
-        let own_reach = R::from_f64(0.6 * longest / walk.theta);
+        let own_reach = R::from_f64(GRID_REACH * longest / walk.theta);
         let own_reach_squared = own_reach * own_reach;
         let whole_mass = cells.first().map_or(0.0, |it| it.centre.mass.to_f64());
         let dominant = R::from_f64(DOMINANT_SHARE * whole_mass);

@@ -8,9 +8,10 @@ use scheduler::{ParallelRange, parallel_map, thread_count};
 
 use crate::markdown::{figure, header, row};
 
-/// The multiplications and multiply-adds of one interaction: 3 for the squared distance, 5 for the
-/// weight and 3 for the sum. Subtractions and the root's estimate can run on other ports.
-const FMAS_PER_INTERACTION: f64 = 11.0;
+/// The multiplications and multiply-adds of one interaction, which is half of a pair. A pair takes 3
+/// for the squared distance, 4 for the weight, 2 for the masses and 6 for the sums. Subtractions
+/// and the root's estimate can run on other ports.
+const FMAS_PER_INTERACTION: f64 = 7.5;
 
 /// Enough independent sums to hide the latency, and few enough to stay in registers.
 const CHAINS: usize = if cfg!(target_arch = "aarch64") {

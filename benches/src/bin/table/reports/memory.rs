@@ -16,6 +16,8 @@ use crate::markdown::{figure, header, row};
 thread_local! {
     /// The bytes that this thread allocated, less those that it freed. Wraps.
     static HELD: Cell<usize> = const { Cell::new(0) };
+    /// The most that `HELD` has been since [`peak_during`] began, read as a signed number.
+    static PEAK: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -25,6 +27,15 @@ static ALLOCATOR: Counting = Counting;
 
 fn count(gained: usize, lost: usize) {
     HELD.set(HELD.get().wrapping_add(gained).wrapping_sub(lost));
+    PEAK.set(PEAK.get().max(HELD.get().cast_signed()));
+}
+
+/// The most bytes that `work` holds at once, if it stays on this thread.
+pub(super) fn peak_during(work: impl FnOnce()) -> usize {
+    let before = HELD.get().cast_signed();
+    PEAK.set(before);
+    work();
+    PEAK.get().abs_diff(before)
 }
 
 // SAFETY: `System` keeps the contract, and every call reaches it unchanged.

@@ -6,6 +6,7 @@ mod footprint;
 mod idle;
 mod memory;
 mod scaling;
+mod tree;
 
 pub(crate) struct Report {
     pub(crate) id: &'static str,
@@ -25,11 +26,17 @@ pub(crate) enum Role {
     OnRequest,
 }
 
-pub(crate) const REPORTS: [Report; 6] = [
+pub(crate) const REPORTS: [Report; 7] = [
     Report {
         id: "report/accuracy",
         title: "Accuracy of the force kernels",
         make: accuracy::report,
+        role: Role::Check,
+    },
+    Report {
+        id: "report/tree",
+        title: "Accuracy and memory of the tree",
+        make: tree::report,
         role: Role::Check,
     },
     Report {
