@@ -123,10 +123,13 @@ impl<R: Real, const K: usize> Sinks<R, K> {
     }
 }
 
+/// x, y and z, in every lane.
+type Vector<R, S> = [<R as SimdFloatElement>::Native<S>; 3];
+
 /// `N` vectors of sinks, and their running sums. Accelerations lack the factor [`Real::GAIN`].
 struct Lanes<R: Real, S: InstructionSet, const K: usize, const N: usize> {
     simd: S,
-    position: [[R::Native<S>; 3]; N],
+    position: [Vector<R, S>; N],
     sums: [[R::Native<S>; K]; N],
     softening_squared: R::Native<S>,
 }
@@ -170,7 +173,7 @@ impl<R: Real, S: InstructionSet, const K: usize, const N: usize> Lanes<R, S, K, 
 
     /// The vectors from the sinks to `point`, and their softened squares.
     #[inline(always)]
-    fn towards(&self, point: &Point<R>) -> ([[R::Native<S>; 3]; N], [R::Native<S>; N]) {
+    fn towards(&self, point: &Point<R>) -> ([Vector<R, S>; N], [R::Native<S>; N]) {
         let (mut d, mut r2) = (self.position, [self.softening_squared; N]);
         for axis in 0..3 {
             for n in 0..N {

@@ -103,7 +103,7 @@ impl<R: Real> Walk<'_, R> {
             } else {
                 above_low
             };
-            sum = sum + (x - nearest) * (x - nearest);
+            sum += (x - nearest) * (x - nearest);
         }
         sum
     }
