@@ -118,7 +118,7 @@ impl Sphere {
     fn particular(&self, caller: crate::harness::Caller, timer: &mut Timer) -> Errors {
         use super::particular::{Sum, velocities};
         // Its errors are then a little above ours, which the table's report checks.
-        let sum = Sum::BarnesHut { theta: 0.38 };
+        let sum = Sum::BarnesHut { theta: 0.35 };
         self.errors(timer, |bodies, timer| {
             velocities(bodies, &settings(Method::Tree), sum, caller, timer)
         })

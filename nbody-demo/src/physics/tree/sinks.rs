@@ -123,13 +123,13 @@ impl<R: Real, const K: usize> Sinks<R, K> {
     }
 }
 
-/// x, y and z, in every lane.
-type Vector<R, S> = [<R as SimdFloatElement>::Native<S>; 3];
+/// For `N` vectors of sinks: x, y and z of the way to a source, and its softened square.
+type Way<V, const N: usize> = ([[V; 3]; N], [V; N]);
 
 /// `N` vectors of sinks, and their running sums. Accelerations lack the factor [`Real::GAIN`].
 struct Lanes<R: Real, S: InstructionSet, const K: usize, const N: usize> {
     simd: S,
-    position: [Vector<R, S>; N],
+    position: [[R::Native<S>; 3]; N],
     sums: [[R::Native<S>; K]; N],
     softening_squared: R::Native<S>,
 }
@@ -171,9 +171,8 @@ impl<R: Real, S: InstructionSet, const K: usize, const N: usize> Lanes<R, S, K, 
         SimdBase::splat(self.simd, value)
     }
 
-    /// The vectors from the sinks to `point`, and their softened squares.
     #[inline(always)]
-    fn towards(&self, point: &Point<R>) -> ([Vector<R, S>; N], [R::Native<S>; N]) {
+    fn towards(&self, point: &Point<R>) -> Way<R::Native<S>, N> {
         let (mut d, mut r2) = (self.position, [self.softening_squared; N]);
         for axis in 0..3 {
             for n in 0..N {
