@@ -123,6 +123,9 @@ impl<R: Real, const K: usize> Sinks<R, K> {
     }
 }
 
+/// For `N` vectors of sinks: x, y and z of the way to a source, and its softened square.
+type Way<V, const N: usize> = ([[V; 3]; N], [V; N]);
+
 /// `N` vectors of sinks, and their running sums. Accelerations lack the factor [`Real::GAIN`].
 struct Lanes<R: Real, S: InstructionSet, const K: usize, const N: usize> {
     simd: S,
@@ -168,9 +171,8 @@ impl<R: Real, S: InstructionSet, const K: usize, const N: usize> Lanes<R, S, K, 
         SimdBase::splat(self.simd, value)
     }
 
-    /// The vectors from the sinks to `point`, and their softened squares.
     #[inline(always)]
-    fn towards(&self, point: &Point<R>) -> ([[R::Native<S>; 3]; N], [R::Native<S>; N]) {
+    fn towards(&self, point: &Point<R>) -> Way<R::Native<S>, N> {
         let (mut d, mut r2) = (self.position, [self.softening_squared; N]);
         for axis in 0..3 {
             for n in 0..N {
