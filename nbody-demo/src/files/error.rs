@@ -1,6 +1,6 @@
 //! Why a body file was refused.
 
-use std::{error::Error, fmt, io};
+use std::{fmt, io};
 
 /// Why a body file was refused: the line, the value and the fix, as far as there are any.
 #[derive(Debug)]
@@ -12,18 +12,14 @@ pub(crate) struct ReadError {
 impl ReadError {
     /// A problem with the file as a whole.
     pub(super) fn new(problem: impl Into<String>) -> Self {
-        Self {
-            line: None,
-            problem: problem.into(),
-        }
+        let (line, problem) = (None, problem.into());
+        Self { line, problem }
     }
 
     /// A problem on one line.
     pub(super) fn at(line: usize, problem: impl Into<String>) -> Self {
-        Self {
-            line: Some(line),
-            problem: problem.into(),
-        }
+        let (line, problem) = (Some(line), problem.into());
+        Self { line, problem }
     }
 }
 
@@ -41,8 +37,6 @@ impl fmt::Display for ReadError {
         f.write_str(&self.problem)
     }
 }
-
-impl Error for ReadError {}
 
 /// Text from a file, made fit for a message: quoted, short and free of control characters.
 pub(super) fn quote(text: &str) -> String {

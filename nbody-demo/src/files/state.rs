@@ -1,6 +1,8 @@
 //! The state file: `#` lines with the run's settings, then the bodies as CSV.
 //!
-//! Files of format 1 must open in every later release.
+//! Format 2 adds the lines `method` and `theta`, and the integrator `yoshida`. A run that needs none
+//! of them is written in format 1, which older releases read too. Both must open in every later
+//! release.
 
 use std::{
     fmt::Write as _,
@@ -8,20 +10,22 @@ use std::{
     str::FromStr,
 };
 
-use nbody_demo::{Body, Settings};
+use nbody_demo::{Body, Integrator, Method, Settings};
 
 use super::{BodyFile, ReadError, error::quote, names};
 
-const FORMAT: u64 = 1;
+const NEWEST_FORMAT: u64 = 2;
 /// The words before the format's number. No `#` line has a comma, so each stays one cell in a
 /// spreadsheet.
 const SIGNATURE: [&str; 3] = ["nbody-demo", "state", "format"];
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 11] = [
     "g",
     "dt",
     "softening",
     "integrator",
     "precision",
+    "method",
+    "theta",
     "steps",
     "time",
     "bodies",
@@ -46,27 +50,25 @@ pub(crate) fn write_state(
     bodies: &[Body],
     names: Option<&[String]>,
 ) -> io::Result<()> {
-    let Settings {
-        g,
-        dt,
-        softening,
-        integrator,
-        precision,
-    } = run.settings;
+    let settings = run.settings;
+    let is_new = settings.method == Method::Tree || settings.integrator == Integrator::Yoshida;
     // `{:?}` gives the shortest digits that read back as the same number.
     let values = [
-        format!("{g:?}"),
-        format!("{dt:?}"),
-        format!("{softening:?}"),
-        integrator.to_string(),
-        precision.to_string(),
+        format!("{:?}", settings.g),
+        format!("{:?}", settings.dt),
+        format!("{:?}", settings.softening),
+        settings.integrator.to_string(),
+        settings.precision.to_string(),
+        settings.method.to_string(),
+        format!("{:?}", settings.theta),
         run.steps.to_string(),
         format!("{:?}", run.time),
         bodies.len().to_string(),
         checksum(bodies, names).to_string(),
     ];
-    writeln!(writer, "# {} {FORMAT}", SIGNATURE.join(" "))?;
-    for (key, value) in KEYS.iter().zip(values) {
+    writeln!(writer, "# {} {}", SIGNATURE.join(" "), 1 + u8::from(is_new))?;
+    let is_written = |key: &str| is_new || !["method", "theta"].contains(&key);
+    for (key, value) in KEYS.iter().zip(values).filter(|it| is_written(it.0)) {
         writeln!(writer, "# {key}: {value}")?;
     }
 
@@ -106,16 +108,15 @@ fn checksum(bodies: &[Body], names: Option<&[String]>) -> u32 {
 /// The settings found in a file's comments, wherever a spreadsheet has sorted them to.
 #[derive(Default)]
 pub(super) struct StateLines {
-    has_signature: bool,
-    /// The line and the value of each of [`KEYS`].
-    values: [Option<(usize, String)>; KEYS.len()],
-    /// The first line that gives a key a second time.
-    repeat: Option<(usize, &'static str)>,
+    /// `None` without the signature line.
+    format: Option<u64>,
+    /// For each of [`KEYS`], the first two lines that give it, with their values.
+    values: [Vec<(usize, String)>; KEYS.len()],
 }
 
 impl StateLines {
     pub(super) fn is_state_file(&self) -> bool {
-        self.has_signature
+        self.format.is_some()
     }
 
     /// Looks at a comment. A newer format is refused at once, before its rows can confuse.
@@ -124,17 +125,16 @@ impl StateLines {
         let words = comment.split(|c: char| c.is_whitespace() || ",;\":=".contains(c));
         let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         if let Some(version) = words.strip_prefix(&SIGNATURE) {
-            self.has_signature = true;
-            return check_format(&version.join(" ")).map_err(|it| ReadError::at(line, it));
+            let format = parse_format(&version.join(" ")).map_err(|it| ReadError::at(line, it))?;
+            self.format = Some(format);
+            return Ok(());
         }
         if let [key, value @ ..] = &words[..]
             && let Some(index) = KEYS.iter().position(|it| it.eq_ignore_ascii_case(key))
             && comment.contains([':', '='])
-            && self.values[index]
-                .replace((line, value.join(" ")))
-                .is_some()
+            && self.values[index].len() < 2
         {
-            self.repeat.get_or_insert((line, KEYS[index]));
+            self.values[index].push((line, value.join(" ")));
         }
         Ok(())
     }
@@ -146,28 +146,35 @@ impl StateLines {
         file: &mut BodyFile,
         unended: Option<usize>,
     ) -> Result<(), ReadError> {
-        if !self.has_signature {
-            if self.values.iter().flatten().count() > KEYS.len() / 2 {
+        let Some(format) = self.format else {
+            if self.values.iter().filter(|it| !it.is_empty()).count() >= KEYS.len() / 2 {
+                let format = 1 + u8::from(!self.lines_of("method").is_empty());
                 file.notes.push(format!(
-                    "the settings in the comments are ignored, since the line `# {} {FORMAT}` is \
+                    "the settings in the comments are ignored, since the line `# {} {format}` is \
                      missing; put it back to resume with them",
                     SIGNATURE.join(" ")
                 ));
             }
             return Ok(());
-        }
-        if let Some((line, key)) = self.repeat {
-            return Err(ReadError::at(line, format!("{key} is set twice; keep one")));
-        }
+        };
         let finite = |key| self.get(key, "a finite number", |it: &f64| it.is_finite());
         let is_length = |it: &f64| it.is_finite() && *it >= 0.0;
+        let is_theta = |it: &f64| Settings::is_valid_theta(*it);
+        // In format 1, lines with these names are somebody's comments.
+        let (mut method, mut theta) = (Method::Direct, Settings::DEFAULT_THETA);
+        if format >= 2 {
+            method = self.get("method", "direct or tree", |_| true)?;
+            theta = self.get("theta", Settings::VALID_THETA, is_theta)?;
+        }
         file.saved = Some(SavedRun {
             settings: Settings {
                 g: finite("g")?,
                 dt: finite("dt")?,
                 softening: self.get("softening", "a number, 0 or more", is_length)?,
-                integrator: self.get("integrator", "leapfrog or euler", |_| true)?,
+                integrator: self.get("integrator", "leapfrog, euler or yoshida", |_| true)?,
                 precision: self.get("precision", "f32 or f64", |_| true)?,
+                method,
+                theta,
             },
             steps: self.get("steps", "a whole number", |_| true)?,
             time: finite("time")?,
@@ -203,19 +210,26 @@ impl StateLines {
         )
     }
 
+    fn lines_of(&self, key: &str) -> &[(usize, String)] {
+        let index = KEYS.iter().position(|it| *it == key);
+        index.map_or(&[], |index| &self.values[index])
+    }
+
     fn get<T: FromStr>(
         &self,
         key: &str,
         expected: &str,
         is_valid: impl Fn(&T) -> bool,
     ) -> Result<T, ReadError> {
-        let index = KEYS.iter().position(|it| *it == key);
-        let Some((line, text)) = index.and_then(|index| self.values[index].as_ref()) else {
+        let [(line, text), again @ ..] = self.lines_of(key) else {
             return Err(ReadError::new(format!(
                 "the state file has lost its line `# {key}: ...`; put it back, or delete all the \
                  # lines to read the bodies alone"
             )));
         };
+        if let [(line, _)] = *again {
+            return Err(ReadError::at(line, format!("{key} is set twice; keep one")));
+        }
         text.parse().ok().filter(is_valid).ok_or_else(|| {
             let problem = format!("{key} is {}, but must be {expected}", quote(text));
             ReadError::at(*line, problem)
@@ -223,12 +237,12 @@ impl StateLines {
     }
 }
 
-fn check_format(version: &str) -> Result<(), String> {
+fn parse_format(version: &str) -> Result<u64, String> {
     match version.split(' ').next().map(str::parse) {
-        Some(Ok(FORMAT)) => Ok(()),
-        Some(Ok(newer)) if newer > FORMAT => Err(format!(
-            "this state file has format version {newer}, and this nbody-demo reads only version \
-             {FORMAT}; open it with a newer release"
+        Some(Ok(format @ 1..=NEWEST_FORMAT)) => Ok(format),
+        Some(Ok(newer)) if newer > NEWEST_FORMAT => Err(format!(
+            "this state file has format version {newer}, and this nbody-demo reads up to version \
+             {NEWEST_FORMAT}; open it with a newer release"
         )),
         _ => Err(format!(
             "{} is no format version; the file is damaged or cut short",

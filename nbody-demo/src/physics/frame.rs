@@ -6,9 +6,10 @@ use ecs::{Next, World};
 use scheduler::label;
 
 use super::{
-    Body, Camera, Fault, Integrate, Kernel, Mass, Position2D, Position3D, Projection, Real, Scales,
-    Settings, SetupError, Sources, Sprite, Velocity,
+    Body, Camera, Fault, Forces, Integrate, Kernel, Mass, Ours, Position2D, Position3D, Projection,
+    Real, Scales, Settings, SetupError, Sprite, Velocity,
     check::check,
+    pace::Zones,
     units::{Units, scale_down, scale_up},
 };
 
@@ -24,13 +25,13 @@ pub(super) struct Frame<R> {
     /// All bodies have the same components, so each component is one column. Those that pull come
     /// first, and only they are packed.
     world: World,
-    sources: Sources<R>,
-    kernel: Kernel,
+    forces: Forces<R>,
     grain: usize,
     units: Units,
     /// In `units`.
     settings: Settings,
     projection: Projection,
+    zones: Zones,
     /// Whether the velocities still lack the last step's closing kick.
     open: bool,
 }
@@ -48,28 +49,28 @@ impl<R: Real> Frame<R> {
         let (pulling, passive): (Vec<usize>, Vec<usize>) =
             (0..bodies.len()).partition(|&index| bodies[index].pulls(settings));
         let mut world = World::new();
-        for &index in pulling.iter().chain(&passive) {
+        world.spawn_batch(pulling.iter().chain(&passive).map(|&index| {
             let body = &bodies[index];
             let position = Position3D::<R>(scale_down(body.position, units.length));
-            world.spawn((
+            (
                 position,
                 Next(position),
                 Velocity::<R>(scale_down(body.velocity, units.speed())),
                 Mass(body.mass),
                 Position2D::default(),
                 Index(index),
-            ));
-        }
+            )
+        }));
         let masses: Vec<Mass> = pulling.iter().map(|&it| Mass(bodies[it].mass)).collect();
         let settings = units.convert(settings);
         let mut frame = Self {
             world,
-            sources: Sources::new(&masses, settings.g, settings.softening),
-            kernel,
+            forces: Forces::new(kernel, &masses, &settings),
             grain,
             units,
             settings,
             projection: camera.projection(units.length),
+            zones: Zones::new(&masses, bodies.len(), &settings),
             open: false,
         };
         frame.project();
@@ -77,16 +78,22 @@ impl<R: Real> Frame<R> {
     }
 
     pub(super) fn step(&mut self) -> Result<(), Fault> {
-        let pass = Integrate::step(self.kernel, &self.settings, self.open);
+        let passes = Integrate::step(&self.settings, self.open);
         self.open = true;
-        label("Integrate", || self.integrate(&pass))?;
-        label("Commit", || self.world.flip::<Position3D<R>>());
+        for (stage, pass) in passes.enumerate() {
+            label("Integrate", || self.integrate(&pass)).map_err(|fault| match fault {
+                // Only the first pass closes the step before.
+                Fault::Closing(row) if stage > 0 => Fault::Advancing(row),
+                _ => fault,
+            })?;
+            label("Commit", || self.world.flip::<Position3D<R>>());
+        }
         label("Project", || self.project());
         Ok(())
     }
 
     pub(super) fn settle(&mut self) -> Result<(), Fault> {
-        let pass = Integrate::closing(self.kernel, &self.settings).filter(|_| self.open);
+        let pass = Integrate::closing(&self.settings).filter(|_| self.open);
         self.open = false;
         pass.map_or(Ok(()), |pass| label("Settle", || self.integrate(&pass)))
     }
@@ -98,11 +105,11 @@ impl<R: Real> Frame<R> {
             .world
             .split::<((&Position3D<R>, &Mass), (&Position3D<R>, Own<R>))>();
         if let Some((_, (positions, masses))) = all.chunks().next() {
-            self.sources.pack(positions, masses);
+            self.forces.prepare::<Ours>(positions, masses);
         }
         let first_fault = Mutex::new(None);
         each.par_chunks(self.grain, |row, (positions, (velocities, next))| {
-            if let Some(fault) = pass.run(&self.sources, row, positions, velocities, next) {
+            if let Some(fault) = pass.run(&self.forces, row, positions, velocities, next) {
                 let mut first = first_fault.lock().unwrap_or_else(PoisonError::into_inner);
                 *first = Some(fault.min(first.unwrap_or(fault)));
             }
@@ -124,6 +131,16 @@ impl<R: Real> Frame<R> {
     pub(super) fn look_through(&mut self, camera: &Camera) {
         self.projection = camera.projection(self.units.length);
         self.project();
+    }
+
+    pub(super) fn close_pass(&mut self) -> Option<(usize, usize)> {
+        if self.zones.is_empty() {
+            return None;
+        }
+        let mut all = self.world.query::<(&Position3D<R>, &Mass, &Index)>();
+        let (_, (positions, masses, indices)) = all.chunks().next()?;
+        let (light, heavy) = self.zones.intruder(positions, masses)?;
+        Some((indices[light].0, indices[heavy].0))
     }
 
     /// The place in the user's list of the body in `row`.

@@ -3,7 +3,8 @@
 use std::{error::Error, fmt};
 
 use super::{
-    Body, Camera, Fault, Kernel, Precision, Scales, Settings, SetupError, Sprite, frame::Frame,
+    Body, Camera, Fault, Kernel, Method, Precision, Scales, Settings, SetupError, Sprite,
+    frame::Frame,
 };
 
 /// A position or a velocity overflowed or became NaN.
@@ -81,7 +82,20 @@ impl Simulation {
         })
     }
 
-    /// Integrates, commits and projects. Allocates nothing.
+    /// About the most memory that a simulation of `count` bodies and its energy sums take, beside
+    /// the caller's own lists of bodies.
+    #[must_use]
+    pub fn bytes_needed(count: usize, settings: &Settings) -> u64 {
+        let per_body = match (settings.method, settings.precision) {
+            (Method::Direct, Precision::F32) => 210,
+            (Method::Direct, Precision::F64) => 290,
+            (Method::Tree, Precision::F32) => 250,
+            (Method::Tree, Precision::F64) => 330,
+        };
+        (count as u64).saturating_mul(per_body)
+    }
+
+    /// Integrates, commits and projects. The direct method allocates nothing.
     ///
     /// # Errors
     ///
@@ -120,6 +134,12 @@ impl Simulation {
     /// Replaces the contents of `out` by each body's position, in the order of the sprites.
     pub fn positions(&self, out: &mut Vec<[f64; 3]>) {
         with_frame!(&self.frame, frame => frame.positions(out));
+    }
+
+    /// The indices of a light body and a heavy one that are now too close for dt to follow. The
+    /// total energy does not show what that does to the light one.
+    pub fn close_pass(&mut self) -> Option<(usize, usize)> {
+        with_frame!(&mut self.frame, frame => frame.close_pass())
     }
 
     /// How many steps have succeeded.

@@ -1,7 +1,8 @@
 //! Tests of the reader and the writers, and the helpers that they share.
 
+mod counts;
+mod doubts;
 mod layouts;
-mod output;
 mod properties;
 mod refusals;
 mod state;
@@ -20,6 +21,8 @@ const RUN: SavedRun = SavedRun {
         softening: 0.025,
         integrator: nbody_demo::Integrator::Euler,
         precision: nbody_demo::Precision::F32,
+        method: nbody_demo::Method::Direct,
+        theta: Settings::DEFAULT_THETA,
     },
     steps: 3,
     time: 0.1 + 0.2,
