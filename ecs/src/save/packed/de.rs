@@ -28,6 +28,36 @@ struct Shape<'de> {
     matches: Option<Names>,
 }
 
+/// How a visitor is shown the parts of a value.
+#[derive(Clone, Copy)]
+enum Form {
+    List,
+    Map,
+}
+
+impl Form {
+    #[inline(always)]
+    fn visit<'de, V: Visitor<'de>, A>(self, visitor: V, parts: A) -> Outcome<V::Value>
+    where
+        A: SeqAccess<'de, Error = Message> + MapAccess<'de, Error = Message>,
+    {
+        match self {
+            Self::List => visitor.visit_seq(parts),
+            Self::Map => visitor.visit_map(parts),
+        }
+    }
+}
+
+/// Evaluates `$read` one level deeper. A closure would not be inlined.
+macro_rules! nested {
+    ($from:ident, $read:expr) => {{
+        $from.descend()?;
+        let value = $read;
+        $from.depth -= 1;
+        value
+    }};
+}
+
 #[cold]
 fn fault(cause: &str) -> Message {
     Message::custom(cause)
@@ -156,20 +186,18 @@ impl<'de> Unpacker<'de> {
     }
 
     #[inline(always)]
-    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
+    fn descend(&mut self) -> Outcome {
         if self.depth == MAX_DEPTH {
             return Err(too_deep());
         }
         self.depth += 1;
-        let value = read(self);
-        self.depth -= 1;
-        value
+        Ok(())
     }
 
     /// Reads a list or a map, whose tag has been read, and its end.
     #[inline(always)]
-    fn until_end<T>(&mut self, read: impl FnOnce(UntilEnd<'_, 'de>) -> Outcome<T>) -> Outcome<T> {
-        let value = self.nested(|inner| read(UntilEnd(inner)))?;
+    fn until_end<V: Visitor<'de>>(&mut self, form: Form, visitor: V) -> Outcome<V::Value> {
+        let value = nested!(self, form.visit(visitor, UntilEnd(self)))?;
         if !self.skip(tag::END) {
             return Err(fault("a list is longer than its type"));
         }
@@ -177,20 +205,13 @@ impl<'de> Unpacker<'de> {
     }
 
     #[inline(always)]
-    fn record<T>(
-        &mut self,
-        shape: usize,
-        read: impl FnOnce(&mut Fields<'_, 'de>) -> Outcome<T>,
-    ) -> Outcome<T> {
-        let left = self.shapes[shape].names.len();
-        self.nested(|from| {
-            let mut fields = Fields { from, shape, left };
-            let value = read(&mut fields)?;
-            if fields.left > 0 {
-                return Err(fault("a record has more fields than its type"));
-            }
-            Ok(value)
-        })
+    fn record<V: Visitor<'de>>(&mut self, shape: usize, form: Form, visitor: V) -> Outcome<V::Value> {
+        let left = &mut self.shapes[shape].names.len();
+        let value = nested!(self, form.visit(visitor, Fields { from: self, shape, left }))?;
+        if *left > 0 {
+            return Err(fault("a record has more fields than its type"));
+        }
+        Ok(value)
     }
 
     /// Out of line, so that the short ways for what a type expects can be inlined.
@@ -203,14 +224,14 @@ impl<'de> Unpacker<'de> {
         match tag {
             tag::FIRST_RECORD..=tag::RECORD => {
                 let shape = self.shape(tag)?;
-                self.record(shape, |fields| visitor.visit_map(fields))
+                self.record(shape, Form::Map, visitor)
             }
             tag::NAME => visitor.visit_borrowed_str(self.variant_name(tag)?),
-            tag::LIST => self.until_end(|items| visitor.visit_seq(items)),
-            tag::MAP => self.until_end(|entries| visitor.visit_map(entries)),
+            tag::LIST => self.until_end(Form::List, visitor),
+            tag::MAP => self.until_end(Form::Map, visitor),
             tag::UNIT => visitor.visit_unit(),
             tag::NONE => visitor.visit_none(),
-            tag::SOME => self.nested(|inner| visitor.visit_some(inner)),
+            tag::SOME => nested!(self, visitor.visit_some(&mut *self)),
             tag::FALSE | tag::TRUE => visitor.visit_bool(tag == tag::TRUE),
             tag::TEXT => visitor.visit_borrowed_str(self.length().and_then(|it| self.text(it))?),
             tag::BYTES => {
@@ -267,7 +288,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
         deserialize_f64(from, visitor):
             Some(bytes) = from.tagged(tag::F64) => visitor.visit_f64(f64::from_le_bytes(bytes));
         deserialize_seq(from, visitor):
-            true = from.skip(tag::LIST) => from.until_end(|items| visitor.visit_seq(items));
+            true = from.skip(tag::LIST) => from.until_end(Form::List, visitor);
     }
 
     #[inline(always)]
@@ -292,7 +313,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
         }
         // The tag is missing where a field has become optional since the save.
         self.skip(tag::SOME);
-        self.nested(|inner| visitor.visit_some(inner))
+        nested!(self, visitor.visit_some(&mut *self))
     }
 
     #[inline(always)]
@@ -301,7 +322,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
         _: &'static str,
         visitor: V,
     ) -> Outcome<V::Value> {
-        self.nested(|inner| visitor.visit_newtype_struct(inner))
+        nested!(self, visitor.visit_newtype_struct(&mut *self))
     }
 
     #[inline(always)]
@@ -315,7 +336,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
             let shape = self.shape(*tag)?;
             if self.has_fields(shape, fields) {
                 self.rest = rest;
-                return self.record(shape, |fields| visitor.visit_seq(fields));
+                return self.record(shape, Form::List, visitor);
             }
         }
         self.any(visitor)
@@ -332,7 +353,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
             tag::NAME => visitor.visit_enum(BorrowedStrDeserializer::new(self.variant_name(tag)?)),
             tag::FIRST_RECORD..=tag::RECORD => {
                 let name = self.variant_name(tag)?;
-                self.nested(|from| visitor.visit_enum(Variant(name, from)))
+                nested!(self, visitor.visit_enum(Variant(name, self)))
             }
             _ => Err(fault("expected a variant of an enum")),
         }
@@ -380,7 +401,7 @@ impl<'de> MapAccess<'de> for UntilEnd<'_, 'de> {
 struct Fields<'a, 'de> {
     from: &'a mut Unpacker<'de>,
     shape: usize,
-    left: usize,
+    left: &'a mut usize,
 }
 
 impl<'de> SeqAccess<'de> for Fields<'_, 'de> {
@@ -388,10 +409,10 @@ impl<'de> SeqAccess<'de> for Fields<'_, 'de> {
 
     #[inline(always)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
-        if self.left == 0 {
+        if *self.left == 0 {
             return Ok(None);
         }
-        self.left -= 1;
+        *self.left -= 1;
         seed.deserialize(&mut *self.from).map(Some)
     }
 }
@@ -401,7 +422,7 @@ impl<'de> MapAccess<'de> for Fields<'_, 'de> {
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Outcome<Option<S::Value>> {
         let names = &self.from.shapes[self.shape].names;
-        let name = names.get(names.len() - self.left);
+        let name = names.get(names.len() - *self.left);
         let key = name.map(|name| seed.deserialize(BorrowedStrDeserializer::new(name)));
         key.transpose()
     }
