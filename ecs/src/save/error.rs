@@ -1,12 +1,45 @@
 //! What can go wrong. Some formats drop the text of an error, so ours is carried beside theirs.
 
+use std::cell::RefCell;
 use std::error::Error;
 use std::fmt;
 
+use serde::{de, ser};
+
 use super::FORMAT;
 
-/// The error of the serializers and deserializers in here: a text.
-pub(super) type Message = serde::de::value::Error;
+thread_local! {
+    static TEXT: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+/// The error of the serializers and deserializers in here. Its text is that of the thread's latest one, so
+/// that it takes no room: a pointer in every `Result` would slow the reading of small values.
+#[derive(Debug)]
+pub(super) struct Message(());
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The text is gone only while the thread ends.
+        f.write_str(&TEXT.try_with(|it| it.borrow().clone()).unwrap_or_default())
+    }
+}
+
+impl Error for Message {}
+
+impl de::Error for Message {
+    #[cold]
+    fn custom<T: fmt::Display>(text: T) -> Self {
+        let text = text.to_string();
+        _ = TEXT.try_with(|it| it.replace(text));
+        Self(())
+    }
+}
+
+impl ser::Error for Message {
+    fn custom<T: fmt::Display>(text: T) -> Self {
+        de::Error::custom(text)
+    }
+}
 
 /// Why [`Schema::load`](crate::Schema::load) refused a save.
 #[derive(Clone, Debug, PartialEq, Eq)]

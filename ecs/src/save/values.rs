@@ -153,7 +153,7 @@ pub(super) struct Reading<'a> {
     pub(super) values: Option<&'a mut dyn Incoming>,
     pub(super) count: Count,
     /// Gets the text of an error in a piece.
-    pub(super) fault: &'a mut Option<Message>,
+    pub(super) fault: &'a mut Option<String>,
 }
 
 impl<'de> DeserializeSeed<'de> for Reading<'_> {
@@ -234,7 +234,7 @@ impl<'de> Visitor<'de> for OnePiece<'_, '_> {
         let unpacked = Unpacker::new(piece, reading.name).and_then(|mut unpacker| {
             (reading.values.as_mut()).map_or(Ok(()), |values| values.unpack(&mut unpacker))
         });
-        unpacked.map_err(|message| E::custom(reading.fault.insert(message)))
+        unpacked.map_err(|message| E::custom(reading.fault.insert(message.to_string())))
     }
 
     /// For a format that has no byte strings.

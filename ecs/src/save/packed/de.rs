@@ -205,9 +205,24 @@ impl<'de> Unpacker<'de> {
     }
 
     #[inline(always)]
-    fn record<V: Visitor<'de>>(&mut self, shape: usize, form: Form, visitor: V) -> Outcome<V::Value> {
+    fn record<V: Visitor<'de>>(
+        &mut self,
+        shape: usize,
+        form: Form,
+        visitor: V,
+    ) -> Outcome<V::Value> {
         let left = &mut self.shapes[shape].names.len();
-        let value = nested!(self, form.visit(visitor, Fields { from: self, shape, left }))?;
+        let value = nested!(
+            self,
+            form.visit(
+                visitor,
+                Fields {
+                    from: self,
+                    shape,
+                    left
+                }
+            )
+        )?;
         if *left > 0 {
             return Err(fault("a record has more fields than its type"));
         }
