@@ -44,6 +44,7 @@ pub fn sections(scale: usize) -> [Section; 5] {
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/ecs.md")]
+#[doc = include_str!("../../docs/scheduler.md")]
 #[doc = include_str!("../../docs/iterators.md")]
 #[doc = include_str!("../../docs/tasks.md")]
 #[doc = include_str!("../../docs/migrating.md")]

@@ -1,4 +1,6 @@
 //! Holds back the panics of destructors until the store is consistent again.
+//!
+//! **Trusted.** Unsafe code counts on `FirstPanic::catch` never to unwind.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
