@@ -7,6 +7,7 @@
 //! goes on.
 
 use std::cell::Cell;
+use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::call::{Call, CallRef, Wanted};
@@ -63,7 +64,9 @@ impl ParkedWaiters {
         self.arrivals.fetch_add(1, Release); // Pairs with the `Acquire` in `wake_for`.
         drop(list);
         abort_on_unwind(park);
-        self.remove(&|other, _| other == queue);
+        // A guest's code in `park` can wait on the same queue, so the queue alone names no entry.
+        let is_ours = |it: &Call| ptr::eq(it, call);
+        self.remove(&|other, wanted| other == queue && wanted.within.is_some_and(is_ours));
     }
 
     /// Wakes the waiters that may take work from queue `index`, which has `root`. `seen` is
@@ -121,5 +124,31 @@ impl ParkedWaiters {
 
     fn lock(&self) -> MutexGuard<'_, Vec<Waiter>> {
         unpoisoned(self.list.lock())
+    }
+}
+
+#[cfg(all(test, not(any(loom, shuttle))))]
+mod tests {
+    use super::super::call::Ancestry;
+    use super::super::parker::Parker;
+    use super::*;
+
+    /// A guest that is asked for errands may wait in its turn, on the same queue.
+    #[test]
+    fn a_nested_wait_takes_its_own_call_off_the_list() {
+        let (waiters, parker) = (ParkedWaiters::new(1), Parker::default());
+        // SAFETY: the ancestry lives for ever, and has no parent.
+        let [outer, inner] =
+            [(); 2].map(|()| unsafe { Call::new(0, &parker, Ancestry::TOP_LEVEL) });
+        let within = |call| Wanted {
+            within: Some(call),
+            ..Wanted::default()
+        };
+        let mut left = Vec::new();
+        waiters.listed(0, within(&outer), || {
+            waiters.listed(0, within(&inner), || ());
+            left.extend(waiters.lock().iter().map(|it| it.call));
+        });
+        assert!(left == [CallRef::new(&outer)] && waiters.is_empty());
     }
 }
