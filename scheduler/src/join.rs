@@ -1,4 +1,6 @@
 //! Two closures, side by side.
+//!
+//! **Trusted.** `sort::merge` relies on both closures having run when a fork returns.
 
 use crate::pool::with_context;
 use crate::runtime::{Context, LoopRoot};

@@ -1,4 +1,7 @@
 //! An array that grows behind a shared reference.
+//!
+//! **Trusted.** The runtime relies on an index giving the same queue every time, and no other index
+//! giving that one.
 
 use std::sync::OnceLock;
 

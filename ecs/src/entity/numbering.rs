@@ -54,6 +54,7 @@ pub(crate) fn while_loading<R>(records: &Records, body: impl FnOnce() -> R) -> R
 /// then numbered anew, by address. Also returns whether that may have changed a number.
 ///
 /// A loaded dead handle's address rises with its number, so a loaded world finds the same numbers.
+/// Two runs of one program may not, since other addresses differ from run to run.
 pub(crate) fn in_any_order<R>(body: impl FnOnce() -> R) -> (R, bool) {
     let known = with_current(|it| it.dead.borrow().list.len()).unwrap_or(0);
     let result = body();

@@ -1,6 +1,7 @@
 //! From a range to the user's closure.
 //!
-//! **Trusted.** `slice` relies on each chunk being passed on at most once.
+//! **Trusted.** `slice` and `parallel_iter` rely on each chunk being passed on at most once, and on
+//! all having run when a loop returns that nothing has stopped.
 
 use std::ops::Range;
 use std::sync::Mutex;

@@ -1,4 +1,7 @@
 //! Ending a loop early.
+//!
+//! **Trusted.** `parallel_iter` takes the items of a loop that has returned as written, so a `Stop`
+//! must never be set unasked.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -1,6 +1,6 @@
 //! A record of which elements of a buffer have been moved, so that the right ones are dropped.
 //!
-//! Unsafe code trusts that it reports exactly the indices that were marked.
+//! **Trusted.** Unsafe code relies on it to report exactly the indices that were marked.
 
 use std::mem;
 use std::ops::Range;

@@ -1,4 +1,6 @@
 //! The methods that need to know each item's index.
+//!
+//! **Trusted.** `adapters::reindex` relies on `len` being the number of positions.
 
 use super::{
     Enumerate, IntoParallelIterator, MaxLen, MinLen, ParallelExtend, ParallelIterator, Rev, Skip,

@@ -1,4 +1,6 @@
 //! The methods of every parallel iterator.
+//!
+//! **Trusted.** Unsafe code relies on `opt_len` being the number of positions.
 
 use std::cmp::{self, Ordering};
 use std::iter::{Product, Sum};

@@ -1,6 +1,6 @@
 //! How many positions an iterator has, and where they are cut.
 //!
-//! Unsafe code trusts that the spans of different leaves are disjoint, and cover all positions.
+//! **Trusted.** Unsafe code relies on the leaves' spans being disjoint, and covering all positions.
 
 use std::ops::Range;
 

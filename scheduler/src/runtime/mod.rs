@@ -36,8 +36,8 @@
 //! # Trusted code
 //!
 //! A slip in a module that allows `unsafe_code` can be undefined behaviour, in its safe functions
-//! too. So can one in `atomic_range`, `queues` or `wait`, which say so. The other modules decide only
-//! who looks for work and when, so a slip there costs time or hangs.
+//! too. So can one in `atomic_range`, `queues`, `registry` or `wait`, which say so. The other modules
+//! decide only who looks for work and when, so a slip there costs time or hangs.
 
 mod atomic_range;
 mod background;

@@ -12,6 +12,8 @@
 //! In the first two, either the publisher sees the mark gone and sets it again, or the thread that
 //! cleared it sees that this was wrong, and publishes the work itself. A detached task needs no
 //! marks, so it has only the third.
+//!
+//! **Trusted.** As for `queues`, whose second queues `take_queue` passes on. The protocol is not.
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};

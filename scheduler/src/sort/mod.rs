@@ -1,5 +1,8 @@
 //! A stable merge sort: std sorts the pieces, and the merges are parallel too. The unstable sort
 //! is in `quick`, and the sort by cached keys in `cached`.
+//!
+//! **Trusted.** `merge` relies on `halves` and `fork` running both parts, or its buffer is not
+//! full.
 
 mod cached;
 #[allow(unsafe_code, reason = "elements move through a buffer")]

@@ -1,6 +1,8 @@
 //! Every atomic, lock, deque, thread and clock of the runtime comes from here. They are std's and
 //! crossbeam's in a normal build, and those of loom, shuttle or the simulator otherwise. So the
 //! code that is checked is the code that ships.
+//!
+//! **Trusted.** Unsafe code relies on these to behave as std's and crossbeam's do.
 
 #[cfg(all(test, any(loom, shuttle)))]
 mod checked;

@@ -1,4 +1,6 @@
 //! Adapters that make any number of items from each item, and so lose the indices.
+//!
+//! **Trusted.** Each passes a claim on to its base alone, and has just that base's positions.
 
 use crate::parallel_iter::consumers::fill;
 use crate::parallel_iter::consumers::nested::{self, Consumer, Nested};

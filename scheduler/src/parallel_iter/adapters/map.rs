@@ -1,4 +1,6 @@
 //! Adapters that make one item from each item, and so keep the indices.
+//!
+//! **Trusted.** Each passes a claim on to its base alone, and has just that base's positions.
 
 use std::sync::Mutex;
 

@@ -1,4 +1,6 @@
 //! Adapters that leave the items alone, and limit the size of the chunks.
+//!
+//! **Trusted.** Each passes a claim on to its base alone, and has just that base's positions.
 
 use crate::parallel_iter::drive::Claim;
 use crate::parallel_iter::shape::Shape;

@@ -1,4 +1,6 @@
 //! Sources defined outside this crate.
+//!
+//! **Trusted.** A source's own unsafe code may rely on getting each claimed range as it is, once.
 
 use std::ops::Range;
 

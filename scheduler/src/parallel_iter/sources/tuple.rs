@@ -1,4 +1,6 @@
 //! A tuple of indexed sources, as an iterator over tuples.
+//!
+//! **Trusted.** It passes a claim on to its zips alone, and has just their positions.
 
 use std::fmt;
 
