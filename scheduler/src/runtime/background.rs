@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::call::{Signature, Wanted};
-use super::context::Context;
+use super::context::{Context, Look};
 use super::registry::Registry;
 use crate::sync::{Instant, sleep};
 use crate::timeline;
@@ -28,6 +28,15 @@ const LONGEST_PAUSE: (u32, Duration) = (24, Duration::from_millis(100));
 const NAP: Duration = Duration::from_micros(400);
 /// A task is held back for this many naps at most: about a second.
 const MAX_NAPS: usize = 2000;
+
+impl Look {
+    fn now(has_intruded: bool) -> Self {
+        Self {
+            at: Instant::now(),
+            has_intruded,
+        }
+    }
+}
 
 impl Context<'_> {
     /// Runs `body` so that the work which comes from it gives way.
@@ -50,7 +59,8 @@ impl Context<'_> {
 
     pub(super) fn allow_pauses(&self) {
         // A pool without workers is serial, and its target may have no clock.
-        self.gave_way.set((!self.is_alone()).then(Instant::now));
+        self.gave_way
+            .set((!self.is_alone()).then(|| Look::now(false)));
     }
 
     /// Whether some `wanted` work is in the foreground. A thief gives way only to what it could take,
@@ -70,15 +80,16 @@ impl Context<'_> {
 
     #[cold]
     fn pause_if_needed(&self) {
-        let Some(since) = self.gave_way.get() else {
+        let Some(last) = self.gave_way.get() else {
             return;
         };
-        let worked = Instant::now().duration_since(since);
+        let worked = Instant::now().duration_since(last.at);
         // Others may be waiting for the seat.
         if worked < SLICE || !self.is_background() || self.seat.get().is_some() {
             return;
         }
-        if self.registry.is_short_of_cores() {
+        let mut is_needed = last.has_intruded || self.registry.is_short_of_cores();
+        if is_needed {
             let _span = timeline::sleep_span();
             let longest = LONGEST_PAUSE.1.min(worked * LONGEST_PAUSE.0);
             // One look could fall between two loops of a frame.
@@ -88,11 +99,12 @@ impl Context<'_> {
                 let is_quiet = !self.registry.is_short_of_cores();
                 quiet_looks = if is_quiet { quiet_looks + 1 } else { 0 };
                 if quiet_looks == 2 {
+                    is_needed = false;
                     break;
                 }
             }
         }
-        self.gave_way.set(Some(Instant::now()));
+        self.gave_way.set(Some(Look::now(is_needed)));
     }
 }
 

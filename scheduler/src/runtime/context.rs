@@ -46,7 +46,7 @@ pub(crate) struct Context<'a> {
     /// The thread's seat in this pool. See `guest`.
     pub(super) seat: Cell<Option<usize>>,
     /// If the thread pauses its background work for other work, when it last saw to that.
-    pub(super) gave_way: Cell<Option<Instant>>,
+    pub(super) gave_way: Cell<Option<Look>>,
 }
 
 /// The tasks on top of a deque, which all belong to one group. `group` explains the counts.
@@ -58,6 +58,15 @@ pub(super) struct Top {
     pub(super) pushed: usize,
     /// This thread's reserved count.
     pub(super) reserved: usize,
+}
+
+/// When a caller of background work last looked at the pool.
+#[derive(Clone, Copy)]
+pub(super) struct Look {
+    pub(super) at: Instant,
+    /// Its pause ran out while the foreground went on. So it has woken on the core of a foreground thread,
+    /// which may hold the last chunk of a loop. The next look would see no work on offer, and mislead.
+    pub(super) has_intruded: bool,
 }
 
 impl Context<'_> {
