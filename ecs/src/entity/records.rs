@@ -4,7 +4,7 @@
 //! alive, or else on the free list. Records are written only through `&mut Records`.
 //!
 //! Which index a spawn gets depends only on the spawns and despawns before it. Which *record* it
-//! gets may depend on timing, if its handle was reserved, so nothing is ever ordered by address.
+//! gets may depend on timing, if its handle was reserved, so the living are never ordered by address.
 
 use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
