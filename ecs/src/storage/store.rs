@@ -141,9 +141,7 @@ impl Store {
     pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         let row = self.row(entity)?;
         let mut value = row.pointer()?;
-        if let Some(stamps) = row.table.stamps::<T>() {
-            stamps.note_write(row.index, self.now);
-        }
+        row.table.note_write::<T>(row.index, self.now);
         // SAFETY: the row holds a value, and the store is borrowed exclusively.
         Some(unsafe { value.as_mut() })
     }

@@ -130,6 +130,22 @@ impl Table {
         self.columns[position].stamps.as_deref()
     }
 
+    /// Stamps the `T` of `row` as written, if it is tracked.
+    #[inline]
+    pub(super) fn note_write<T: Component>(&self, row: usize, now: Tick) {
+        /// Out of line, so that a loop in a world without tracking keeps its registers.
+        #[cold]
+        #[inline(never)]
+        fn stamp<T: Component>(table: &Table, row: usize, now: Tick) {
+            if let Some(stamps) = table.stamps::<T>() {
+                stamps.note_write(row, now);
+            }
+        }
+        if self.tracked {
+            stamp::<T>(self, row, now);
+        }
+    }
+
     /// Gives the column of that type stamps, unless it has some.
     pub(super) fn track(&mut self, id: ComponentId) {
         let position = self.position(id).expect("the table has the type");
