@@ -1,12 +1,13 @@
 //! What a game uses, to be imported all at once. [`ConfigureSystem`] is only here.
 //!
-//! The methods of [`View::par_iter`] come with [`scheduler::prelude`].
+//! It also brings the methods of [`View::par_iter`]. `par_extend`, and `par_iter` on std's types,
+//! come with [`scheduler::prelude`].
 //!
 //! ```
 //! use ecs::prelude::*;
 //!
-//! fn grow(sizes: View<&mut u32>) {
-//!     sizes.into_iter().for_each(|size| *size += 1);
+//! fn grow(mut sizes: View<&mut u32>) {
+//!     sizes.par_iter().zip(1..10_u32).for_each(|(size, gain)| *size += gain);
 //! }
 //!
 //! let mut world = World::new();
@@ -26,3 +27,6 @@ pub use crate::{
     Removed, Res, ResMut, Rollback, Schedule, Snapshot, Spawner, System, SystemParam, SystemState,
     View, Watched, With, Without, World,
 };
+// Without their names, and only traits that std's types lack, so rayon's prelude can stand beside this.
+#[doc(no_inline)]
+pub use scheduler::prelude::{IndexedParallelIterator as _, ParallelIterator as _};

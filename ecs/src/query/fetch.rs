@@ -37,7 +37,8 @@ use crate::{Component, Entity};
     message = "`{Self}` is not a query",
     label = "not a query",
     note = "to fetch a component, borrow it: `&{Self}` or `&mut {Self}`",
-    note = "a query is `&T`, `&mut T`, `Mut<T>`, `Entity`, `Option<Q>`, a filter, or a tuple of up to 12 queries"
+    note = "a query is `&T`, `&mut T`, `Mut<T>`, `Entity`, `Option<Q>`, a filter, or a tuple of up to 12 queries",
+    note = "`Added<T>`, `Changed<T>` and `Removed<T>` are not filters: each is a parameter of its own, beside the view"
 )]
 pub trait Query: Accesses {
     /// What one entity yields.

@@ -33,7 +33,8 @@ use crate::storage::{Table, Tick};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
     label = "not a filter",
-    note = "a filter is `With<T>`, `Without<T>`, `Or<(F, G, ..)>`, or a tuple of filters"
+    note = "a filter is `With<T>`, `Without<T>`, `Or<(F, G, ..)>`, or a tuple of filters",
+    note = "`Added<T>`, `Changed<T>` and `Removed<T>` are not filters: each is a parameter of its own, beside the view"
 )]
 pub trait Filter: ReadOnlyQuery + BorrowsNothing {}
 

@@ -15,7 +15,7 @@ use crate::{Commands, Query, View};
 
 impl<Q: Query> View<'_, Q> {
     /// The items as a parallel iterator, in the order of [`iter`](Self::iter). Its methods come
-    /// with [`scheduler::prelude`].
+    /// with [`ecs::prelude`](crate::prelude) or [`scheduler::prelude`].
     ///
     /// ```
     /// use scheduler::prelude::*;

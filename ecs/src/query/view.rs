@@ -152,7 +152,10 @@ impl<'w, Q: Query> View<'w, Q> {
         self.find(entity).is_some()
     }
 
-    /// The item of every entity that matches. With only `&view`, write `for item in &view`.
+    /// The item of every entity that matches.
+    ///
+    /// This borrows the view mutably, since its items may write. A view that only reads is `Copy`, so
+    /// without `mut`, as inside a parallel loop, write `view.into_iter()` or `for item in &view`.
     ///
     /// ```
     /// let mut world = ecs::World::new();

@@ -39,6 +39,11 @@ use crate::{Component, Entity, LinkError, World};
 /// assert!(world.contains(wolf) && world.target::<Hunts>(wolf).is_none());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    label = "not a relation",
+    note = "use `ChildOf`, or implement `Relation` for `{Self}` with `const CASCADES: bool`"
+)]
 pub trait Relation: 'static {
     /// Whether despawning a target also despawns its sources. Such a relation has no cycles.
     const CASCADES: bool;

@@ -115,7 +115,8 @@ impl Rollback {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn retake(&self, world: &World, snapshot: &mut Snapshot) -> Result<(), UnlistedTypes> {
-        UnlistedTypes::among(world.store.types_in_use(|id| !self.components.has(id)))?;
+        let unlisted = world.store.types_in_use(|id| !self.components.has(id));
+        UnlistedTypes::among(unlisted, "`Rollback::component`")?;
         snapshot.is_whole = false;
         (snapshot.store).take(&world.store, &self.components, &mut snapshot.scratch);
         if !(snapshot.parts.iter().map(|it| it.0)).eq(self.parts.iter().map(|it| it.0)) {

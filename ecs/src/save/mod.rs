@@ -63,8 +63,8 @@ impl Tally {
 /// feature `serde`.
 ///
 /// Every component type that an entity has, and every relation that has a link, must be listed or
-/// [left out](Self::leave_out). Resources that are not listed, events, hooks and what systems have
-/// seen are not saved.
+/// [left out](Self::leave_out). That includes [`ChildOf`](crate::ChildOf). Resources that are not
+/// listed, events, hooks and what systems have seen are not saved.
 ///
 /// ```
 /// use ecs::{Entity, Schema, World};
@@ -244,7 +244,10 @@ impl Schema {
             is_unknown(self.relations.name_of(relation.id), relation.id)
                 && relation.links().next().is_some()
         });
-        UnlistedTypes::among(components.chain(relations.map(|it| it.type_name())))
+        UnlistedTypes::among(
+            components.chain(relations.map(|it| it.type_name())),
+            "`Schema::component`, `Schema::relation` or `Schema::leave_out`",
+        )
     }
 
     /// `world`, ready for any serde format. Equal worlds give equal saves: the entries of a `HashMap`

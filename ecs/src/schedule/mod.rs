@@ -233,9 +233,10 @@ impl Schedule {
         self
     }
 
-    /// Runs every system once, and returns the number of commands that were skipped because their
-    /// entity was dead. A schedule keeps nothing of a world, so it may run on any number of them:
-    /// each world remembers which of its events and changes each system has seen.
+    /// Runs every system once, and returns the number of commands that were skipped, as
+    /// [`Commands::apply`](crate::Commands::apply) does. A schedule keeps nothing of a world, so it
+    /// may run on any number of them: each world remembers which of its events and changes each
+    /// system has seen.
     ///
     /// # Panics
     /// If a resource is missing. The run ends at the last barrier before the system that needs it.

@@ -23,7 +23,8 @@ use crate::{Commands, ConfiguredSystem, SystemParam, World};
     note = "a system returns `()` and takes up to 12 of `View<Q>`, `Res<T>`, `&mut Commands` and the others that `SystemParam` lists",
     note = "a closure must spell out the types of its parameters, and be `Send + 'static`",
     note = "a parameter lives only for the call, so its lifetime cannot be `'static`",
-    note = "for a function of `&mut World`, use `Schedule::add_exclusive`"
+    note = "for a function of `&mut World`, use `Schedule::add_exclusive`",
+    note = "a tuple of systems is not a system: call `add_system` for each"
 )]
 pub trait System<Params>: IntoConfigured<Params> + Send + 'static {}
 

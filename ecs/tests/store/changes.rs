@@ -1,7 +1,6 @@
 //! `Added`, `Changed` and `Removed` miss nothing, and are exact where that is promised.
 
 use ecs::prelude::*;
-use scheduler::prelude::*;
 
 use crate::support::{Tag, on_threads, panic_message};
 

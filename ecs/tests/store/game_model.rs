@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex};
 
 use ecs::LinkError;
 use ecs::prelude::*;
-use scheduler::prelude::*;
 
 use crate::support::{Random, on_threads};
 

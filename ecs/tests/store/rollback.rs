@@ -379,8 +379,11 @@ fn each_unlisted_type_in_use_is_named_and_the_snapshot_stays() {
     world.spawn((2_usize, 'x', true));
     world.spawn(('y',));
     let error = numbers().retake(&world, &mut snapshot).unwrap_err();
-    assert_eq!(error.names(), ["bool", "char"]);
-    assert!(error.to_string().contains("`bool`, `char`"), "{error}");
+    assert_eq!(
+        error.to_string(),
+        "the world uses types that are not listed: `bool`, `char`. \
+         For each, call `Rollback::component`"
+    );
     assert_eq!(numbers().take(&world).unwrap_err(), error);
     world.restore(&snapshot).unwrap();
     assert_eq!((world.len(), rows(&world)), (1, vec![(gone, 1)]));
