@@ -19,6 +19,10 @@ const MAX_ROWS: usize = u32::MAX as usize;
 
 /// One row for each entity, one column for each component type.
 #[derive(Debug)]
+#[allow(
+    unreachable_pub,
+    reason = "a sealed trait names it, which Rust 1.89 does not see"
+)]
 pub struct Table {
     index: ColumnIndex,
     columns: Box<[Column]>,

@@ -3,8 +3,17 @@
 use std::fmt;
 
 use super::Erased;
-use super::function::{IntoConfigured, System};
+use super::function::System;
 use crate::Condition;
+
+/// How a system is called, which seals [`System`]. Keep its name: to the check of the released interface,
+/// another name is a new supertrait.
+pub trait Call<Params> {
+    /// Panics if the parameters alias.
+    #[doc(hidden)]
+    #[track_caller]
+    fn into_configured(self) -> ConfiguredSystem;
+}
 
 /// A [`System`] with the settings of [`ConfigureSystem`].
 #[must_use = "a system does nothing until it is added to a schedule"]
@@ -34,7 +43,7 @@ impl fmt::Debug for ConfiguredSystem {
 
 impl System<ConfiguredSystem> for ConfiguredSystem {}
 
-impl IntoConfigured<ConfiguredSystem> for ConfiguredSystem {
+impl Call<ConfiguredSystem> for ConfiguredSystem {
     fn into_configured(self) -> Self {
         self
     }

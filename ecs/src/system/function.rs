@@ -8,6 +8,7 @@ use std::any::type_name;
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
+use super::configure;
 use super::param::{Call, Lend, ReadOnlyParam};
 use crate::access::{Access, Accesses, refuse_aliasing};
 use crate::storage::Tick;
@@ -26,15 +27,7 @@ use crate::{Commands, ConfiguredSystem, SystemParam, World};
     note = "for a function of `&mut World`, use `Schedule::add_exclusive`",
     note = "a tuple of systems is not a system: call `add_system` for each"
 )]
-pub trait System<Params>: IntoConfigured<Params> + Send + 'static {}
-
-/// Seals [`System`].
-pub trait IntoConfigured<Params> {
-    /// Panics if the parameters alias.
-    #[doc(hidden)]
-    #[track_caller]
-    fn into_configured(self) -> ConfiguredSystem;
-}
+pub trait System<Params>: configure::Call<Params> + Send + 'static {}
 
 /// A function or closure that returns `bool`, with up to 12 [`SystemParam`]s that only read. This
 /// trait is sealed.
@@ -184,7 +177,7 @@ macro_rules! function_system {
         {
         }
 
-        impl<Func, $($param: SystemParam),*> IntoConfigured<($($param,)*)> for Func
+        impl<Func, $($param: SystemParam),*> configure::Call<($($param,)*)> for Func
         where
             Func: Erase<($($param,)*), ()>,
         {
