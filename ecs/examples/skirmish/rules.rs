@@ -16,7 +16,7 @@ const STEP: u32 = 16;
 const ORDER_DELAY: u32 = 10;
 const RELOAD: u32 = 24;
 /// In squares, and in squares a step.
-const RANGE: f32 = 45.0;
+const RANGE: f32 = 60.0;
 const TANK_SPEED: f32 = 0.15;
 const SHELL_SPEED: f32 = 3.0;
 
@@ -157,7 +157,7 @@ fn fly(
         }
     });
     damage.par_extend(shells.par_iter().filter_map(|(_, shell, Position(at))| {
-        let (tank, amount) = (shell.target, 11);
+        let (tank, amount) = (shell.target, 15);
         (at.distance(shell.aim) < 0.5).then_some(Damage { tank, amount })
     }));
 }
