@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, tests, examples, window, benches, loom, shuttle, simulator, rayon, sanitizers, platforms, install, api, released, manifests]
+        stage: [lint, tests, examples, window, benches, loom, shuttle, simulator, rayon, sanitizers, platforms, aarch64, install, api, released, manifests]
     steps:
       - uses: actions/checkout@v7
         with:
@@ -26,7 +26,7 @@ jobs:
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
       - name: Install micromamba
-        if: matrix.stage == 'sanitizers' || matrix.stage == 'platforms'
+        if: matrix.stage == 'sanitizers' || matrix.stage == 'platforms' || matrix.stage == 'aarch64'
         uses: mamba-org/setup-micromamba@v3
         with:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
