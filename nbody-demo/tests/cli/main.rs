@@ -24,6 +24,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// The demo, under the emulator that `TEST_RUNNER` names, if any.
 fn program() -> Command {
+    #[cfg(unix)]
+    heed_signals();
     let demo = env!("CARGO_BIN_EXE_nbody-demo");
     let Some(runner) = env::var_os("TEST_RUNNER") else {
         return Command::new(demo);
@@ -31,6 +33,17 @@ fn program() -> Command {
     let mut command = Command::new(runner);
     command.arg(demo);
     command
+}
+
+/// The tests may have been started by `nohup`, or by `&` in a script. The demo would inherit that, and
+/// ignore the signals that they send it.
+#[cfg(unix)]
+fn heed_signals() {
+    use nix::sys::signal::{SigHandler, Signal, signal};
+    for name in [Signal::SIGINT, Signal::SIGHUP, Signal::SIGTERM] {
+        // SAFETY: the default action runs no code of ours.
+        unsafe { signal(name, SigHandler::SigDfl) }.unwrap();
+    }
 }
 
 /// An empty folder to run the program in.

@@ -87,16 +87,6 @@ fn is_emulated() -> bool {
 #[test]
 fn sigterm_and_sighup_write_the_outputs() {
     for signal in ["TERM", "HUP"] {
-        // The tests may themselves be running under `nohup`.
-        let survives = format!("kill -{signal} $$");
-        if Command::new("sh")
-            .args(["-c", &survives])
-            .status()
-            .unwrap()
-            .success()
-        {
-            continue;
-        }
         let folder = Folder::new();
         let run = Running::start(folder.command(&format!("{SCENE} {ENDLESS}")));
         folder.await_growth("t.csv", 2000);
