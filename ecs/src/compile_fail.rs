@@ -155,8 +155,8 @@ twins!(copy_of_parallel_iterator, "E0599",
 
 twins!(parameter_outlives_its_run, "E0521",
     "let mut kept = Vec::new(); let mut state = SystemState::<Changed<u32>>::new();",
-    bad: "state.run(&mut world, |mut it| kept.extend(it.iter().map(|it| it.1)));",
-    good: "state.run(&mut world, |mut it| kept.extend(it.iter().map(|it| *it.1)));",
+    bad: "state.run(&mut world, |mut it| kept.push(it.iter().next().unwrap().1));",
+    good: "state.run(&mut world, |mut it| kept.push(*it.iter().next().unwrap().1));",
     "");
 
 twins!(state_changes_its_parameter_to_a_supertype, "E0308",
