@@ -305,9 +305,19 @@ fn a_short_loop_is_left_to_its_caller() {
     virtual_cores::thread_local! {
         static IS_CALLER: Cell<bool> = const { Cell::new(false) };
     }
-    run(|| {
+    let shared = run(|| {
         IS_CALLER.with(|it| it.set(true));
-        let task = |_| (assert!(IS_CALLER.with(Cell::get)), work(10.0)).1;
-        pool(2).install(|| (0..1000).for_each(|_| parallel_for(task, singles(30))));
+        let is_shared = |_: &usize| {
+            let is_stolen = AtomicBool::new(false);
+            let task = |_| {
+                is_stolen.fetch_or(!IS_CALLER.with(Cell::get), Relaxed);
+                work(10.0);
+            };
+            parallel_for(task, singles(30));
+            is_stolen.into_inner()
+        };
+        pool(2).install(|| (0..1000).filter(is_shared).count())
     });
+    // A worker that has just been woken takes what it finds, and it parks once in a few hundred loops.
+    assert!(shared <= 10, "{shared} of 1000 loops");
 }

@@ -22,7 +22,7 @@ pub(super) struct Thief<'a> {
     pub(super) pacing: Pacing,
     /// The queue and the offer that it last took work from.
     last_offer: (usize, Offer),
-    /// An offer picked at random at the last check for fairness, and the looks since then.
+    /// The offer that was picked at the last check for fairness, and the looks since then.
     watched: (usize, Offer),
     looks: u32,
     /// The last deal that it has drawn from.
@@ -97,7 +97,10 @@ impl<'a> Thief<'a> {
         let (random, wanted) = (self.random(), self.wanted);
         let offer_at = |index: usize| Some((index, queues.get(index).offer_for(wanted)?));
         let has_stood = offer_at(self.watched.0) == Some(self.watched);
-        let next = queues.listed(random as usize).find_map(offer_at);
+        // Within a word of the bitmap the queues take turns. A random start would seldom fall between two
+        // neighbours, and so seldom pick the second.
+        let start = random as usize / 64 * 64 + (self.watched.0 + 1) % 64;
+        let next = queues.listed(start).find_map(offer_at);
         let (victim, offer) = mem::replace(&mut self.watched, next.unwrap_or_default());
         has_stood.then(|| self.steal(victim, offer))?
     }
