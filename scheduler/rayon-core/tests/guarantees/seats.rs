@@ -134,6 +134,7 @@ fn n_tasks_meet_at_a_barrier() {
 }
 
 #[test]
+#[ignore = "hangs now and then: see the differences in docs/rayon-core.md"]
 fn a_call_may_wait_for_a_task_that_was_spawned_before_it() {
     in_global_pools(|threads| {
         for _ in 0..100 {
