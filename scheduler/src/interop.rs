@@ -58,6 +58,11 @@ pub fn offers_jobs() -> bool {
     Context::current(|context| context.is_some_and(Context::offers_jobs))
 }
 
+/// Whoever steals the guest's work from this thread after this call sees the errands from before it.
+pub fn wait_out_thieves() {
+    Context::current(|context| context.map(Context::wait_out_thieves));
+}
+
 /// Shows `body` on the timeline as a loop.
 #[inline]
 pub fn as_loop<R>(body: impl FnOnce() -> R) -> R {

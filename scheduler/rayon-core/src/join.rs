@@ -7,6 +7,7 @@ use std::ptr;
 use scheduler::__interop as interop;
 
 use crate::pool::Pool;
+use crate::spawn::any_task_waits;
 
 /// Tells a closure of [`join_context`] how it was called.
 #[derive(Debug)]
@@ -73,12 +74,20 @@ fn thread_mark() -> usize {
     MARK.with(|mark| ptr::from_ref(mark).addr())
 }
 
+#[cold]
+fn put_own_tasks_first() {
+    Pool::with_current(|pool| pool.put_own_tasks_first());
+}
+
 #[inline(never)]
 fn fork<RA, RB: Send>(
     from_outside: bool,
     a: impl FnOnce(FnContext) -> RA,
     b: impl FnOnce(FnContext) -> RB + Send,
 ) -> (RA, RB) {
+    if any_task_waits() {
+        put_own_tasks_first();
+    }
     let origin = thread_mark();
     let b = move || b(FnContext::new(from_outside || thread_mark() != origin));
     // The scheduler would skip `b` after a panic of `a`, so it must see none.

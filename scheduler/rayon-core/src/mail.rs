@@ -51,22 +51,15 @@ impl Mailboxes {
         self.boxes[seat].has_any(doing) || self.overdue.has_any(doing)
     }
 
-    /// Runs the seat's oldest or else one that is overdue, and tells whether there was any.
-    pub(crate) fn run_one(&self, seat: usize, doing: Doing<'_>) -> bool {
+    /// Runs the seat's oldest, and tells whether there was any.
+    pub(crate) fn run_own(&self, seat: usize, doing: Doing<'_>) -> bool {
         let own = &self.boxes[seat];
-        let mail = if own.has_any(doing) {
-            own.take(Doing::Searching)
-        } else if self.overdue.has_any(doing) {
-            self.overdue.take(doing)
-        } else {
-            None
-        };
-        match mail {
-            Some(Mail::Scoped(letter)) => letter.run(),
-            Some(Mail::Detached(task)) => _ = task.run(),
-            None => return false,
-        }
-        true
+        own.has_any(doing) && own.take(Doing::Searching).map(Mail::run).is_some()
+    }
+
+    /// Likewise for what is overdue.
+    pub(crate) fn run_overdue(&self, doing: Doing<'_>) -> bool {
+        self.overdue.has_any(doing) && self.overdue.take(doing).map(Mail::run).is_some()
     }
 }
 
@@ -94,6 +87,13 @@ impl Mailbox {
 }
 
 impl Mail {
+    fn run(self) {
+        match self {
+            Self::Scoped(letter) => letter.run(),
+            Self::Detached(task) => _ = task.run(),
+        }
+    }
+
     fn suits(&self, doing: Doing<'_>) -> bool {
         match (doing, self) {
             (Doing::Waiting(awaited), Self::Scoped(letter)) => letter.comes_from(awaited),

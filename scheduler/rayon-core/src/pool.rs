@@ -32,13 +32,20 @@ pub(crate) struct State {
 
 impl Guest for State {
     fn has_errand(&self, seat: usize, doing: Doing<'_>) -> bool {
-        self.mail.has_any(seat, doing) || matches!(doing, Doing::Parking) && self.spawned.any()
+        self.mail.has_any(seat, doing)
+            || match doing {
+                Doing::Searching => self.spawned.any_due(),
+                Doing::Parking => self.spawned.any() || self.spawned.any_due(),
+                Doing::Waiting(_) => false,
+            }
     }
 
     /// A waiter takes a spawned task as its last resort: on rayon it would have, and the program may
     /// depend on that to end.
     fn run_errand(&self, seat: usize, doing: Doing<'_>) -> bool {
-        self.mail.run_one(seat, doing)
+        self.mail.run_own(seat, doing)
+            || !matches!(doing, Doing::Waiting(_)) && self.spawned.run_one_due(seat)
+            || self.mail.run_overdue(doing)
             || matches!(doing, Doing::Parking) && self.spawned.run_any(seat)
     }
 }
@@ -139,6 +146,7 @@ impl<'a> Pool<'a> {
         let from_outside = self.seat().is_none();
         if !self.try_run_here(true, &mut || op(from_outside)) {
             self.scope_from_outside(false, |scope| {
+                self.put_own_tasks_first();
                 scope.spawn(|_| op(true));
                 self.urge_deputy();
             });

@@ -14,6 +14,7 @@ use crate::broadcast::BroadcastContext;
 use crate::lock;
 use crate::mail::Mail;
 use crate::pool::Pool;
+use crate::spawn::any_task_waits;
 
 /// Runs `op` in the current pool, and returns its result once all tasks spawned in the scope are done.
 ///
@@ -96,7 +97,11 @@ impl<'scope> Scope<'scope> {
     where
         BODY: FnOnce(&Scope<'scope>) + Send + 'scope,
     {
-        self.0.get().spawn(|native| Self::lend(native, body));
+        let native = self.0.get();
+        if any_task_waits() {
+            Pool::of(interop::pool_of(native)).put_own_tasks_first();
+        }
+        native.spawn(|native| Self::lend(native, body));
     }
 
     /// Runs `body` once for each thread index of the scope's pool. The scope waits for it.

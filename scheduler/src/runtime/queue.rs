@@ -194,8 +194,8 @@ impl Locked<'_> {
         !self.1.parts.comes_first() && self.1.stealer.as_ref().is_some_and(|it| !it.is_empty())
     }
 
-    /// Takes the oldest job. A choosy thief needs the root to stay until then. Any other unlocks
-    /// first, since a steal now and then frees garbage of crossbeam's, which can be any crate's.
+    /// Takes the oldest job. A choosy thief needs what it has checked to hold until then. Any other
+    /// unlocks first, since a steal now and then frees garbage of crossbeam's, which can be any crate's.
     pub(super) fn steal_job(self, is_choosy: bool) -> Option<Job> {
         // A thief that loses a race backs off, as it does at a lock that is taken.
         let steal = |stealer: &Stealer<Job>| match stealer.steal() {

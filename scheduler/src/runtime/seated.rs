@@ -127,7 +127,8 @@ impl Registry {
         Context::enter(self, |context| {
             context.seat.set(Some(seat));
             let mut own = context.chain().filter(|it| ptr::eq(it.registry, self));
-            let thief = |wanted| Thief::new(context, wanted);
+            let takes_errands = !matches!(with, Help::Itself);
+            let thief = |wanted| Thief::new(context, wanted).errands_first(takes_errands);
             let work = match with {
                 Help::Anybody => thief(SEATED_WORK).look_once(),
                 Help::Call(awaited) => thief(context.wants(Some(awaited.0))).look_once(),
@@ -198,6 +199,11 @@ impl Context<'_> {
     pub(crate) fn offers_jobs(&self) -> bool {
         let in_pool = |it: &&Context<'_>| ptr::eq(it.registry, self.registry);
         (self.chain().filter(in_pool)).any(|it| !it.guard.deque().is_empty())
+    }
+
+    /// A thief asks for errands and steals the guest's work under one lock, the queue's.
+    pub(crate) fn wait_out_thieves(&self) {
+        self.chain().for_each(|it| drop(it.guard.queue.lock()));
     }
 
     #[inline]

@@ -7,6 +7,7 @@ use std::mem;
 
 use super::call::{CallRef, Signature, Wanted};
 use super::context::Context;
+use super::guest::Doing;
 use super::pacing::Pacing;
 use super::queue::{Offer, Work};
 use crate::timeline;
@@ -19,6 +20,8 @@ const FAIRNESS_INTERVAL: u32 = 128;
 pub(super) struct Thief<'a> {
     context: &'a Context<'a>,
     wanted: Wanted<'a>,
+    /// Whether it leaves a guest's work alone while it has an errand.
+    errands_first: bool,
     pub(super) pacing: Pacing,
     /// The queue and the offer that it last took work from.
     last_offer: (usize, Offer),
@@ -38,6 +41,7 @@ impl<'a> Thief<'a> {
         Self {
             context,
             wanted,
+            errands_first: false,
             pacing: Pacing::new(context.registry, wanted.within.is_some()),
             last_offer: Default::default(),
             watched: Default::default(),
@@ -46,6 +50,12 @@ impl<'a> Thief<'a> {
             saw_offer: false,
             seed: context.guard.index as u32,
         }
+    }
+
+    /// For a thread that will run its errands.
+    pub(super) fn errands_first(mut self, errands_first: bool) -> Self {
+        self.errands_first = errands_first;
+        self
     }
 
     /// Returns work, or nothing once `done` holds or the spin time is over.
@@ -204,8 +214,13 @@ impl<'a> Thief<'a> {
             return None;
         }
         let mut locked = queue.try_lock().filter(|it| it.admits(self.wanted))?;
+        // The work may block on the errand. The lock keeps newer errands from slipping in between.
+        let defers = self.errands_first && queue.signature().has(Signature::SEATED);
+        if defers && self.context.has_errand(Doing::Searching) {
+            return None;
+        }
         let work = if locked.job_comes_first() {
-            Work::Job(locked.steal_job(self.wanted.is_choosy())?)
+            Work::Job(locked.steal_job(defers || self.wanted.is_choosy())?)
         } else if let Some(work) = locked.steal_other() {
             drop(locked);
             work

@@ -23,7 +23,7 @@ impl Context<'_> {
         };
         let is_needed = |doing| is_done() || self.has_errand(doing);
         let wanted = self.wants(Some(helped));
-        let mut thief = Thief::new(self, wanted);
+        let mut thief = Thief::new(self, wanted).errands_first(is_guest);
         while !is_done() {
             match thief.search(&|| is_needed(searching)) {
                 Some(work) => self.run_stolen(work, &|| ()),

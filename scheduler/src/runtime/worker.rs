@@ -30,7 +30,7 @@ impl Context<'_> {
         ready();
         let mut worker = Worker {
             context: self,
-            thief: Thief::new(self, self.wants(None)),
+            thief: Thief::new(self, self.wants(None)).errands_first(true),
             just_woken: false,
         };
         abort_on_unwind(|| {

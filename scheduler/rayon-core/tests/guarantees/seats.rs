@@ -5,11 +5,11 @@ use std::thread;
 use std::time::Duration;
 
 use rayon_core::{
-    broadcast, current_num_threads, current_thread_index, in_place_scope, join, scope, scope_fifo,
-    spawn, spawn_broadcast,
+    Scope, broadcast, current_num_threads, current_thread_index, in_place_scope, join, scope,
+    scope_fifo, spawn, spawn_broadcast,
 };
 
-use crate::support::{Counter, Event, Random, alone, fail, failure, singles, wait_until};
+use crate::support::{Counter, Event, Random, alone, fail, failure, singles, wait_until, watchdog};
 use crate::{in_global_pools, join_tree, pool};
 
 /// A place for each thread index, as unsafe code would keep without the locks.
@@ -133,17 +133,75 @@ fn n_tasks_meet_at_a_barrier() {
     });
 }
 
+/// Spawns two tasks, and then has `fill` take up every thread with work that blocks on the second.
+fn block_on_an_earlier_task(fill: impl FnOnce(usize, &(dyn Fn() + Sync))) {
+    let produced = Arc::<Event>::default();
+    let own = produced.clone();
+    spawn(thread::yield_now);
+    spawn(move || own.set());
+    fill(2 * current_num_threads(), &|| produced.wait());
+}
+
+fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: &'a (dyn Fn() + Sync)) {
+    (0..tasks).for_each(|_| scope.spawn(|_| task()));
+}
+
 #[test]
-#[ignore = "hangs now and then: see the differences in docs/rayon-core.md"]
 fn a_call_may_wait_for_a_task_that_was_spawned_before_it() {
-    in_global_pools(|threads| {
+    in_global_pools(|_| {
+        let own = pool(2);
         for _ in 0..100 {
-            let produced = Arc::<Event>::default();
-            let own = produced.clone();
-            spawn(move || own.set());
-            join_tree(2 * threads, &|| produced.wait());
+            block_on_an_earlier_task(join_tree);
+            block_on_an_earlier_task(|n, task| in_place_scope(|it| fill_scope(it, n, task)));
+            let (sender, done) = mpsc::channel();
+            own.spawn(move || sender.send(()).unwrap());
+            let done = Mutex::new(done);
+            own.install(|| join_tree(4, &|| _ = done.lock().unwrap().recv()));
         }
     });
+}
+
+/// The other thread is a free worker at first, and then one that waits for this very work.
+#[test]
+fn a_thief_takes_a_spawned_task_before_what_its_spawner_offers_later() {
+    let block_in_every_way = || {
+        block_on_an_earlier_task(join_tree);
+        block_on_an_earlier_task(|n, task| scope(|it| fill_scope(it, n, task)));
+    };
+    let twice = || {
+        block_in_every_way();
+        let stolen = Event::default();
+        join(|| stolen.wait(), || (stolen.set(), block_in_every_way()));
+    };
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        let own = pool(2);
+        for _ in 0..50 {
+            scope(|_| twice());
+            own.install(twice);
+        }
+    });
+}
+
+#[test]
+fn tasks_that_are_spawned_later_do_not_hold_a_call_up() {
+    watchdog(|| {
+        let (spawned, has_run) = (Event::default(), Arc::<Event>::default());
+        let flood = || {
+            (0..4).for_each(|_| spawn(respawn_until(has_run.clone())));
+            spawned.set();
+            has_run.wait();
+        };
+        // The other thread is kept busy until there are tasks, and from then on there always are.
+        pool(2).join(|| join(flood, || has_run.set()), || spawned.wait());
+    });
+}
+
+fn respawn_until(stop: Arc<Event>) -> Box<dyn FnOnce() + Send> {
+    Box::new(move || {
+        if !stop.is_set() {
+            spawn(respawn_until(stop));
+        }
+    })
 }
 
 /// As a step of rapier does, in several worlds at once.
