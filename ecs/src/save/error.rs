@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::{de, ser};
 
-use super::FORMAT;
+use super::layout::FORMAT;
 
 thread_local! {
     static TEXT: RefCell<String> = const { RefCell::new(String::new()) };

@@ -7,6 +7,7 @@
 
 mod erased;
 mod error;
+mod layout;
 mod packed;
 mod read;
 mod unordered;
@@ -28,36 +29,6 @@ use crate::relations::{Link, Relations};
 use crate::storage::{LooseColumn, Store};
 use crate::type_map::TypeMap;
 use crate::{Component, Next, Relation, UnlistedTypes, World};
-
-/// The number that saves are written with. Every earlier one must stay readable.
-const FORMAT: u32 = 1;
-
-/// In the order written. It is alphabetical, and so survives a format that sorts its keys.
-const FIELDS: &[&str] = &[
-    "format",
-    "free",
-    "indices",
-    "links",
-    "resources",
-    "tables",
-    "tally",
-];
-
-/// Only a binary save has the last.
-fn fields(is_human_readable: bool) -> &'static [&'static str] {
-    &FIELDS[..FIELDS.len() - usize::from(is_human_readable)]
-}
-
-/// A checksum of the names of all relations, resources and columns. In a binary format a damaged count
-/// could otherwise drop some unnoticed.
-#[derive(Default)]
-struct Tally(u64);
-
-impl Tally {
-    fn add(&mut self, name: &str) {
-        self.0 = self.0.wrapping_add(packed::checksum(&[], name));
-    }
-}
 
 /// The types that a save holds, each under a name that stays when the type's own changes. Needs the
 /// feature `serde`.

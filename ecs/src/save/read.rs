@@ -7,8 +7,9 @@ use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::error::{LoadError, Message};
+use super::layout::{FORMAT, Field, Tally};
 use super::values::{Count, Incoming, Reading};
-use super::{FIELDS, FORMAT, Schema, Tally, fields};
+use super::{Listed, Schema};
 use crate::World;
 use crate::entity::{Records, while_loading};
 use crate::panics::CarefulVec;
@@ -17,23 +18,6 @@ use crate::storage::{Assembly, LooseTable};
 
 /// Values by their names in the schema.
 type Named<'s> = BTreeMap<&'s str, Box<dyn Incoming>>;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Field {
-    Format,
-    Free,
-    Indices,
-    Links,
-    Resources,
-    Tables,
-    Tally,
-}
-
-/// In the order of [`FIELDS`].
-const ALL_FIELDS: [Field; 7] = {
-    use Field::*;
-    [Format, Free, Indices, Links, Resources, Tables, Tally]
-};
 
 /// What has been read so far.
 struct Gathered<'s> {
@@ -67,16 +51,14 @@ pub(super) fn load<'de>(
         saved_tally: None,
         error: None,
     };
-    let (mut assembly, fields) = (None, fields(deserializer.is_human_readable()));
+    let (mut assembly, count) = (None, Field::count(deserializer.is_human_readable()));
     let visitor = Save(&mut gathered, &mut assembly);
-    let read = deserializer.deserialize_struct("World", fields, visitor);
+    let read = deserializer.deserialize_struct("World", &Field::NAMES[..count], visitor);
     // Ours comes first, since the format may even have swallowed it.
     (gathered.error.take()).map_or_else(|| read.map_err(damaged), Err)?;
-    match ALL_FIELDS[..fields.len()]
-        .iter()
-        .find(|it| !gathered.seen.contains(it))
-    {
-        Some(&field) => Err(damaged(Message::missing_field(FIELDS[field as usize]))),
+    let mut fields = Field::ALL[..count].iter();
+    match fields.find(|it| !gathered.seen.contains(it)) {
+        Some(field) => Err(damaged(Message::missing_field(field.name()))),
         None => gathered.into_world(assembly.expect("the tables have been read")),
     }
 }
@@ -142,16 +124,17 @@ impl<'s> Gathered<'s> {
 
     /// Reads a map of resources, or of the columns of a table with `rows`. Returns `None` if there
     /// are no rows and a name is unknown, which loses nothing.
-    fn read_named<'de, A: MapAccess<'de>>(
+    fn read_named<'de, A: MapAccess<'de>, Codec>(
         &mut self,
         mut map: A,
         (count, rows): (Count, usize),
-        find: impl Fn(&str) -> Option<(&'s str, Box<dyn Incoming>)>,
+        listed: &'s Listed<Codec>,
+        incoming: impl Fn(&Codec) -> Box<dyn Incoming>,
     ) -> Result<Option<Named<'s>>, A::Error> {
         let (mut named, mut is_known) = (Named::new(), true);
         while let Some(name) = map.next_key::<String>()? {
             self.tally.add(&name);
-            let Some((name, mut values)) = find(&name) else {
+            let Some((name, codec)) = listed.by_name.get_key_value(&*name) else {
                 self.read_values(&name, count, None, |it| map.next_value_seed(it))?;
                 is_known &= self.is_skipped(&name);
                 if !is_known && rows > 0 {
@@ -159,6 +142,7 @@ impl<'s> Gathered<'s> {
                 }
                 continue;
             };
+            let mut values = incoming(codec);
             values.expect(rows);
             self.read_values(name, count, Some(&mut *values), |it| {
                 map.next_value_seed(it)
@@ -174,9 +158,8 @@ impl<'s> Gathered<'s> {
     }
 
     fn read_resources<'de, A: MapAccess<'de>>(&mut self, map: A) -> Result<(), A::Error> {
-        let listed = &self.schema.resources.by_name;
-        let find = |name: &str| (listed.get_key_value(name)).map(|it| (&**it.0, (it.1.incoming)()));
-        let resources = self.read_named(map, (Count::One, 1), find)?;
+        let listed = &self.schema.resources;
+        let resources = self.read_named(map, (Count::One, 1), listed, |it| (it.incoming)())?;
         self.resources = resources.unwrap_or_default();
         Ok(())
     }
@@ -185,9 +168,8 @@ impl<'s> Gathered<'s> {
         let Some(rows) = self.indices.get(self.tables.len()).map(Vec::len) else {
             return Err(self.fail(damaged("a table has no list of indices")));
         };
-        let listed = &self.schema.components.by_name;
-        let find = |name: &str| (listed.get_key_value(name)).map(|it| (&**it.0, (it.1.incoming)()));
-        let columns = self.read_named(map, (Count::Many, rows), find)?;
+        let listed = &self.schema.components;
+        let columns = self.read_named(map, (Count::Many, rows), listed, |it| (it.incoming)())?;
         self.tables.push(columns);
         Ok(())
     }
@@ -210,7 +192,7 @@ impl<'s> Gathered<'s> {
             return Err(damaged("a list of indices has no table"));
         } else if self
             .saved_tally
-            .is_some_and(|it| it != self.tally.0.to_le_bytes())
+            .is_some_and(|it| it != self.tally.to_bytes())
         {
             return Err(damaged("the checksum of the names is wrong"));
         }
@@ -254,7 +236,7 @@ impl<'de> Visitor<'de> for Save<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
-        for field in ALL_FIELDS {
+        for &field in Field::ALL {
             if fields.next_element_seed(Value(field, &mut self))?.is_none() {
                 break;
             }
@@ -286,13 +268,13 @@ impl Visitor<'_> for FieldName {
     }
 
     fn visit_u64<E: Error>(self, place: u64) -> Result<Field, E> {
-        let field = ALL_FIELDS.into_iter().find(|&it| it as u64 == place);
-        field.ok_or_else(|| E::unknown_field(&place.to_string(), FIELDS))
+        let field = Field::ALL.iter().copied().find(|&it| it as u64 == place);
+        field.ok_or_else(|| E::unknown_field(&place.to_string(), Field::NAMES))
     }
 
     fn visit_str<E: Error>(self, name: &str) -> Result<Field, E> {
-        let place = FIELDS.iter().position(|it| *it == name);
-        Ok(ALL_FIELDS[place.ok_or_else(|| E::unknown_field(name, FIELDS))?])
+        let place = Field::NAMES.iter().position(|it| *it == name);
+        Ok(Field::ALL[place.ok_or_else(|| E::unknown_field(name, Field::NAMES))?])
     }
 
     fn visit_bytes<E: Error>(self, name: &[u8]) -> Result<Field, E> {
@@ -309,7 +291,7 @@ impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
         let Self(field, Save(gathered, assembly)) = self;
         if gathered.seen.contains(&field) {
-            let cause = Message::duplicate_field(FIELDS[field as usize]);
+            let cause = Message::duplicate_field(field.name());
             return Err(gathered.fail(damaged(cause)));
         }
         gathered.seen.push(field);
@@ -353,7 +335,7 @@ impl<'de> Visitor<'de> for List<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the list of {}", FIELDS[self.0 as usize])
+        write!(f, "the list of {}", self.0.name())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
@@ -388,7 +370,7 @@ impl<'de> Visitor<'de> for Map<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a map from names, in {}", FIELDS[self.0 as usize])
+        write!(f, "a map from names, in {}", self.0.name())
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use serde::ser::{Error, SerializeStruct};
 use serde::{Serialize, Serializer};
 
+use super::Schema;
+use super::layout::{FORMAT, Field, Tally};
 use super::values::{Count, Outgoing, Writing};
-use super::{FORMAT, Schema, Tally, fields};
 use crate::World;
 use crate::entity::{FreeIndices, TableId, while_saving};
 
@@ -129,15 +130,15 @@ impl Serialize for Saving<'_> {
 
         while_saving(world.store.records(), || {
             let is_readable = serializer.is_human_readable();
-            let mut save = serializer.serialize_struct("World", fields(is_readable).len())?;
-            save.serialize_field("format", &FORMAT)?;
-            save.serialize_field("free", &list("free", &free.list))?;
-            save.serialize_field("indices", &indices)?;
-            save.serialize_field("links", &links)?;
-            save.serialize_field("resources", &resources)?;
-            save.serialize_field("tables", &tables)?;
+            let mut save = serializer.serialize_struct("World", Field::count(is_readable))?;
+            save.serialize_field(Field::Format.name(), &FORMAT)?;
+            save.serialize_field(Field::Free.name(), &list("free", &free.list))?;
+            save.serialize_field(Field::Indices.name(), &indices)?;
+            save.serialize_field(Field::Links.name(), &links)?;
+            save.serialize_field(Field::Resources.name(), &resources)?;
+            save.serialize_field(Field::Tables.name(), &tables)?;
             if !is_readable {
-                save.serialize_field("tally", &tally.0.to_le_bytes())?;
+                save.serialize_field(Field::Tally.name(), &tally.to_bytes())?;
             }
             save.end()
         })
