@@ -48,7 +48,11 @@ impl Mailboxes {
     }
 
     pub(crate) fn has_any(&self, seat: usize, doing: Doing<'_>) -> bool {
-        self.boxes[seat].has_any(doing) || self.overdue.has_any(doing)
+        self.has_own(seat, doing) || self.overdue.has_any(doing)
+    }
+
+    pub(crate) fn has_own(&self, seat: usize, doing: Doing<'_>) -> bool {
+        self.boxes[seat].has_any(doing)
     }
 
     /// Runs the seat's oldest, and tells whether there was any.
@@ -106,6 +110,9 @@ impl Mail {
 impl Pool<'_> {
     /// Gives each seat the next item of `mail`.
     pub(crate) fn post(self, mail: impl Iterator<Item = Mail>) {
+        if self.seat().is_some() {
+            self.put_own_tasks_first();
+        }
         let mailboxes = &self.state.mail;
         let posting = lock(&mailboxes.posting);
         for (mailbox, item) in mailboxes.boxes.iter().zip(mail) {

@@ -43,8 +43,13 @@ impl Guest for State {
     /// A waiter takes a spawned task as its last resort: on rayon it would have, and the program may
     /// depend on that to end.
     fn run_errand(&self, seat: usize, doing: Doing<'_>) -> bool {
+        let takes_tasks = !matches!(doing, Doing::Waiting(_));
+        // A broadcast takes up every seat, and may block on the tasks that its poster spawned before it.
+        let has_run =
+            takes_tasks && self.mail.has_own(seat, doing) && self.spawned.run_due_of(seat);
         self.mail.run_own(seat, doing)
-            || !matches!(doing, Doing::Waiting(_)) && self.spawned.run_one_due(seat)
+            || has_run
+            || takes_tasks && self.spawned.run_one_due(seat)
             || self.mail.run_overdue(doing)
             || matches!(doing, Doing::Parking) && self.spawned.run_any(seat)
     }

@@ -128,11 +128,19 @@ impl Spawned {
         self.lists_from(own_seat).any(|seat| self.run_one_of(seat))
     }
 
+    fn pop_due(&self, seat: Option<usize>) -> Option<Arc<dyn Runnable>> {
+        self.pop(&mut *Some(self.list(seat)).filter(|it| it.due > 0)?)
+    }
+
+    /// Runs those of `seat` that are due now, and tells whether there were any.
+    pub(crate) fn run_due_of(&self, seat: usize) -> bool {
+        let due = self.list(Some(seat)).due;
+        let tasks = iter::from_fn(|| self.pop_due(Some(seat))).take(due);
+        tasks.fold(false, |has_run, task| task.run() | has_run)
+    }
+
     pub(crate) fn run_one_due(&self, own_seat: usize) -> bool {
-        let run_one_of = |seat| {
-            let oldest = || self.pop(&mut *Some(self.list(seat)).filter(|it| it.due > 0)?);
-            iter::from_fn(oldest).any(|task| task.run())
-        };
+        let run_one_of = |seat| iter::from_fn(|| self.pop_due(seat)).any(|task| task.run());
         self.any_due() && self.lists_from(own_seat).any(run_one_of)
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::call::{CallRef, Signature, Wanted};
 use super::context::Context;
 use super::group::{GroupKind, TaskGroup};
-use super::guest::{Awaited, Guest};
+use super::guest::{Awaited, Doing, Guest};
 use super::job::{Job, Task};
 use super::queue::Work;
 use super::registry::Registry;
@@ -50,7 +50,7 @@ pub enum Help<'a> {
     /// That of a call in any pool.
     Call(Awaited<'a>),
     /// That of the guest's which this thread has on offer, or else tasks that are on no deque. Those
-    /// may be its own too.
+    /// may be its own too, and are left alone while it has an errand.
     Itself,
 }
 
@@ -133,17 +133,21 @@ impl Registry {
                 Help::Anybody => thief(SEATED_WORK).look_once(),
                 Help::Call(awaited) => thief(context.wants(Some(awaited.0))).look_once(),
                 Help::Itself => (own.find_map(|it| thief(SEATED_WORK).look_at(it.guard.index)))
-                    .or_else(|| self.take_injected_tasks()),
+                    .or_else(|| self.take_injected_tasks(context)),
             };
             (work.map(|work| abort_on_unwind(|| context.run_stolen(work, &|| ())))).is_some()
         })
     }
 
-    fn take_injected_tasks(&self) -> Option<Work> {
+    fn take_injected_tasks(&self, context: &Context<'_>) -> Option<Work> {
         self.queues.listed(0).find_map(|index| {
             let queue = self.queues.get(index);
             queue.offer_for(SEATED_WORK)?;
             let mut locked = Some(queue.lock()).filter(|it| it.admits(SEATED_WORK))?;
+            // They may be another thread's, and block on an errand. As for a thief, that comes first.
+            if context.has_errand(Doing::Searching) {
+                return None;
+            }
             locked.take_tasks().map(Work::Tasks)
         })
     }

@@ -5,8 +5,8 @@ use std::thread;
 use std::time::Duration;
 
 use rayon_core::{
-    Scope, broadcast, current_num_threads, current_thread_index, in_place_scope, join, scope,
-    scope_fifo, spawn, spawn_broadcast,
+    Scope, Yield, broadcast, current_num_threads, current_thread_index, in_place_scope, join,
+    scope, scope_fifo, spawn, spawn_broadcast, yield_now,
 };
 
 use crate::support::{Counter, Event, Random, alone, fail, failure, singles, wait_until, watchdog};
@@ -179,6 +179,102 @@ fn a_thief_takes_a_spawned_task_before_what_its_spawner_offers_later() {
             scope(|_| twice());
             own.install(twice);
         }
+    });
+}
+
+/// Spawns a task, and returns a closure that blocks until it has run.
+fn spawn_awaited() -> impl Fn() + Clone + Send + Sync + 'static {
+    let produced = Arc::<Event>::default();
+    let own = produced.clone();
+    spawn(move || own.set());
+    move || produced.wait()
+}
+
+#[test]
+fn a_thread_that_yields_takes_a_spawned_task_before_a_later_scopes() {
+    watchdog(|| {
+        let (own, produced) = (pool(1), Arc::<Event>::default());
+        let [is_busy, offered] = [(); 2].map(|()| Event::default());
+        own.in_place_scope(|scope| {
+            scope.spawn(|_| {
+                is_busy.set();
+                offered.wait();
+                while yield_now() == Some(Yield::Executed) {}
+            });
+            is_busy.wait();
+            let set = produced.clone();
+            own.spawn(move || set.set());
+            scope.spawn(|_| produced.wait());
+            offered.set();
+        });
+    });
+}
+
+#[test]
+fn a_thread_runs_its_spawned_task_before_its_later_broadcast() {
+    watchdog(|| {
+        let own = pool(1);
+        own.scope(|scope| {
+            let wait = spawn_awaited();
+            scope.spawn_broadcast(move |_, _| wait());
+        });
+        own.install(|| {
+            let wait = spawn_awaited();
+            spawn_broadcast(move |_| wait());
+        });
+        own.broadcast(|_| ());
+    });
+}
+
+/// The scope's owner runs the task that it has spawned last, which must not stand for the other thread's.
+#[test]
+fn a_fifo_scope_keeps_a_spawned_task_before_its_spawners_later_ones() {
+    watchdog(|| {
+        let offered = Event::default();
+        pool(2).scope_fifo(|scope| {
+            scope.spawn_fifo(|scope| {
+                let wait = spawn_awaited();
+                let own = wait.clone();
+                scope.spawn_fifo(move |_| own());
+                offered.set();
+                wait();
+            });
+            offered.wait();
+            scope.spawn_fifo(|_| ());
+        });
+    });
+}
+
+#[test]
+fn a_fifo_scope_starts_a_threads_tasks_in_order() {
+    watchdog(|| {
+        let (own, order) = (pool(1), &Mutex::new(Vec::new()));
+        let note = |number| order.lock().unwrap().push(number);
+        own.scope_fifo(|it| (0..100).for_each(|n| it.spawn_fifo(move |_| note(n))));
+        own.in_place_scope_fifo(|it| (100..200).for_each(|n| it.spawn_fifo(move |_| note(n))));
+        assert_eq!(*order.lock().unwrap(), Vec::from_iter(0..200));
+    });
+}
+
+/// Inside a `join`, a scope's task goes to the scope's injector, which its owner empties first.
+#[test]
+#[ignore = "hangs: see the differences in docs/rayon-core.md"]
+fn a_scopes_owner_takes_a_spawned_task_before_its_spawners_later_ones() {
+    watchdog(|| {
+        let offered = Event::default();
+        pool(2).scope(|scope| {
+            scope.spawn(|scope| {
+                let offer = || {
+                    let wait = spawn_awaited();
+                    let own = wait.clone();
+                    scope.spawn(move |_| own());
+                    offered.set();
+                    wait();
+                };
+                join(offer, || ());
+            });
+            offered.wait();
+        });
     });
 }
 
