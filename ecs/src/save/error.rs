@@ -14,8 +14,14 @@ thread_local! {
 
 /// The error of the serializers and deserializers in here. Its text is that of the thread's latest one, so
 /// that it takes no room: a pointer in every `Result` would slow the reading of small values.
-#[derive(Debug)]
 pub(super) struct Message(());
+
+/// With the text, which a type's own serde code may pass on in this form, or by `unwrap`.
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Error").field(&self.to_string()).finish()
+    }
+}
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -310,3 +310,22 @@ fn a_load_that_fails_drops_every_value_even_if_all_drops_panic() {
         assert_eq!(DROPPED.take(), 5, "{path}");
     }
 }
+
+#[test]
+fn a_type_that_passes_an_error_on_in_its_debug_form_keeps_the_cause() {
+    #[derive(Serialize)]
+    struct Wrapper(u8);
+    impl<'de> Deserialize<'de> for Wrapper {
+        fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+            let read = u8::deserialize(from).map(Self);
+            read.map_err(|error| serde::de::Error::custom(format_args!("{error:?}")))
+        }
+    }
+    let save = json!({
+        "format": 1, "free": [], "indices": [], "links": [],
+        "resources": { "wrapper": 300 }, "tables": [],
+    });
+    let loaded = Schema::new().resource::<Wrapper>("wrapper").load(save);
+    let text = loaded.unwrap_err().to_string();
+    assert!(text.contains("300"), "{text}");
+}
