@@ -16,10 +16,12 @@ mod loops;
 mod relations;
 mod replay;
 mod rollback;
+mod rollback_panics;
 mod schedule;
 mod slips;
 mod spawner;
 mod systems;
+mod watched;
 
 mod awkward;
 mod support;
