@@ -48,7 +48,11 @@ impl Mailboxes {
     }
 
     pub(crate) fn has_any(&self, seat: usize, doing: Doing<'_>) -> bool {
-        self.has_own(seat, doing) || self.overdue.has_any(doing)
+        self.has_own(seat, doing) || self.has_overdue(doing)
+    }
+
+    pub(crate) fn has_overdue(&self, doing: Doing<'_>) -> bool {
+        self.overdue.has_any(doing)
     }
 
     pub(crate) fn has_own(&self, seat: usize, doing: Doing<'_>) -> bool {
@@ -58,12 +62,12 @@ impl Mailboxes {
     /// Runs the seat's oldest, and tells whether there was any.
     pub(crate) fn run_own(&self, seat: usize, doing: Doing<'_>) -> bool {
         let own = &self.boxes[seat];
-        own.has_any(doing) && own.take(Doing::Searching).map(Mail::run).is_some()
+        own.has_any(doing) && own.run_first(|_| true)
     }
 
-    /// Likewise for what is overdue.
-    pub(crate) fn run_overdue(&self, doing: Doing<'_>) -> bool {
-        self.overdue.has_any(doing) && self.overdue.take(doing).map(Mail::run).is_some()
+    /// Likewise for what is overdue, if it `may_start`. That is asked once the letter has been seen.
+    pub(crate) fn run_overdue(&self, doing: Doing<'_>, may_start: impl Fn() -> bool) -> bool {
+        self.has_overdue(doing) && self.overdue.run_first(|it| it.suits(doing) && may_start())
     }
 }
 
@@ -80,13 +84,13 @@ impl Mailbox {
                 || lock(&self.mail).iter().any(|it| it.suits(doing)))
     }
 
-    /// The oldest that suits.
-    fn take(&self, doing: Doing<'_>) -> Option<Mail> {
+    /// Runs the oldest that is `chosen`, and tells whether there was one.
+    fn run_first(&self, chosen: impl Fn(&Mail) -> bool) -> bool {
         let mut mail = lock(&self.mail);
-        let place = mail.iter().position(|it| it.suits(doing))?;
-        let item = mail.remove(place);
+        let item = (mail.iter().position(chosen)).and_then(|place| mail.remove(place));
         self.len.store(mail.len(), Relaxed);
-        item
+        drop(mail);
+        item.map(Mail::run).is_some()
     }
 }
 
@@ -102,7 +106,7 @@ impl Mail {
         match (doing, self) {
             (Doing::Waiting(awaited), Self::Scoped(letter)) => letter.comes_from(awaited),
             (Doing::Waiting(_), Self::Detached(_)) => false,
-            (Doing::Searching | Doing::Parking, _) => true,
+            (Doing::Idle | Doing::Searching | Doing::Parking, _) => true,
         }
     }
 }

@@ -32,26 +32,30 @@ pub(crate) struct State {
 
 impl Guest for State {
     fn has_errand(&self, seat: usize, doing: Doing<'_>) -> bool {
-        self.mail.has_any(seat, doing)
-            || match doing {
-                Doing::Searching => self.spawned.any_due(),
-                Doing::Parking => self.spawned.any() || self.spawned.any_due(),
-                Doing::Waiting(_) => false,
+        let Self { mail, spawned, .. } = self;
+        match doing {
+            Doing::Idle => {
+                mail.has_own(seat, doing) || mail.has_overdue(doing) && !spawned.any_due()
             }
+            Doing::Searching => mail.has_any(seat, doing) || spawned.any_due(),
+            Doing::Parking => mail.has_any(seat, doing) || spawned.any_due() || spawned.any(),
+            Doing::Waiting(_) => mail.has_any(seat, doing),
+        }
     }
 
-    /// A waiter takes a spawned task as its last resort: on rayon it would have, and the program may
-    /// depend on that to end.
     fn run_errand(&self, seat: usize, doing: Doing<'_>) -> bool {
-        let takes_tasks = !matches!(doing, Doing::Waiting(_));
+        let Self { mail, spawned, .. } = self;
+        if matches!(doing, Doing::Waiting(_)) {
+            return mail.run_own(seat, doing) || mail.run_overdue(doing, || true);
+        }
         // A broadcast takes up every seat, and may block on the tasks that its poster spawned before it.
-        let has_run =
-            takes_tasks && self.mail.has_own(seat, doing) && self.spawned.run_due_of(seat);
-        self.mail.run_own(seat, doing)
+        let has_run = mail.has_own(seat, doing) && spawned.run_due_of(seat);
+        mail.run_own(seat, doing)
             || has_run
-            || takes_tasks && self.spawned.run_one_due(seat)
-            || self.mail.run_overdue(doing)
-            || matches!(doing, Doing::Parking) && self.spawned.run_any(seat)
+            || !matches!(doing, Doing::Idle) && spawned.run_one_due(seat)
+            || mail.run_overdue(doing, || !spawned.any_due())
+            // A waiter's last resort: on rayon it would have, and the program may depend on that to end.
+            || matches!(doing, Doing::Parking) && spawned.run_any(seat)
     }
 }
 

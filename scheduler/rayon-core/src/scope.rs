@@ -33,13 +33,13 @@ where
     }
 }
 
-/// As [`scope`], but each thread's tasks start in the order in which it spawned them.
+/// As [`scope`], but the tasks start in the order in which they were spawned.
 pub fn scope_fifo<'scope, OP, R>(op: OP) -> R
 where
     OP: FnOnce(&ScopeFifo<'scope>) -> R + Send,
     R: Send,
 {
-    scope(|scope| ScopeFifo::begin(scope, op))
+    scope(|scope| ScopeFifo::lend(scope, Arc::default(), op))
 }
 
 /// As [`scope`], but `op` runs on this thread, and takes up none of the pool's.
@@ -66,7 +66,7 @@ pub(crate) fn in_place_fifo<'scope, R>(
     pool: Pool<'_>,
     op: impl FnOnce(&ScopeFifo<'scope>) -> R,
 ) -> R {
-    in_place(pool, |scope| ScopeFifo::begin(scope, op))
+    in_place(pool, |scope| ScopeFifo::lend(scope, Arc::default(), op))
 }
 
 /// A reference to one of the scheduler's scopes, without the reference's lifetime.
@@ -92,10 +92,6 @@ impl<'scope> Scope<'scope> {
         body(&Self(Native(NonNull::from(native))))
     }
 
-    fn pool(&self) -> Pool<'_> {
-        Pool::of(interop::pool_of(self.0.get()))
-    }
-
     /// Offers `body` to the scope's pool. The scope waits for it.
     pub fn spawn<BODY>(&self, body: BODY)
     where
@@ -103,7 +99,7 @@ impl<'scope> Scope<'scope> {
     {
         let native = self.0.get();
         if any_task_waits() {
-            self.pool().put_own_tasks_first();
+            Pool::of(interop::pool_of(native)).put_own_tasks_first();
         }
         native.spawn(|native| Self::lend(native, body));
     }
@@ -114,7 +110,7 @@ impl<'scope> Scope<'scope> {
         BODY: Fn(&Scope<'scope>, BroadcastContext<'_>) + Send + Sync + 'scope,
     {
         let (native, body) = (self.0.get(), Arc::new(body));
-        let pool = self.pool();
+        let pool = Pool::of(interop::pool_of(native));
         let seats = pool.state.seats;
         pool.post((0..seats).map(|seat| {
             let body = Arc::clone(&body);
@@ -124,43 +120,31 @@ impl<'scope> Scope<'scope> {
     }
 }
 
-type Queue<'scope> = Mutex<VecDeque<Box<dyn FnOnce(&ScopeFifo<'scope>) + Send + 'scope>>>;
+type Queue<'scope> = Arc<Mutex<VecDeque<Box<dyn FnOnce(&ScopeFifo<'scope>) + Send + 'scope>>>>;
 
-/// Spawns tasks that may borrow for `'scope`. Each thread's start in order. Made by [`scope_fifo`].
+/// Spawns tasks that start in that order, and may borrow for `'scope`. Made by [`scope_fifo`].
 pub struct ScopeFifo<'scope> {
     scope: Scope<'scope>,
-    /// For each entry the scope has a task, which runs the oldest of that queue. Each seat has a queue,
-    /// and the last is for threads without one. With a shared queue, a thread that runs a task of its
-    /// own would take another thread's work, ahead of that one's detached tasks.
-    queues: Arc<[Queue<'scope>]>,
+    /// For each of these the scope has a task, which runs the oldest.
+    queue: Queue<'scope>,
 }
 
 impl<'scope> ScopeFifo<'scope> {
-    fn begin<R>(scope: &Scope<'scope>, body: impl FnOnce(&Self) -> R) -> R {
-        let queues = (0..=scope.pool().state.seats).map(|_| Queue::default());
-        Self::lend(scope, queues.collect(), body)
-    }
-
-    fn lend<R>(
-        scope: &Scope<'scope>,
-        queues: Arc<[Queue<'scope>]>,
-        body: impl FnOnce(&Self) -> R,
-    ) -> R {
+    fn lend<R>(scope: &Scope<'scope>, queue: Queue<'scope>, body: impl FnOnce(&Self) -> R) -> R {
         let scope = Scope(Native(scope.0.0));
-        body(&Self { scope, queues })
+        body(&Self { scope, queue })
     }
 
-    /// Offers `body` to the scope's pool, after this thread's earlier ones. The scope waits for it.
+    /// Offers `body` to the scope's pool, after those spawned before. The scope waits for it.
     pub fn spawn_fifo<BODY>(&self, body: BODY)
     where
         BODY: FnOnce(&ScopeFifo<'scope>) + Send + 'scope,
     {
-        let queues = Arc::clone(&self.queues);
-        let own = self.scope.pool().seat().unwrap_or(queues.len() - 1);
-        lock(&queues[own]).push_back(Box::new(body));
+        let queue = Arc::clone(&self.queue);
+        lock(&queue).push_back(Box::new(body));
         self.scope.spawn(move |scope| {
-            let oldest = lock(&queues[own]).pop_front();
-            Self::lend(scope, queues, oldest.expect("each task has queued one"));
+            let oldest = lock(&queue).pop_front();
+            Self::lend(scope, queue, oldest.expect("each task has queued one"));
         });
     }
 
@@ -169,9 +153,9 @@ impl<'scope> ScopeFifo<'scope> {
     where
         BODY: Fn(&ScopeFifo<'scope>, BroadcastContext<'_>) + Send + Sync + 'scope,
     {
-        let queues = Arc::clone(&self.queues);
+        let queue = Arc::clone(&self.queue);
         self.scope.spawn_broadcast(move |scope, context| {
-            Self::lend(scope, Arc::clone(&queues), |scope| body(scope, context));
+            Self::lend(scope, Arc::clone(&queue), |scope| body(scope, context));
         });
     }
 }

@@ -25,7 +25,9 @@ pub trait Guest: Any + Send + Sync {
 /// What a thread is doing when it asks for an errand.
 #[derive(Clone, Copy, Debug)]
 pub enum Doing<'a> {
-    /// It is a free worker, or is still searching in a wait of the guest's.
+    /// It is a free worker, which goes on to the pool's detached tasks by itself.
+    Idle,
+    /// It is about to steal, or is still searching in a wait of the guest's.
     Searching,
     /// It is about to park in a wait of the guest's.
     Parking,

@@ -214,9 +214,13 @@ impl<'a> Thief<'a> {
             return None;
         }
         let mut locked = queue.try_lock().filter(|it| it.admits(self.wanted))?;
-        // The work may block on the errand. The lock keeps newer errands from slipping in between.
-        let defers = self.errands_first && queue.signature().has(Signature::SEATED);
-        if defers && self.context.has_errand(Doing::Searching) {
+        // The guest's work may block on an errand. The lock keeps a newer errand, or such work where
+        // there was none, from slipping in before the steal.
+        let defers = self.errands_first && registry.guest.get().is_some();
+        if defers
+            && queue.signature().has(Signature::SEATED)
+            && self.context.has_errand(Doing::Searching)
+        {
             return None;
         }
         let work = if locked.job_comes_first() {

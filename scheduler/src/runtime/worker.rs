@@ -45,10 +45,10 @@ impl Worker<'_> {
     /// Runs one piece of work, or parks. The worker counts as searching before and after.
     fn take_one(&mut self) {
         let (context, registry) = (self.context, self.context.registry);
-        let is_needed = || registry.is_closing() || context.has_errand(Doing::Searching);
+        let is_needed = || registry.is_closing() || context.has_errand(Doing::Idle);
         let is_called_away = || registry.tasks.len() > 0 || is_needed();
-        if context.has_errand(Doing::Searching) {
-            self.busy_with(|| _ = context.run_errand(Doing::Searching));
+        if context.has_errand(Doing::Idle) {
+            self.busy_with(|| _ = context.run_errand(Doing::Idle));
         } else if let Some(task) = registry.tasks.try_pop() {
             self.busy_with(|| _ = task.run());
             if registry.tasks.len() > 0

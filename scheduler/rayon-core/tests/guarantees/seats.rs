@@ -226,55 +226,17 @@ fn a_thread_runs_its_spawned_task_before_its_later_broadcast() {
     });
 }
 
-/// The scope's owner runs the task that it has spawned last, which must not stand for the other thread's.
 #[test]
-fn a_fifo_scope_keeps_a_spawned_task_before_its_spawners_later_ones() {
+fn a_fifo_scope_starts_its_tasks_in_order_whoever_spawned_them() {
     watchdog(|| {
-        let offered = Event::default();
-        pool(2).scope_fifo(|scope| {
-            scope.spawn_fifo(|scope| {
-                let wait = spawn_awaited();
-                let own = wait.clone();
-                scope.spawn_fifo(move |_| own());
-                offered.set();
-                wait();
-            });
-            offered.wait();
-            scope.spawn_fifo(|_| ());
+        let order = &Mutex::new(Vec::new());
+        pool(1).scope_fifo(|scope| {
+            let spawn = |number| scope.spawn_fifo(move |_| order.lock().unwrap().push(number));
+            (0..100).for_each(spawn);
+            thread::scope(|threads| _ = threads.spawn(|| (100..200).for_each(spawn)));
+            (200..210).for_each(spawn);
         });
-    });
-}
-
-#[test]
-fn a_fifo_scope_starts_a_threads_tasks_in_order() {
-    watchdog(|| {
-        let (own, order) = (pool(1), &Mutex::new(Vec::new()));
-        let note = |number| order.lock().unwrap().push(number);
-        own.scope_fifo(|it| (0..100).for_each(|n| it.spawn_fifo(move |_| note(n))));
-        own.in_place_scope_fifo(|it| (100..200).for_each(|n| it.spawn_fifo(move |_| note(n))));
-        assert_eq!(*order.lock().unwrap(), Vec::from_iter(0..200));
-    });
-}
-
-/// Inside a `join`, a scope's task goes to the scope's injector, which its owner empties first.
-#[test]
-#[ignore = "hangs: see the differences in docs/rayon-core.md"]
-fn a_scopes_owner_takes_a_spawned_task_before_its_spawners_later_ones() {
-    watchdog(|| {
-        let offered = Event::default();
-        pool(2).scope(|scope| {
-            scope.spawn(|scope| {
-                let offer = || {
-                    let wait = spawn_awaited();
-                    let own = wait.clone();
-                    scope.spawn(move |_| own());
-                    offered.set();
-                    wait();
-                };
-                join(offer, || ());
-            });
-            offered.wait();
-        });
+        assert_eq!(*order.lock().unwrap(), Vec::from_iter(0..210));
     });
 }
 
@@ -289,6 +251,26 @@ fn tasks_that_are_spawned_later_do_not_hold_a_call_up() {
         };
         // The other thread is kept busy until there are tasks, and from then on there always are.
         pool(2).join(|| join(flood, || has_run.set()), || spawned.wait());
+    });
+}
+
+/// Each of them is due, since its spawner goes on to a `join`.
+#[test]
+fn an_endless_series_of_tasks_does_not_starve_the_schedulers_own() {
+    fn series(stop: Arc<Event>) {
+        if !stop.is_set() {
+            spawn(move || series(stop));
+            join(|| (), || ());
+        }
+    }
+    in_global_pools(|threads| {
+        let stop = Arc::<Event>::default();
+        for stop in std::iter::repeat_n(stop.clone(), 4 * threads) {
+            spawn(move || series(stop));
+        }
+        thread::sleep(Duration::from_millis(2));
+        let task = scheduler::spawn(move || stop.set());
+        wait_until(|| task.is_finished());
     });
 }
 
