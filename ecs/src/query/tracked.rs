@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::columns::{Columns, Written};
 use crate::access::{Access, Accesses, Has, Scope, Verdict};
-use crate::storage::{BLOCK_ROWS, Since, Stamps, Table, Tick};
+use crate::storage::{FAN_OUT, Since, Table, Tick, Ticks};
 use crate::{Component, Entity, Query, View};
 
 /// A query like `&mut T`, for a loop that writes only some of its items.
@@ -37,9 +37,29 @@ use crate::{Component, Entity, Query, View};
 /// ```
 pub struct Mut<'w, T> {
     value: &'w mut T,
-    /// Those of the row and of its block, if the type is tracked and they are yet to be set.
-    stamps: Option<[&'w AtomicU64; 2]>,
+    /// If the type is tracked, and the row is yet to be stamped.
+    stamp: Option<Stamp<'w>>,
+}
+
+/// [`Ticks::renew`] for one row, without its bounds checks.
+struct Stamp<'w> {
+    ticks: &'w Ticks,
+    row: usize,
+    own: &'w AtomicU64,
+    block: &'w AtomicU64,
     now: Tick,
+}
+
+impl Stamp<'_> {
+    #[inline]
+    fn apply(self) {
+        // Relaxed: see `storage/ticks.rs`. No stamp is later than a writer's tick.
+        self.own.store(self.now, Relaxed);
+        if self.block.load(Relaxed) < self.now {
+            self.block.store(self.now, Relaxed);
+            (self.ticks).renew_bounds(2, self.row / FAN_OUT / FAN_OUT, self.now);
+        }
+    }
 }
 
 impl<T> Deref for Mut<'_, T> {
@@ -55,10 +75,8 @@ impl<T> DerefMut for Mut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
         // Only once: the compiler does not merge atomic stores.
-        if let Some([row, block]) = self.stamps.take() {
-            // Relaxed: see `storage/stamps.rs`. No stamp is later than a writer's tick.
-            row.store(self.now, Relaxed);
-            block.store(self.now, Relaxed);
+        if let Some(stamp) = self.stamp.take() {
+            stamp.apply();
         }
         self.value
     }
@@ -74,8 +92,8 @@ impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
 #[derive(Debug)]
 pub struct SelfStamping<T> {
     column: Written<T>,
-    /// See [`Stamps::write_arrays`].
-    arrays: Option<[NonNull<AtomicU64>; 2]>,
+    /// See [`Ticks::arrays`]. They dangle unless the column is tracked.
+    arrays: [NonNull<AtomicU64>; 2],
 }
 
 copy_for_any!(SelfStamping<T>);
@@ -89,35 +107,19 @@ unsafe impl<T: Component> Sync for SelfStamping<T> {}
 unsafe impl<T: Component> Columns for SelfStamping<T> {
     const EMPTY: Self = Self {
         column: Written::EMPTY,
-        arrays: None,
+        arrays: [NonNull::dangling(); 2],
     };
     const WRITES: bool = true;
 
     fn resolve(table: &Table) -> Option<Self> {
         Some(Self {
             column: Written::resolve(table)?,
-            arrays: table.stamps::<T>().map(Stamps::write_arrays),
+            arrays: (table.stamps::<T>()).map_or(Self::EMPTY.arrays, |it| it.changed.arrays()),
         })
     }
 
     fn is_tracked(self) -> bool {
         self.column.is_tracked()
-    }
-
-    #[inline]
-    unsafe fn note_loop(self, now: Tick) {
-        // SAFETY: the caller's promise.
-        if let Some(stamps) = unsafe { self.column.stamps() } {
-            stamps.expect_writes(now);
-        }
-    }
-
-    #[inline]
-    unsafe fn note_row(self, row: usize, now: Tick) {
-        // SAFETY: the caller's promise.
-        if let Some(stamps) = unsafe { self.column.stamps() } {
-            stamps.expect_write(row, now);
-        }
     }
 }
 
@@ -144,13 +146,13 @@ impl<T: Component> Query for Mut<'_, T> {
         unsafe {
             Mut {
                 value: columns.column.cell(row).as_mut(),
-                stamps: (columns.arrays).map(|[rows, blocks]| {
-                    [
-                        rows.add(row).as_ref(),
-                        blocks.add(row / BLOCK_ROWS).as_ref(),
-                    ]
+                stamp: columns.column.stamps().map(|stamps| Stamp {
+                    ticks: &stamps.changed,
+                    row,
+                    own: columns.arrays[0].add(row).as_ref(),
+                    block: columns.arrays[1].add(row / FAN_OUT).as_ref(),
+                    now,
                 }),
-                now,
             }
         }
     }

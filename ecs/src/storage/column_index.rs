@@ -76,22 +76,21 @@ impl ColumnIndex {
         if slot.id == id {
             Some(slot.data)
         } else {
-            self.find_displaced(id)
+            Some(self.find_displaced(id)?.data)
         }
     }
 
     /// The place of that type's column in the table.
     #[inline]
     pub(super) fn position(&self, id: TypeId) -> Option<usize> {
-        let slot = self.slots.get(self.probe(id))?;
-        (slot.id == id).then_some(slot.position)
+        let home = self.slots.get(self.home(id)).filter(|slot| slot.id == id);
+        Some(home.or_else(|| self.find_displaced(id))?.position)
     }
 
     #[cold]
     #[inline]
-    fn find_displaced(&self, id: TypeId) -> Option<NonNull<u8>> {
-        let slot = self.slots.get(self.probe(id))?;
-        (slot.id == id).then_some(slot.data)
+    fn find_displaced(&self, id: TypeId) -> Option<&Slot> {
+        self.slots.get(self.probe(id)).filter(|slot| slot.id == id)
     }
 
     #[inline]

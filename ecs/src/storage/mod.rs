@@ -14,6 +14,7 @@ mod store;
 mod table;
 mod table_log;
 mod tables;
+mod ticks;
 
 #[cfg(feature = "serde")]
 pub(crate) use assemble::{Assembly, LooseColumn, LooseTable};
@@ -21,7 +22,8 @@ pub(crate) use column::{ComponentId, ComponentType};
 pub(crate) use components::Components;
 pub(crate) use edges::EdgeId;
 pub(crate) use image::{Cloners, StoreImage};
-pub(crate) use stamps::{BLOCK_ROWS, Since, Stamps, Tick};
+pub(crate) use stamps::{Since, Stamps};
 pub(crate) use store::{Row, Store, Values};
 pub(crate) use table::Table;
 pub(crate) use tables::Tables;
+pub(crate) use ticks::{FAN_OUT, Tick, Ticks};
