@@ -72,7 +72,8 @@ pub(crate) struct Claims<'a> {
 }
 
 impl<'a> Claims<'a> {
-    /// `first`, and then as many units at a time from `rest`.
+    /// `first`, and then as many units at a time from `rest`. That must start where `first` ends, and
+    /// nobody else may take from its front.
     #[inline]
     pub(super) fn new(first: Range<u32>, rest: Option<&'a AtomicRange>) -> Self {
         debug_assert!((1..1 << 16).contains(&first.len()));
@@ -100,12 +101,24 @@ impl<'a> Claims<'a> {
         loop {
             run(units.start as usize..units.end as usize);
             let Some(range) = rest else { return };
-            let more;
-            (units, more) = range.take_front(stride);
-            rest = rest.filter(|_| more);
+            let (taken, more) = range.take_front(stride);
+            debug_assert!(taken.start == units.end);
+            units = if more {
+                // The same numbers. But the processor can work with these while the update is under way.
+                units.end..units.end + stride
+            } else {
+                last_claim();
+                rest = None;
+                taken
+            };
             if units.is_empty() || !go_on() {
                 return;
             }
         }
     }
 }
+
+/// Keeps its branch a branch, where a conditional move would wait for both sides.
+#[cold]
+#[inline]
+fn last_claim() {}
