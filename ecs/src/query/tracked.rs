@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::columns::{Columns, Written};
 use crate::access::{Access, Accesses, Has, Scope, Verdict};
-use crate::storage::{FAN_OUT, Since, Table, Tick, Ticks};
+use crate::storage::{FAN_OUT, Since, Table, Tick, Ticks, raise};
 use crate::{Component, Entity, Query, View};
 
 /// A query like `&mut T`, for a loop that writes only some of its items.
@@ -41,7 +41,7 @@ pub struct Mut<'w, T> {
     stamp: Option<Stamp<'w>>,
 }
 
-/// [`Ticks::renew`] for one row, without its bounds checks.
+/// What `Ticks::set` does, without its bounds checks.
 struct Stamp<'w> {
     ticks: &'w Ticks,
     row: usize,
@@ -53,11 +53,10 @@ struct Stamp<'w> {
 impl Stamp<'_> {
     #[inline]
     fn apply(self) {
-        // Relaxed: see `storage/ticks.rs`. No stamp is later than a writer's tick.
+        // Relaxed: see `storage/ticks.rs`.
         self.own.store(self.now, Relaxed);
-        if self.block.load(Relaxed) < self.now {
-            self.block.store(self.now, Relaxed);
-            (self.ticks).renew_bounds(2, self.row / FAN_OUT / FAN_OUT, self.now);
+        if raise(self.block, self.now) {
+            (self.ticks).raise_from(2, self.row / FAN_OUT / FAN_OUT, self.now);
         }
     }
 }

@@ -26,4 +26,4 @@ pub(crate) use stamps::{Since, Stamps};
 pub(crate) use store::{Row, Store, Values};
 pub(crate) use table::Table;
 pub(crate) use tables::Tables;
-pub(crate) use ticks::{FAN_OUT, Tick, Ticks};
+pub(crate) use ticks::{FAN_OUT, Tick, Ticks, raise};

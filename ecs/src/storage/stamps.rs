@@ -3,11 +3,10 @@
 //! **Trusted.** Queries turn the rows found here into references. `ticks` says why all is relaxed.
 
 use std::ops::Range;
-use std::slice;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::ticks::{FIRST, Level, Tick, Ticks, raise};
+use super::ticks::{Level, LineCopy, Tick, Ticks, raise};
 
 /// What a reader looks for.
 #[derive(Clone, Copy, Debug)]
@@ -71,11 +70,11 @@ impl Stamps {
 
     #[inline]
     pub(crate) fn note_write(&self, row: usize, now: Tick) {
-        self.changed.renew(row, now);
+        self.changed.set(row, now);
     }
 
     pub(crate) fn note_writes(&self, rows: Range<usize>, now: Tick) {
-        self.changed.renew_all(rows, now);
+        self.changed.set_all(rows, now);
     }
 
     /// Every row may have been written. `now` must be later than the arrival of each.
@@ -105,36 +104,35 @@ impl Stamps {
     }
 }
 
-/// A copy of a column's stamps, with all their arrays in a row. Empty if the column had none.
+/// A copy of a column's stamps, with their arrays in a row and without the bounds. Empty if the column had none.
 ///
 /// A restore does not turn the clock back. Only the order of ticks matters, and all later ones still
 /// come after these.
 #[derive(Default)]
-pub(super) struct StampsImage(Vec<Tick>);
+pub(super) struct StampsImage {
+    lines: Vec<LineCopy>,
+    looped: Tick,
+}
 
 impl StampsImage {
     pub(super) fn take(&mut self, stamps: Option<&Stamps>, rows: usize) {
-        self.0.clear();
-        let lines = stamps.into_iter().flat_map(|it| it.lines(rows));
-        lines.for_each(|line| self.0.extend(line.iter().map(|tick| tick.load(Relaxed))));
+        self.lines.clear();
+        self.looped = stamps.map_or(0, |it| it.looped.load(Relaxed));
+        if let Some(stamps) = stamps {
+            stamps.added.copy_to(rows, &mut self.lines);
+            stamps.changed.copy_to(rows, &mut self.lines);
+            stamps.arrived.copy_to(rows, &mut self.lines);
+        }
     }
 }
 
 impl Stamps {
-    /// Every stamp that concerns the first `rows`.
-    fn lines(&self, rows: usize) -> impl Iterator<Item = &[AtomicU64]> {
-        (self.added.lines(rows).chain(self.changed.lines(rows)))
-            .chain(self.arrived.lines(rows))
-            .chain([slice::from_ref(&self.looped)])
-    }
-
     /// Puts the stamps of the first `rows` back. If there were none yet, the values count as first.
     pub(super) fn restore(&mut self, image: &StampsImage, rows: usize) {
-        let mut saved = &image.0[..];
-        self.lines(rows)
-            .for_each(|line| match saved.split_off(..line.len()) {
-                Some(own) => (line.iter().zip(own)).for_each(|(tick, &it)| tick.store(it, Relaxed)),
-                None => line.iter().for_each(|tick| tick.store(FIRST, Relaxed)),
-            });
+        let mut saved = &image.lines[..];
+        self.added.restore(rows, &mut saved);
+        self.changed.restore(rows, &mut saved);
+        self.arrived.restore(rows, &mut saved);
+        self.looped.store(image.looped, Relaxed);
     }
 }

@@ -3,14 +3,14 @@
 //! **Trusted.** Queries index the arrays by row, and turn the rows found here into references.
 //!
 //! Each stamp above the rows is at least as late as the eight below it, which fill one cache line. So a
-//! search reads no line that the writes which it finds have not touched, but for the top level.
+//! search reads few lines but those that the writes have touched. A bound never falls, not even at a
+//! restore: one that is too late only costs a look.
 //!
 //! All stamps are relaxed atomics. Tasks of one loop share the upper ones, but they all store the same
 //! tick, and the scheduler orders a writer before any reader of its type.
 
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::slice;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -31,7 +31,15 @@ const LEVELS: usize = 4;
 #[repr(C, align(64))]
 struct Line([AtomicU64; FAN_OUT]);
 
+/// A copy of one.
+pub(super) type LineCopy = [Tick; FAN_OUT];
+
 impl Line {
+    #[inline]
+    fn store(&self, ticks: LineCopy) {
+        (self.0.iter().zip(ticks)).for_each(|(stamp, tick)| stamp.store(tick, Relaxed));
+    }
+
     /// A bit for each stamp.
     #[inline]
     fn later_than(&self, tick: Tick) -> u32 {
@@ -59,8 +67,22 @@ impl Level {
     }
 
     /// The lines that have the first `len` stamps.
-    pub(super) fn lines(&self, len: usize) -> impl Iterator<Item = &[AtomicU64]> {
-        (self.0[..len.div_ceil(FAN_OUT)].iter()).map(|line| &line.0[..])
+    fn lines(&self, len: usize) -> &[Line] {
+        &self.0[..len.div_ceil(FAN_OUT)]
+    }
+
+    pub(super) fn copy_to(&self, len: usize, copy: &mut Vec<LineCopy>) {
+        let read = |line: &Line| line.0.each_ref().map(|stamp| stamp.load(Relaxed));
+        copy.extend(self.lines(len).iter().map(read));
+    }
+
+    /// Puts back the front of `copy`, which it passes. Where that has ended, the stamps are [`FIRST`].
+    pub(super) fn restore<'a>(&self, len: usize, copy: &mut &'a [LineCopy]) -> &'a [LineCopy] {
+        let lines = self.lines(len);
+        let own = copy.split_off(..lines.len()).unwrap_or_default();
+        (lines.iter().zip(own)).for_each(|(line, ticks)| line.store(*ticks));
+        (lines[own.len()..].iter()).for_each(|line| line.store([FIRST; FAN_OUT]));
+        own
     }
 }
 
@@ -70,15 +92,15 @@ fn width(level: usize, rows: usize) -> usize {
     rows.div_ceil(FAN_OUT.pow(level as u32))
 }
 
-/// Makes `bound` at least `tick`, and returns it. Not one atomic step: threads that get here at once
-/// have the same tick.
+/// Makes `bound` at least `tick`, and tells whether it was less. Not one atomic step: threads that get
+/// here at once have the same tick.
 #[inline]
-pub(super) fn raise(bound: &AtomicU64, tick: Tick) -> Tick {
-    let old = bound.load(Relaxed);
-    if old < tick {
+pub(crate) fn raise(bound: &AtomicU64, tick: Tick) -> bool {
+    let is_less = bound.load(Relaxed) < tick;
+    if is_less {
         bound.store(tick, Relaxed);
     }
-    old.max(tick)
+    is_less
 }
 
 #[derive(Debug)]
@@ -108,64 +130,54 @@ impl Ticks {
         self.levels[0].at(row).load(Relaxed)
     }
 
-    /// For a row that is new here, with any tick.
     #[inline]
     pub(super) fn set(&self, row: usize, tick: Tick) {
         self.levels[0].at(row).store(tick, Relaxed);
-        // Each bound is raised to the one below it, not just to `tick`. A restore puts back only the
-        // bounds of its rows, and this mends the tree above those that come later.
-        let (mut index, mut bound) = (row, tick);
-        for level in &self.levels[1..] {
-            index /= FAN_OUT;
-            bound = raise(level.at(index), bound);
-        }
-        raise(&self.latest, bound);
+        self.raise_from(1, row / FAN_OUT, tick);
     }
 
-    /// For a row that has been [`set`](Self::set) before. No stamp may be later than `now`.
-    #[inline]
-    pub(super) fn renew(&self, row: usize, now: Tick) {
-        self.levels[0].at(row).store(now, Relaxed);
-        self.renew_bounds(1, row / FAN_OUT, now);
-    }
-
-    /// Goes up from stamp `index` of `level`, until it meets one that is renewed already.
-    #[inline]
-    pub(crate) fn renew_bounds(&self, level: usize, mut index: usize, now: Tick) {
-        for level in &self.levels[level..] {
-            let bound = level.at(index);
-            if bound.load(Relaxed) >= now {
-                return;
-            }
-            bound.store(now, Relaxed);
-            index /= FAN_OUT;
-        }
-        raise(&self.latest, now);
-    }
-
-    pub(super) fn renew_all(&self, rows: Range<usize>, now: Tick) {
+    pub(super) fn set_all(&self, rows: Range<usize>, tick: Tick) {
         let whole = rows.start.div_ceil(FAN_OUT)..rows.end / FAN_OUT;
         let lines = self.levels[0].0.get(whole.clone()).unwrap_or_default();
-        for (line, block) in lines.iter().zip(whole.clone()) {
-            line.0.iter().for_each(|stamp| stamp.store(now, Relaxed));
-            self.renew_bounds(1, block, now);
-        }
+        lines.iter().for_each(|line| line.store([tick; FAN_OUT]));
         let head = rows.start..rows.end.min(whole.start * FAN_OUT);
         let tail = head.end.max(whole.end * FAN_OUT)..rows.end;
-        head.chain(tail).for_each(|row| self.renew(row, now));
+        (head.chain(tail)).for_each(|row| self.levels[0].at(row).store(tick, Relaxed));
+        let mut below = rows;
+        for level in &self.levels[1..] {
+            below = below.start / FAN_OUT..below.end.div_ceil(FAN_OUT);
+            (below.clone()).for_each(|index| _ = raise(level.at(index), tick));
+        }
+        raise(&self.latest, tick);
+    }
+
+    /// Raises stamp `index` of `level`, and those above it.
+    #[inline]
+    pub(crate) fn raise_from(&self, level: usize, mut index: usize, tick: Tick) {
+        for level in &self.levels[level..] {
+            if !raise(level.at(index), tick) {
+                return;
+            }
+            index /= FAN_OUT;
+        }
+        raise(&self.latest, tick);
     }
 
     /// The starts of the stamps of the rows and of the blocks, until the next resize. Whoever stamps a
-    /// row there must do as [`Self::renew`] does.
+    /// row there must do as [`Self::set`] does.
     pub(crate) fn arrays(&self) -> [NonNull<AtomicU64>; 2] {
         [0, 1].map(|level| NonNull::from(&self.levels[level].0[..]).cast())
     }
 
-    /// Every stamp that concerns the first `rows`.
-    pub(super) fn lines(&self, rows: usize) -> impl Iterator<Item = &[AtomicU64]> {
-        let levels = self.levels.iter().enumerate();
-        (levels.flat_map(move |(level, stamps)| stamps.lines(width(level, rows))))
-            .chain([slice::from_ref(&self.latest)])
+    pub(super) fn copy_to(&self, rows: usize, copy: &mut Vec<LineCopy>) {
+        self.levels[0].copy_to(rows, copy);
+    }
+
+    /// As [`Level::restore`].
+    pub(super) fn restore(&self, rows: usize, copy: &mut &[LineCopy]) {
+        for (block, ticks) in self.levels[0].restore(rows, copy).iter().enumerate() {
+            self.raise_from(1, block, ticks.iter().copied().fold(FIRST, Tick::max));
+        }
     }
 
     /// The rows below `len` whose ticks are after `tick`, in order.
@@ -258,7 +270,7 @@ mod tests {
         let (rows, ticks) = (9000, ticks(9000));
         let written = [0, 7, 8, 63, 64, 511, 512, 4095, 4096, 4097, 8999];
         for (&row, tick) in written.iter().zip(2..) {
-            ticks.renew(row, tick);
+            ticks.set(row, tick);
         }
         for len in written.into_iter().chain([1, 9, 513, rows]) {
             for tick in 0..14 {
@@ -269,21 +281,23 @@ mod tests {
     }
 
     #[test]
-    fn any_range_is_renewed_exactly() {
+    fn any_range_is_set_exactly() {
         for (start, len) in (0..20).flat_map(|start| (0..30).map(move |len| (start, len))) {
             let ticks = ticks(50);
-            ticks.renew_all(start..start + len, 2);
+            ticks.set_all(start..start + len, 2);
             assert!(ticks.after(FIRST, 50).eq(start..start + len));
         }
     }
 
     #[test]
-    fn a_new_row_mends_the_bounds_that_a_restore_has_left_behind() {
-        let ticks = ticks(200);
-        ticks.renew(100, 9);
-        (ticks.lines(1).flatten()).for_each(|stamp| stamp.store(FIRST, Relaxed));
-        ticks.set(100, 2);
-        ticks.renew(100, 9);
-        assert!(ticks.after(8, 101).eq([100]));
+    fn a_restore_is_found_under_bounds_that_are_too_late_or_too_early() {
+        let (used, mut copy) = (ticks(200), Vec::new());
+        used.set(100, 5);
+        used.copy_to(101, &mut copy);
+        used.set_all(0..200, 9);
+        for ticks in [used, ticks(200)] {
+            ticks.restore(101, &mut &copy[..]);
+            assert!(ticks.after(4, 101).eq([100]) && ticks.after(5, 101).eq([]));
+        }
     }
 }
