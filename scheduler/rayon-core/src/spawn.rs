@@ -218,3 +218,44 @@ impl Pool<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Barrier, mpsc};
+    use std::thread;
+    use std::time::{Duration, Instant};
+
+    use scheduler::__interop::Doing;
+
+    use super::*;
+    use crate::ThreadPoolBuilder;
+
+    const WATCHDOG: Duration = Duration::from_secs(10);
+
+    #[test]
+    fn overdue_work_finds_the_free_worker_after_a_due_task_was_slow_to_start() {
+        let threads = ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let state = Pool::of(&threads.0).state;
+        let gate = Arc::new(Barrier::new(3));
+        for gate in [gate.clone(), gate.clone()] {
+            threads.spawn(move || _ = [gate.wait(), gate.wait()]);
+        }
+        gate.wait();
+
+        let ((send, receive), (report, outcome)) = (mpsc::channel(), mpsc::channel());
+        threads.spawn(move || _ = report.send(receive.recv_timeout(WATCHDOG)));
+        thread::scope(|scope| {
+            scope.spawn(|| threads.install(move || _ = send.send(())));
+            let since = Instant::now();
+            while !state.mail.has_overdue(Doing::Idle) && since.elapsed() < WATCHDOG {
+                thread::sleep(Duration::from_millis(5));
+            }
+            // One worker takes the task, which stays due for longer than the other one searches.
+            let list = state.spawned.list(None);
+            gate.wait();
+            thread::sleep(Duration::from_millis(200));
+            drop(list);
+        });
+        assert_eq!(outcome.recv_timeout(WATCHDOG), Ok(Ok(())));
+    }
+}

@@ -27,7 +27,7 @@ pub trait Guest: Any + Send + Sync {
 pub enum Doing<'a> {
     /// It is a free worker, which goes on to the pool's detached tasks by itself.
     Idle,
-    /// It is about to steal, or is still searching in a wait of the guest's.
+    /// It is about to steal, is a free worker about to park, or is still searching in a wait of the guest's.
     Searching,
     /// It is about to park in a wait of the guest's.
     Parking,

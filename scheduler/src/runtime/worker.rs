@@ -45,8 +45,8 @@ impl Worker<'_> {
     /// Runs one piece of work, or parks. The worker counts as searching before and after.
     fn take_one(&mut self) {
         let (context, registry) = (self.context, self.context.registry);
-        let is_needed = || registry.is_closing() || context.has_errand(Doing::Idle);
-        let is_called_away = || registry.tasks.len() > 0 || is_needed();
+        let is_needed = |doing| registry.is_closing() || context.has_errand(doing);
+        let is_called_away = || registry.tasks.len() > 0 || is_needed(Doing::Idle);
         if context.has_errand(Doing::Idle) {
             self.busy_with(|| _ = context.run_errand(Doing::Idle));
         } else if let Some(task) = registry.tasks.try_pop() {
@@ -60,7 +60,9 @@ impl Worker<'_> {
             self.run(work);
         } else if !is_called_away() {
             let wanted = context.wants(None);
-            self.just_woken = registry.park_worker(context.guard.index, wanted, &is_needed);
+            // An errand may wait for a task that another worker is about to start, which wakes nobody.
+            let stays_up = || is_needed(Doing::Searching);
+            self.just_woken = registry.park_worker(context.guard.index, wanted, &stays_up);
             if self.just_woken {
                 self.thief.pacing.woke();
             }
