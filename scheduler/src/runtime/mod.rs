@@ -7,7 +7,7 @@
 //!
 //! | modules | job |
 //! |---|---|
-//! | `spin_lock`, `parker`, `latch`, `atomic_range` | small protocols |
+//! | `spin_lock`, `parker`, `latch`, `atomic_range`, `process` | small protocols |
 //! | `call`, `job`, `part` | calls and their ancestry; the kinds of work |
 //! | `queue`, `queues` | one thread's work; all queues of a pool |
 //! | `task_queue`, `runners` | detached tasks that wait for a thread; threads for them alone |
@@ -67,6 +67,8 @@ mod pacing;
 mod parker;
 #[allow(unsafe_code, reason = "a queue lists ranges on its owner's stack")]
 mod part;
+#[allow(unsafe_code, reason = "the kernel zeroes a page at a fork")]
+mod process;
 #[allow(unsafe_code, reason = "a deque passes from one owner to the next")]
 mod queue;
 mod queues;

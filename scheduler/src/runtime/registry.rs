@@ -16,16 +16,17 @@
 //! **Trusted.** As for `queues`, whose second queues `take_queue` passes on. The protocol is not.
 
 use std::cell::Cell;
+use std::fmt;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
-use std::{fmt, process};
 
 use crossbeam_utils::CachePadded;
 
 use super::call::{Ancestry, Call, Signature, Wanted};
 use super::guest::Guest;
 use super::idle::IdleWorkers;
+use super::process;
 use super::queue::{Locked, QueueGuard, WorkQueue};
 use super::queues::Queues;
 use super::runners::Runners;
@@ -114,7 +115,7 @@ impl Registry {
             this: this.clone(),
             workers: AtomicUsize::new(0),
             closing: AtomicBool::new(false),
-            process: (!cfg!(target_family = "wasm")).then(process::id),
+            process: process::id(),
         })
     }
 
@@ -159,9 +160,9 @@ impl Registry {
 
     /// Whether this is a copy that `fork` made in a child process. It has no workers, and a lock
     /// that one of them held at that moment stays locked.
-    #[cold]
+    #[inline]
     pub(crate) fn is_forked(&self) -> bool {
-        self.process.is_some_and(|owner| owner != process::id())
+        self.process != process::id()
     }
 
     /// Keeps the pool open until a matching [`Self::release`]. Fails if it has closed.

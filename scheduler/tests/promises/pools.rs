@@ -110,15 +110,57 @@ fn start_hooks_may_wait_for_each_other() {
     assert_eq!(error.to_string(), "the start hook of worker 2 panicked");
 }
 
+/// Whether `check` holds in a forked child.
 #[cfg(target_os = "linux")]
-#[test]
-fn a_forked_child_can_use_and_drop_a_pool() {
+fn holds_in_a_child(check: impl FnOnce() -> bool) -> bool {
     unsafe extern "C" {
         fn fork() -> i32;
         fn waitpid(child: i32, status: *mut i32, options: i32) -> i32;
         safe fn alarm(seconds: u32) -> u32;
         safe fn _exit(status: i32) -> !;
     }
+    // SAFETY: the child uses only the allocator, which survives a fork, and pools.
+    let child = unsafe { fork() };
+    if child == 0 {
+        alarm(60);
+        let holds = std::panic::catch_unwind(std::panic::AssertUnwindSafe(check));
+        _exit(i32::from(holds.ok() != Some(true)));
+    }
+    let mut status = -1;
+    // SAFETY: the status is a valid place to write to.
+    assert_eq!(unsafe { waitpid(child, &raw mut status, 0) }, child);
+    status == 0
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_spawn_notices_a_fork_in_an_older_fork_handler_and_in_a_grandchild() {
+    use std::sync::LazyLock;
+
+    use crate::support::Counter;
+
+    type Handler = Option<extern "C" fn()>;
+    unsafe extern "C" {
+        fn pthread_atfork(prepare: Handler, parent: Handler, child: Handler) -> i32;
+    }
+    static RUNS: LazyLock<Counter> = LazyLock::new(Counter::default);
+    extern "C" fn in_child() {
+        scheduler::spawn(|| RUNS.add(1));
+    }
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        // SAFETY: the handler uses only the allocator and the pool.
+        assert_eq!(unsafe { pthread_atfork(None, None, Some(in_child)) }, 0);
+        (0..3).for_each(|_| assert_eq!(scheduler::spawn(|| RUNS.get()).join(), 0));
+        let in_grandchild = || RUNS.get() == 2;
+        assert!(holds_in_a_child(
+            || RUNS.get() == 1 && holds_in_a_child(in_grandchild)
+        ));
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_forked_child_can_use_and_drop_a_pool() {
     let work = || {
         parallel_for(|_| {}, singles(50));
         scheduler::scope(|scope| (0..100).for_each(|_| scope.spawn(|_| {})));
@@ -134,17 +176,11 @@ fn a_forked_child_can_use_and_drop_a_pool() {
             let pool = Pool::new(4).unwrap();
             pool.install(work);
             thread::sleep(std::time::Duration::from_micros(round * round));
-            // SAFETY: the child uses only the allocator, which survives a fork, and the pool.
-            let child = unsafe { fork() };
-            if child == 0 {
-                alarm(60);
-                let sum = std::panic::catch_unwind(move || pool.install(work));
-                _exit(i32::from(sum.ok() != Some(4950)));
-            }
-            let mut status = -1;
-            // SAFETY: the status is a valid place to write to.
-            assert_eq!(unsafe { waitpid(child, &raw mut status, 0) }, child);
-            assert_eq!((status, pool.install(work)), (0, 4950));
+            let mut pool = Some(pool);
+            assert!(holds_in_a_child(
+                || pool.take().unwrap().install(work) == 4950
+            ));
+            assert_eq!(pool.unwrap().install(work), 4950);
         }
     });
 }
