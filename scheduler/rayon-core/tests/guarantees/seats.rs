@@ -135,11 +135,9 @@ fn n_tasks_meet_at_a_barrier() {
 
 /// Spawns two tasks, and then has `fill` take up every thread with work that blocks on the second.
 fn block_on_an_earlier_task(fill: impl FnOnce(usize, &(dyn Fn() + Sync))) {
-    let produced = Arc::<Event>::default();
-    let own = produced.clone();
     spawn(thread::yield_now);
-    spawn(move || own.set());
-    fill(2 * current_num_threads(), &|| produced.wait());
+    let wait = spawn_awaited();
+    fill(2 * current_num_threads(), &wait);
 }
 
 fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: &'a (dyn Fn() + Sync)) {
