@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-pub use crate::runtime::{Awaited, Doing, Guest, Help, Letter, Outsider, Registry, Runnable};
+pub use crate::runtime::{Awaited, Doing, Gate, Guest, Help, Letter, Outsider, Registry, Runnable};
 use crate::runtime::{Context, Priority, Settings};
 use crate::task::Shared;
 use crate::{Scope, pool, timeline};
@@ -58,9 +58,15 @@ pub fn offers_jobs() -> bool {
     Context::current(|context| context.is_some_and(Context::offers_jobs))
 }
 
-/// Whoever steals the guest's work from this thread after this call sees the errands from before it.
-pub fn wait_out_thieves() {
-    Context::current(|context| context.map(Context::wait_out_thieves));
+/// Whether a [`fork`] here would offer its job behind `gate`. For seated work.
+#[must_use]
+pub fn is_behind(gate: Gate) -> bool {
+    Context::current(|context| context.expect("seated work has a pool").is_behind(gate))
+}
+
+/// Runs `body` where [`is_behind`] holds. For seated work.
+pub fn behind<R>(gate: Gate, body: impl FnOnce() -> R) -> R {
+    Context::current(|context| context.expect("seated work has a pool").behind(gate, body))
 }
 
 /// Shows `body` on the timeline as a loop.
@@ -97,6 +103,16 @@ pub fn scope_from_outside<'env, R>(
 #[must_use]
 pub fn pool_of<'a>(scope: &'a Scope<'_>) -> &'a Registry {
     scope.registry()
+}
+
+/// Spawns a task of `scope`, which is behind `gate` if there is one.
+#[inline]
+pub fn spawn<'env>(
+    scope: &Scope<'env>,
+    gate: Option<Gate>,
+    task: impl FnOnce(&Scope<'env>) + Send + 'env,
+) {
+    scope.spawn_behind(gate, task);
 }
 
 /// A task of `scope` that the guest delivers itself.

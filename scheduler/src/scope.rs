@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use crate::pool::with_context;
-use crate::runtime::{GroupKind, Letter, Registry, Task, TaskGroup};
+use crate::runtime::{Gate, GroupKind, Letter, Registry, Task, TaskGroup};
 
 /// Runs `body`, and returns its result once all tasks spawned in the scope are done.
 ///
@@ -47,10 +47,22 @@ unsafe impl Sync for Scope<'_> {}
 impl<'env> Scope<'env> {
     /// Offers `task` to the scope's pool. The scope waits for it. See [`scope()`] for an example.
     pub fn spawn(&self, task: impl FnOnce(&Scope<'env>) + Send + 'env) {
+        self.spawn_behind(None, task);
+    }
+
+    #[inline]
+    pub(crate) fn spawn_behind(
+        &self,
+        gate: Option<Gate>,
+        task: impl FnOnce(&Scope<'env>) + Send + 'env,
+    ) {
         let spawned = Spawned::new(Scope { ..*self }, task);
         // SAFETY: we hold a `&Scope`, so the body or a task is running. The closure is `Send`, and
         // what it borrows outlives the call of `scope`. `Spawned::run` catches its panic.
-        unsafe { self.group().add(NonNull::from(Box::leak(spawned)).cast()) };
+        unsafe {
+            self.group()
+                .add(NonNull::from(Box::leak(spawned)).cast(), gate)
+        };
     }
 
     /// Runs the body of `group`. **Trusted:** `'env` must outlast the group's wait, as a lifetime

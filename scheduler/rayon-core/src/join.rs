@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 
-use scheduler::__interop as interop;
+use scheduler::__interop::{self as interop, Gate};
 
 use crate::pool::Pool;
-use crate::spawn::any_task_waits;
+use crate::spawned::any_task_waits;
 
 /// Tells a closure of [`join_context`] how it was called.
 #[derive(Debug)]
@@ -74,9 +74,10 @@ fn thread_mark() -> usize {
     MARK.with(|mark| ptr::from_ref(mark).addr())
 }
 
+/// The gate of this thread's waiting tasks, unless a fork here is behind it already.
 #[cold]
-fn put_own_tasks_first() {
-    Pool::with_current(|pool| pool.put_own_tasks_first());
+fn missing_gate() -> Option<Gate> {
+    Pool::with_current(|pool| pool.put_own_tasks_first()).filter(|&it| !interop::is_behind(it))
 }
 
 #[inline(never)]
@@ -85,8 +86,10 @@ fn fork<RA, RB: Send>(
     a: impl FnOnce(FnContext) -> RA,
     b: impl FnOnce(FnContext) -> RB + Send,
 ) -> (RA, RB) {
-    if any_task_waits() {
-        put_own_tasks_first();
+    if any_task_waits()
+        && let Some(gate) = missing_gate()
+    {
+        return interop::behind(gate, || fork(from_outside, a, b));
     }
     let origin = thread_mark();
     let b = move || b(FnContext::new(from_outside || thread_mark() != origin));

@@ -38,6 +38,7 @@ mod pool;
 mod scope;
 mod spare_seat;
 mod spawn;
+mod spawned;
 mod thread_pool;
 mod threads;
 

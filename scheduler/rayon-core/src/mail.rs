@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use scheduler::__interop::{Doing, Letter, Runnable};
+use scheduler::__interop::{Doing, Gate, Letter, Runnable};
 
 use crate::lock;
 use crate::pool::Pool;
@@ -21,6 +21,8 @@ use crate::pool::Pool;
 pub(crate) enum Mail {
     Scoped(Letter),
     Detached(Arc<dyn Runnable>),
+    /// It may block on the spawned tasks up to the gate.
+    Overdue(Letter, Gate),
 }
 
 pub(crate) struct Mailboxes {
@@ -55,6 +57,12 @@ impl Mailboxes {
         self.overdue.has_any(doing)
     }
 
+    /// Whether any of that is behind a gate that `is_open`.
+    pub(crate) fn has_overdue_for(&self, is_open: impl Fn(Gate) -> bool) -> bool {
+        self.has_overdue(Doing::Idle)
+            && (lock(&self.overdue.mail).iter()).any(|it| is_open(it.gate()))
+    }
+
     pub(crate) fn has_own(&self, seat: usize, doing: Doing<'_>) -> bool {
         self.boxes[seat].has_any(doing)
     }
@@ -65,9 +73,12 @@ impl Mailboxes {
         own.has_any(doing) && own.run_first(|_| true)
     }
 
-    /// Likewise for what is overdue, if it `may_start`. That is asked once the letter has been seen.
-    pub(crate) fn run_overdue(&self, doing: Doing<'_>, may_start: impl Fn() -> bool) -> bool {
-        self.has_overdue(doing) && self.overdue.run_first(|it| it.suits(doing) && may_start())
+    /// Likewise for what is overdue, if its gate `is_open`.
+    pub(crate) fn run_overdue(&self, doing: Doing<'_>, is_open: impl Fn(Gate) -> bool) -> bool {
+        self.has_overdue(doing)
+            && self
+                .overdue
+                .run_first(|it| it.suits(doing) && is_open(it.gate()))
     }
 }
 
@@ -97,14 +108,23 @@ impl Mailbox {
 impl Mail {
     fn run(self) {
         match self {
-            Self::Scoped(letter) => letter.run(),
+            Self::Scoped(letter) | Self::Overdue(letter, _) => letter.run(),
             Self::Detached(task) => _ = task.run(),
+        }
+    }
+
+    fn gate(&self) -> Gate {
+        match self {
+            Self::Overdue(_, gate) => *gate,
+            Self::Scoped(_) | Self::Detached(_) => Gate::default(),
         }
     }
 
     fn suits(&self, doing: Doing<'_>) -> bool {
         match (doing, self) {
-            (Doing::Waiting(awaited), Self::Scoped(letter)) => letter.comes_from(awaited),
+            (Doing::Waiting(awaited), Self::Scoped(letter) | Self::Overdue(letter, _)) => {
+                letter.comes_from(awaited)
+            }
             (Doing::Waiting(_), Self::Detached(_)) => false,
             (Doing::Idle | Doing::Searching | Doing::Parking, _) => true,
         }
@@ -127,7 +147,8 @@ impl Pool<'_> {
     }
 
     pub(crate) fn post_overdue(self, letter: Letter) {
-        self.state.mail.overdue.push(Mail::Scoped(letter));
+        let gate = self.state.spawned.newest();
+        self.state.mail.overdue.push(Mail::Overdue(letter, gate));
         self.announce_mail();
     }
 

@@ -5,13 +5,15 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{process, ptr};
 
-use scheduler::__interop::{self as interop, Awaited, Doing, Guest, Help, Outsider, Registry};
+use scheduler::__interop::{
+    self as interop, Awaited, Doing, Gate, Guest, Help, Outsider, Registry,
+};
 use scheduler::Scope;
 
 use crate::global;
 use crate::mail::Mailboxes;
 use crate::spare_seat::{Lease, SpareSeat, Watch};
-use crate::spawn::Spawned;
+use crate::spawned::Spawned;
 
 pub(crate) type PanicHandler = Box<dyn Fn(Box<dyn Any + Send>) + Send + Sync>;
 
@@ -35,7 +37,7 @@ impl Guest for State {
         let Self { mail, spawned, .. } = self;
         match doing {
             Doing::Idle => {
-                mail.has_own(seat, doing) || mail.has_overdue(doing) && !spawned.any_due()
+                mail.has_own(seat, doing) || mail.has_overdue_for(|gate| !spawned.holds_back(gate))
             }
             Doing::Searching => mail.has_any(seat, doing) || spawned.any_due(),
             Doing::Parking => mail.has_any(seat, doing) || spawned.any_due() || spawned.any(),
@@ -46,16 +48,20 @@ impl Guest for State {
     fn run_errand(&self, seat: usize, doing: Doing<'_>) -> bool {
         let Self { mail, spawned, .. } = self;
         if matches!(doing, Doing::Waiting(_)) {
-            return mail.run_own(seat, doing) || mail.run_overdue(doing, || true);
+            return mail.run_own(seat, doing) || mail.run_overdue(doing, |_| true);
         }
         // A broadcast takes up every seat, and may block on the tasks that its poster spawned before it.
         let has_run = mail.has_own(seat, doing) && spawned.run_due_of(seat);
         mail.run_own(seat, doing)
             || has_run
-            || !matches!(doing, Doing::Idle) && spawned.run_one_due(seat)
-            || mail.run_overdue(doing, || !spawned.any_due())
+            || mail.run_overdue(doing, |gate| !spawned.holds_back(gate))
+            || !matches!(doing, Doing::Idle) && spawned.run_one_due()
             // A waiter's last resort: on rayon it would have, and the program may depend on that to end.
             || matches!(doing, Doing::Parking) && spawned.run_any(seat)
+    }
+
+    fn holds_back(&self, seat: usize, gate: Gate) -> bool {
+        self.mail.has_own(seat, Doing::Searching) || self.spawned.holds_back(gate)
     }
 }
 
@@ -155,8 +161,7 @@ impl<'a> Pool<'a> {
         let from_outside = self.seat().is_none();
         if !self.try_run_here(true, &mut || op(from_outside)) {
             self.scope_from_outside(false, |scope| {
-                self.put_own_tasks_first();
-                scope.spawn(|_| op(true));
+                interop::spawn(scope, self.put_own_tasks_first(), |_| op(true));
                 self.urge_deputy();
             });
         }

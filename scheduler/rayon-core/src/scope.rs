@@ -14,7 +14,7 @@ use crate::broadcast::BroadcastContext;
 use crate::lock;
 use crate::mail::Mail;
 use crate::pool::Pool;
-use crate::spawn::any_task_waits;
+use crate::spawned::any_task_waits;
 
 /// Runs `op` in the current pool, and returns its result once all tasks spawned in the scope are done.
 ///
@@ -98,10 +98,9 @@ impl<'scope> Scope<'scope> {
         BODY: FnOnce(&Scope<'scope>) + Send + 'scope,
     {
         let native = self.0.get();
-        if any_task_waits() {
-            Pool::of(interop::pool_of(native)).put_own_tasks_first();
-        }
-        native.spawn(|native| Self::lend(native, body));
+        let pool = any_task_waits().then(|| Pool::of(interop::pool_of(native)));
+        let gate = pool.and_then(Pool::put_own_tasks_first);
+        interop::spawn(native, gate, |native| Self::lend(native, body));
     }
 
     /// Runs `body` once for each thread index of the scope's pool. The scope waits for it.

@@ -132,7 +132,8 @@ impl SpareSeat {
         }
         self.misses.store(0, Relaxed);
         self.is_urged.store(false, Relaxed);
-        is_needed && (pool.run_needed_errand(0) || registry.help_once(0, Help::Anybody))
+        // One of each in turn, since either may come for ever.
+        is_needed && pool.run_needed_errand(0) | registry.help_once(0, Help::Anybody)
     }
 }
 

@@ -10,7 +10,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::call::{Ancestry, Call, CallRef, Signature, Wanted};
-use super::guest::{Doing, Guest};
+use super::guest::{Doing, Gate, Guest};
 use super::job::Job;
 use super::queue::{DEQUE_LIMIT, QueueGuard};
 use super::registry::Registry;
@@ -194,6 +194,11 @@ impl Context<'_> {
     #[inline]
     pub(super) fn run_errand(&self, doing: Doing<'_>) -> bool {
         (self.guest()).is_some_and(|(guest, seat)| guest.run_errand(seat, doing))
+    }
+
+    #[inline]
+    pub(super) fn is_held_back_by(&self, gate: Gate) -> bool {
+        (self.guest()).is_some_and(|(guest, seat)| guest.holds_back(seat, gate))
     }
 
     /// Whether nobody could ever take work from this thread.

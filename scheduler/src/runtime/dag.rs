@@ -189,7 +189,7 @@ impl Run<'_> {
             } else {
                 // SAFETY: we are in the group's body or a task, and the node is ready only once. All
                 // that a run refers to is `Sync`, and `Node::run` catches panics.
-                unsafe { self.group().add(task) };
+                unsafe { self.group().add(task, None) };
             }
         }
         first.flatten()

@@ -27,6 +27,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::call::{Ancestry, Call, CallRef};
 use super::context::{Context, Top};
+use super::guest::Gate;
 use super::job::{Job, Task};
 use super::queue::{QueueGuard, WorkQueue};
 use super::registry::Registry;
@@ -116,19 +117,21 @@ impl TaskGroup<'_> {
         self.panic.catch(task);
     }
 
+    /// Only a guest's task has a `gate`.
+    ///
     /// # Safety
     ///
     /// The group's body or one of its tasks must be running throughout this call. The task must be
     /// in no job or list, and stay in place until it runs. Until the group ends, its function must
     /// be sound to call once, on any thread, and must not unwind.
-    pub(crate) unsafe fn add(&self, task: NonNull<Task>) {
+    pub(crate) unsafe fn add(&self, task: NonNull<Task>, gate: Option<Gate>) {
         let call = CallRef::new(&self.call);
         Context::current(|context| {
             let has_room = |it: &&Context<'_>| it.top.get().group == Some(call);
             let Some(context) = context.filter(has_room).filter(|_| !self.kind.is_loose) else {
                 self.call.latch.count_up(1);
                 // SAFETY: the task is counted, and the caller vouches for the rest.
-                return unsafe { self.inject(task) };
+                return unsafe { self.inject(task, gate) };
             };
             let mut top = context.top.get();
             if top.reserved == 0 {
@@ -139,7 +142,10 @@ impl TaskGroup<'_> {
             if context.is_full() {
                 context.top.set(top);
                 // SAFETY: likewise.
-                return unsafe { self.inject(task) };
+                return unsafe { self.inject(task, gate) };
+            }
+            if let Some(gate) = gate {
+                context.guard.queue.lock().raise_gate(gate);
             }
             let pushed = top.pushed.saturating_add(1);
             context.top.set(Top { pushed, ..top });
@@ -152,12 +158,15 @@ impl TaskGroup<'_> {
     /// # Safety
     ///
     /// As for [`Self::add`], and the latch must count the task.
-    unsafe fn inject(&self, task: NonNull<Task>) {
+    unsafe fn inject(&self, task: NonNull<Task>, gate: Option<Gate>) {
         let index = (self.overflow_index()).unwrap_or_else(|| self.take_overflow_queue());
         let queues = &self.registry.queues;
         let queue = queues.get(index);
+        let mut locked = queue.lock();
+        locked.raise_gate(gate.unwrap_or_default());
         // SAFETY: guaranteed by the caller.
-        unsafe { queue.lock().1.injector.push(task) };
+        unsafe { locked.1.injector.push(task) };
+        drop(locked);
         let is_marked = || queue.offer().is_some() && queues.is_listed(index);
         (self.registry).publish(index, is_marked, Some(&self.call), &Cell::new(0));
     }

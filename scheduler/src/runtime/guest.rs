@@ -7,6 +7,9 @@
 //!
 //! A guest may also have *errands* for a certain seat, such as its part of a broadcast. Workers and
 //! waiters ask for those wherever they look for work. Without a guest, that costs one load.
+//!
+//! The guest's work may block on an errand that came before it, so that must start first. The guest
+//! numbers such errands, and offers the later work behind a [`Gate`].
 
 use std::any::Any;
 use std::fmt;
@@ -20,7 +23,19 @@ pub trait Guest: Any + Send + Sync {
 
     /// Runs an errand of this thread's `seat`, if there is one. It must not unwind.
     fn run_errand(&self, seat: usize, doing: Doing<'_>) -> bool;
+
+    /// Whether a thief in `seat` must leave the work behind `gate` alone for now. It is asked under a
+    /// queue's lock, so it must not block or unwind.
+    fn holds_back(&self, seat: usize, gate: Gate) -> bool;
 }
+
+/// The number of the last errand that must start before some work is stolen. Later errands do not hold
+/// that work up, however many there are.
+///
+/// A queue has one gate, which only rises. Its owner raises it before it adds the work, and a thief reads
+/// it and steals, both under the queue's lock. So no thief takes new work on the word of an old gate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gate(pub u64);
 
 /// What a thread is doing when it asks for an errand.
 #[derive(Clone, Copy, Debug)]

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use super::call::CallRef;
+use super::guest::Gate;
 
 /// The most tasks in a batch. All must fit an empty deque.
 pub(super) const BATCH: usize = 32;
@@ -125,6 +126,7 @@ impl Injector {
         }
         Some(Batch {
             group,
+            gate: Gate::default(),
             next: Some(first),
         })
     }
@@ -133,7 +135,15 @@ impl Injector {
 /// Up to [`BATCH`] tasks, the newest first.
 pub(super) struct Batch {
     pub(super) group: CallRef,
+    /// That of the queue which it comes from.
+    pub(super) gate: Gate,
     next: Option<NonNull<Task>>,
+}
+
+impl Batch {
+    pub(super) fn behind(self, gate: Gate) -> Self {
+        Self { gate, ..self }
+    }
 }
 
 impl Iterator for Batch {

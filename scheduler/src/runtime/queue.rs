@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crossbeam_utils::CachePadded;
 
 use super::call::{Ancestry, CallRef, Signature, Wanted};
+use super::guest::Gate;
 use super::job::{Batch, Injector, Job};
 use super::parker::Parker;
 use super::part::{Part, PartList, Shares};
@@ -87,6 +88,8 @@ pub(super) struct Contents {
     stealer: Option<Stealer<Job>>,
     /// Only on a queue that a group owns, whose call is then the root.
     pub(super) injector: Injector,
+    /// Of the guest's work here. One that earlier work has left behind can only delay a thief.
+    pub(super) gate: Gate,
 }
 
 impl WorkQueue {
@@ -178,6 +181,10 @@ impl Locked<'_> {
         wanted.may_match(self.0.signature()) && wanted.within.is_none_or(descends_from)
     }
 
+    pub(super) fn raise_gate(&mut self, gate: Gate) {
+        self.1.gate = self.1.gate.max(gate);
+    }
+
     /// About how many thieves could find work here. Zero only if there is none.
     pub(super) fn count(&mut self) -> usize {
         self.count_beside_deque() + self.1.stealer.as_ref().map_or(0, Stealer::len)
@@ -219,9 +226,10 @@ impl Locked<'_> {
     }
 
     pub(super) fn take_tasks(&mut self) -> Option<Batch> {
-        let group = self.1.root?;
+        let (group, gate) = (self.1.root?, self.1.gate);
         // SAFETY: only a group adds tasks, to a queue that has its call as the root.
-        unsafe { self.1.injector.take(group) }
+        let batch = unsafe { self.1.injector.take(group) }?;
+        Some(batch.behind(gate))
     }
 
     /// Says that the queue is empty. Anybody but the owner must look again after a fence.

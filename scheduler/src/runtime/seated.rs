@@ -10,7 +10,7 @@ use std::time::Duration;
 use super::call::{CallRef, Signature, Wanted};
 use super::context::Context;
 use super::group::{GroupKind, TaskGroup};
-use super::guest::{Awaited, Doing, Guest};
+use super::guest::{Awaited, Gate, Guest};
 use super::job::{Job, Task};
 use super::queue::Work;
 use super::registry::Registry;
@@ -50,7 +50,7 @@ pub enum Help<'a> {
     /// That of a call in any pool.
     Call(Awaited<'a>),
     /// That of the guest's which this thread has on offer, or else tasks that are on no deque. Those
-    /// may be its own too, and are left alone while it has an errand.
+    /// may be its own too, and are left alone until the errands before them have started.
     Itself,
 }
 
@@ -144,8 +144,7 @@ impl Registry {
             let queue = self.queues.get(index);
             queue.offer_for(SEATED_WORK)?;
             let mut locked = Some(queue.lock()).filter(|it| it.admits(SEATED_WORK))?;
-            // They may be another thread's, and block on an errand. As for a thief, that comes first.
-            if context.has_errand(Doing::Searching) {
+            if context.is_held_back_by(locked.1.gate) {
                 return None;
             }
             locked.take_tasks().map(Work::Tasks)
@@ -205,9 +204,17 @@ impl Context<'_> {
         (self.chain().filter(in_pool)).any(|it| !it.guard.deque().is_empty())
     }
 
-    /// A thief asks for errands and steals the guest's work under one lock, the queue's.
-    pub(crate) fn wait_out_thieves(&self) {
-        self.chain().for_each(|it| drop(it.guard.queue.lock()));
+    /// Whether the job of a fork here would be behind `gate`.
+    pub(crate) fn is_behind(&self, gate: Gate) -> bool {
+        !self.is_full() && self.guard.queue.lock().1.gate >= gate
+    }
+
+    /// Runs `body` on a further queue, so that `gate` does not hold up the jobs that are on offer already.
+    pub(crate) fn behind<R>(&self, gate: Gate, body: impl FnOnce() -> R) -> R {
+        Self::enter(self.registry, |context| {
+            context.guard.queue.lock().raise_gate(gate);
+            body()
+        })
     }
 
     #[inline]

@@ -7,7 +7,6 @@ use std::mem;
 
 use super::call::{CallRef, Signature, Wanted};
 use super::context::Context;
-use super::guest::Doing;
 use super::pacing::Pacing;
 use super::queue::{Offer, Work};
 use crate::timeline;
@@ -20,7 +19,7 @@ const FAIRNESS_INTERVAL: u32 = 128;
 pub(super) struct Thief<'a> {
     context: &'a Context<'a>,
     wanted: Wanted<'a>,
-    /// Whether it leaves a guest's work alone while it has an errand.
+    /// Whether it leaves a guest's work alone until the errands before that have started.
     errands_first: bool,
     pub(super) pacing: Pacing,
     /// The queue and the offer that it last took work from.
@@ -214,12 +213,11 @@ impl<'a> Thief<'a> {
             return None;
         }
         let mut locked = queue.try_lock().filter(|it| it.admits(self.wanted))?;
-        // The guest's work may block on an errand. The lock keeps a newer errand, or such work where
-        // there was none, from slipping in before the steal.
+        // The lock keeps the guest's work from arriving, with a higher gate, before the steal.
         let defers = self.errands_first && registry.guest.get().is_some();
         if defers
             && queue.signature().has(Signature::SEATED)
-            && self.context.has_errand(Doing::Searching)
+            && self.context.is_held_back_by(locked.1.gate)
         {
             return None;
         }

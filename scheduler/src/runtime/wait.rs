@@ -27,7 +27,13 @@ impl Context<'_> {
         while !is_done() {
             match thief.search(&|| is_needed(searching)) {
                 Some(work) => self.run_stolen(work, &|| ()),
-                None if is_done() || self.run_errand(parking) => {}
+                None if is_done() => {}
+                None if self.run_errand(parking) => {
+                    // An errand ends a search before it starts, and more may come for ever.
+                    if is_guest && let Some(work) = thief.look_once() {
+                        self.run_stolen(work, &|| ());
+                    }
+                }
                 None => (self.registry).park_waiter(&self.guard, wanted, &|| is_needed(parking)),
             }
         }

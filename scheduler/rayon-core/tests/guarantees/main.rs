@@ -4,6 +4,7 @@
 
 mod global;
 mod mixed;
+mod order;
 mod pools;
 mod seats;
 #[expect(dead_code, reason = "it serves the scheduler's tests too")]

@@ -5,8 +5,8 @@ use std::thread;
 use std::time::Duration;
 
 use rayon_core::{
-    Scope, Yield, broadcast, current_num_threads, current_thread_index, in_place_scope, join,
-    scope, scope_fifo, spawn, spawn_broadcast, yield_now,
+    broadcast, current_num_threads, current_thread_index, in_place_scope, join, scope, scope_fifo,
+    spawn, spawn_broadcast,
 };
 
 use crate::support::{Counter, Event, Random, alone, fail, failure, singles, wait_until, watchdog};
@@ -133,97 +133,6 @@ fn n_tasks_meet_at_a_barrier() {
     });
 }
 
-/// Spawns two tasks, and then has `fill` take up every thread with work that blocks on the second.
-fn block_on_an_earlier_task(fill: impl FnOnce(usize, &(dyn Fn() + Sync))) {
-    spawn(thread::yield_now);
-    let wait = spawn_awaited();
-    fill(2 * current_num_threads(), &wait);
-}
-
-fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: &'a (dyn Fn() + Sync)) {
-    (0..tasks).for_each(|_| scope.spawn(|_| task()));
-}
-
-#[test]
-fn a_call_may_wait_for_a_task_that_was_spawned_before_it() {
-    in_global_pools(|_| {
-        let own = pool(2);
-        for _ in 0..100 {
-            block_on_an_earlier_task(join_tree);
-            block_on_an_earlier_task(|n, task| in_place_scope(|it| fill_scope(it, n, task)));
-            let (sender, done) = mpsc::channel();
-            own.spawn(move || sender.send(()).unwrap());
-            let done = Mutex::new(done);
-            own.install(|| join_tree(4, &|| _ = done.lock().unwrap().recv()));
-        }
-    });
-}
-
-/// The other thread is a free worker at first, and then one that waits for this very work.
-#[test]
-fn a_thief_takes_a_spawned_task_before_what_its_spawner_offers_later() {
-    let block_in_every_way = || {
-        block_on_an_earlier_task(join_tree);
-        block_on_an_earlier_task(|n, task| scope(|it| fill_scope(it, n, task)));
-    };
-    let twice = || {
-        block_in_every_way();
-        let stolen = Event::default();
-        join(|| stolen.wait(), || (stolen.set(), block_in_every_way()));
-    };
-    alone(&[("SCHEDULER_THREADS", "2")], || {
-        let own = pool(2);
-        for _ in 0..50 {
-            scope(|_| twice());
-            own.install(twice);
-        }
-    });
-}
-
-/// Spawns a task, and returns a closure that blocks until it has run.
-fn spawn_awaited() -> impl Fn() + Clone + Send + Sync + 'static {
-    let produced = Arc::<Event>::default();
-    let own = produced.clone();
-    spawn(move || own.set());
-    move || produced.wait()
-}
-
-#[test]
-fn a_thread_that_yields_takes_a_spawned_task_before_a_later_scopes() {
-    watchdog(|| {
-        let (own, produced) = (pool(1), Arc::<Event>::default());
-        let [is_busy, offered] = [(); 2].map(|()| Event::default());
-        own.in_place_scope(|scope| {
-            scope.spawn(|_| {
-                is_busy.set();
-                offered.wait();
-                while yield_now() == Some(Yield::Executed) {}
-            });
-            is_busy.wait();
-            let set = produced.clone();
-            own.spawn(move || set.set());
-            scope.spawn(|_| produced.wait());
-            offered.set();
-        });
-    });
-}
-
-#[test]
-fn a_thread_runs_its_spawned_task_before_its_later_broadcast() {
-    watchdog(|| {
-        let own = pool(1);
-        own.scope(|scope| {
-            let wait = spawn_awaited();
-            scope.spawn_broadcast(move |_, _| wait());
-        });
-        own.install(|| {
-            let wait = spawn_awaited();
-            spawn_broadcast(move |_| wait());
-        });
-        own.broadcast(|_| ());
-    });
-}
-
 #[test]
 fn a_fifo_scope_starts_its_tasks_in_order_whoever_spawned_them() {
     watchdog(|| {
@@ -236,48 +145,6 @@ fn a_fifo_scope_starts_its_tasks_in_order_whoever_spawned_them() {
         });
         assert_eq!(*order.lock().unwrap(), Vec::from_iter(0..210));
     });
-}
-
-#[test]
-fn tasks_that_are_spawned_later_do_not_hold_a_call_up() {
-    watchdog(|| {
-        let (spawned, has_run) = (Event::default(), Arc::<Event>::default());
-        let flood = || {
-            (0..4).for_each(|_| spawn(respawn_until(has_run.clone())));
-            spawned.set();
-            has_run.wait();
-        };
-        // The other thread is kept busy until there are tasks, and from then on there always are.
-        pool(2).join(|| join(flood, || has_run.set()), || spawned.wait());
-    });
-}
-
-/// Each of them is due, since its spawner goes on to a `join`.
-#[test]
-fn an_endless_series_of_tasks_does_not_starve_the_schedulers_own() {
-    fn series(stop: Arc<Event>) {
-        if !stop.is_set() {
-            spawn(move || series(stop));
-            join(|| (), || ());
-        }
-    }
-    in_global_pools(|threads| {
-        let stop = Arc::<Event>::default();
-        for stop in std::iter::repeat_n(stop.clone(), 4 * threads) {
-            spawn(move || series(stop));
-        }
-        thread::sleep(Duration::from_millis(2));
-        let task = scheduler::spawn(move || stop.set());
-        wait_until(|| task.is_finished());
-    });
-}
-
-fn respawn_until(stop: Arc<Event>) -> Box<dyn FnOnce() + Send> {
-    Box::new(move || {
-        if !stop.is_set() {
-            spawn(respawn_until(stop));
-        }
-    })
 }
 
 /// As a step of rapier does, in several worlds at once.

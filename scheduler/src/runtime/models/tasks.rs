@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use loom::thread;
 
 use super::{Events, Plain, model, registry, side_by_side, with_thief, with_worker};
-use crate::runtime::{Context, Dag, Doing, Guest, Priority, TaskRoot};
+use crate::runtime::{Context, Dag, Doing, Gate, Guest, Priority, TaskRoot};
 use crate::spawn;
 use crate::sync::AtomicBool;
 
@@ -68,6 +68,10 @@ fn an_errand_reaches_a_worker_that_is_parking() {
 
         fn run_errand(&self, _: usize, _: Doing<'_>) -> bool {
             self.0.swap(false, Relaxed).then(|| self.1.add()).is_some()
+        }
+
+        fn holds_back(&self, _: usize, _: Gate) -> bool {
+            false
         }
     }
 

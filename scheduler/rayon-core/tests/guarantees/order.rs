@@ -1,0 +1,208 @@
+//! A spawned task starts before its spawner's later work, and holds up no work from before it.
+
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use rayon_core::{
+    Scope, Yield, current_num_threads, in_place_scope, join, scope, spawn, spawn_broadcast,
+    yield_now,
+};
+
+use crate::support::{Counter, Event, alone, wait_until, watchdog};
+use crate::{in_global_pools, join_tree, pool};
+
+/// Spawns two tasks, and then has `fill` take up every thread with work that blocks on the second.
+fn block_on_an_earlier_task(fill: impl FnOnce(usize, &(dyn Fn() + Sync))) {
+    spawn(thread::yield_now);
+    let wait = spawn_awaited();
+    fill(2 * current_num_threads(), &wait);
+}
+
+fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: &'a (dyn Fn() + Sync)) {
+    (0..tasks).for_each(|_| scope.spawn(|_| task()));
+}
+
+#[test]
+fn a_call_may_wait_for_a_task_that_was_spawned_before_it() {
+    in_global_pools(|_| {
+        let own = pool(2);
+        for _ in 0..100 {
+            block_on_an_earlier_task(join_tree);
+            block_on_an_earlier_task(|n, task| in_place_scope(|it| fill_scope(it, n, task)));
+            let (sender, done) = mpsc::channel();
+            own.spawn(move || sender.send(()).unwrap());
+            let done = Mutex::new(done);
+            own.install(|| join_tree(4, &|| _ = done.lock().unwrap().recv()));
+        }
+    });
+}
+
+/// The other thread is a free worker at first, and then one that waits for this very work.
+#[test]
+fn a_thief_takes_a_spawned_task_before_what_its_spawner_offers_later() {
+    let block_in_every_way = || {
+        block_on_an_earlier_task(join_tree);
+        block_on_an_earlier_task(|n, task| scope(|it| fill_scope(it, n, task)));
+    };
+    let twice = || {
+        block_in_every_way();
+        let stolen = Event::default();
+        join(|| stolen.wait(), || (stolen.set(), block_in_every_way()));
+    };
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        let own = pool(2);
+        for _ in 0..50 {
+            scope(|_| twice());
+            own.install(twice);
+        }
+    });
+}
+
+/// Spawns a task, and returns a closure that blocks until it has run.
+fn spawn_awaited() -> impl Fn() + Clone + Send + Sync + 'static {
+    let produced = Arc::<Event>::default();
+    let own = produced.clone();
+    spawn(move || own.set());
+    move || produced.wait()
+}
+
+#[test]
+fn a_thread_that_yields_takes_a_spawned_task_before_a_later_scopes() {
+    watchdog(|| {
+        let (own, produced) = (pool(1), Arc::<Event>::default());
+        let [is_busy, offered] = [(); 2].map(|()| Event::default());
+        own.in_place_scope(|scope| {
+            scope.spawn(|_| {
+                is_busy.set();
+                offered.wait();
+                while yield_now() == Some(Yield::Executed) {}
+            });
+            is_busy.wait();
+            let set = produced.clone();
+            own.spawn(move || set.set());
+            scope.spawn(|_| produced.wait());
+            offered.set();
+        });
+    });
+}
+
+#[test]
+fn a_thread_runs_its_spawned_task_before_its_later_broadcast() {
+    watchdog(|| {
+        let own = pool(1);
+        own.scope(|scope| {
+            let wait = spawn_awaited();
+            scope.spawn_broadcast(move |_, _| wait());
+        });
+        own.install(|| {
+            let wait = spawn_awaited();
+            spawn_broadcast(move |_| wait());
+        });
+        own.broadcast(|_| ());
+    });
+}
+
+#[test]
+fn tasks_that_are_spawned_later_do_not_hold_a_call_up() {
+    watchdog(|| {
+        let (spawned, has_run) = (Event::default(), Arc::<Event>::default());
+        let flood = || {
+            (0..4).for_each(|_| spawn(respawn_until(has_run.clone())));
+            spawned.set();
+            has_run.wait();
+        };
+        // The other thread is kept busy until there are tasks, and from then on there always are.
+        pool(2).join(|| join(flood, || has_run.set()), || spawned.wait());
+    });
+}
+
+fn respawn_until(stop: Arc<Event>) -> Box<dyn FnOnce() + Send> {
+    Box::new(move || {
+        if !stop.is_set() {
+            spawn(respawn_until(stop));
+        }
+    })
+}
+
+/// Keeps more tasks waiting than the current pool has threads, until `stop` is set. Each is due, since its
+/// spawner goes on to a `join`.
+fn spawn_endless_series(stop: &Arc<Event>) {
+    fn series(stop: Arc<Event>) {
+        if !stop.is_set() {
+            spawn(move || series(stop));
+            join(|| (), || ());
+        }
+    }
+    for stop in std::iter::repeat_n(stop.clone(), 4 * current_num_threads()) {
+        spawn(move || series(stop));
+    }
+}
+
+#[test]
+fn an_endless_series_of_tasks_does_not_starve_the_schedulers_own() {
+    in_global_pools(|_| {
+        let stop = Arc::<Event>::default();
+        spawn_endless_series(&stop);
+        thread::sleep(Duration::from_millis(2));
+        let task = scheduler::spawn(move || stop.set());
+        wait_until(|| task.is_finished());
+    });
+}
+
+#[test]
+fn an_endless_series_of_tasks_does_not_starve_a_caller() {
+    in_global_pools(|threads| {
+        let (own, stop) = (pool(threads), Arc::<Event>::default());
+        own.install(|| spawn_endless_series(&stop));
+        spawn_endless_series(&stop);
+        for n in 0..20 {
+            assert_eq!(own.install(|| n), n);
+            assert_eq!(join(|| n, || 1), (n, 1));
+        }
+        stop.set();
+    });
+}
+
+/// The scope's own thread is waiting by the time the tasks come. A deque cannot hold them all, so some
+/// have to be stolen.
+#[test]
+fn an_endless_series_of_tasks_does_not_starve_a_scope() {
+    in_global_pools(|threads| {
+        let (stop, stolen, runs) = (Arc::default(), Event::default(), Counter::default());
+        pool(1 + threads).scope(|scope| {
+            scope.spawn(|scope| {
+                stolen.set();
+                thread::sleep(Duration::from_millis(5));
+                spawn_endless_series(&stop);
+                (0..100).for_each(|_| scope.spawn(|_| _ = runs.add(1)));
+            });
+            stolen.wait();
+        });
+        stop.set();
+        assert_eq!(runs.get(), 100);
+    });
+}
+
+/// The other thread is kept busy until there are tasks. From then on, one of this thread's is always due.
+#[test]
+fn a_threads_later_tasks_do_not_hold_up_its_earlier_job() {
+    watchdog(|| {
+        let (has_spawned, has_run) = (Event::default(), Event::default());
+        let [started, marked] = [(); 2].map(|()| Arc::<Counter>::default());
+        let produce = || {
+            for number in (0..).take_while(|_| !has_run.is_set()) {
+                let (own_started, own_marked) = (started.clone(), marked.clone());
+                spawn(move || {
+                    own_started.add(1);
+                    wait_until(|| own_marked.get() > number + 1);
+                });
+                join(|| marked.add(1), || ());
+                has_spawned.set();
+                wait_until(|| started.get() >= number || has_run.is_set());
+            }
+            marked.add(1);
+        };
+        pool(2).join(|| join(produce, || has_run.set()), || has_spawned.wait());
+    });
+}
