@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use scheduler::parallel_for;
 
+use crate::entity::Records;
 use crate::relations::Levels;
 use crate::{Component, Entity, Query, View};
 
@@ -22,17 +23,10 @@ impl<In: Component, Out: Component> View<'_, (Entity, &In, &mut Out)> {
     pub(crate) fn propagate(
         mut self,
         levels: &Levels,
+        records: &Records,
         step: impl Fn(Option<&Out>, &In) -> Out + Sync,
     ) {
-        let locator = self.locator;
-        self.par_for_each(0, |(entity, input, output)| {
-            if !locator
-                .index_of(entity)
-                .is_some_and(|it| levels.is_child(it))
-            {
-                *output = step(None, input);
-            }
-        });
+        self.set_roots(levels, records, |input| step(None, input));
         for level in levels.iter() {
             let visit = |places: Range<usize>| {
                 // A copy, which the compiler can keep in registers while `step` writes.
@@ -42,8 +36,8 @@ impl<In: Component, Out: Component> View<'_, (Entity, &In, &mut Out)> {
                     let Some(((_, inputs, outputs), row)) = view.find(child) else {
                         continue;
                     };
-                    // SAFETY: the entities have these rows, and the module's invariant holds. The
-                    // loop above has counted every `Out` as written.
+                    // SAFETY: the entities have these rows, and the module's invariant holds. Every
+                    // `Out` has been counted as written.
                     unsafe {
                         // Siblings are listed together.
                         if parent != last_parent {
@@ -60,6 +54,33 @@ impl<In: Component, Out: Component> View<'_, (Entity, &In, &mut Out)> {
                 parallel_for(visit, 0..level.len());
             }
         }
+    }
+
+    /// Sets the `Out` of each entity without a parent, and counts every `Out` as written.
+    fn set_roots(&mut self, levels: &Levels, records: &Records, step: impl Fn(&In) -> Out + Sync) {
+        // Finding a root by its index costs about as much as passing over four rows.
+        if records.index_bound() - levels.len() > self.len() / 4 {
+            let locator = self.locator;
+            return self.par_for_each(0, |(entity, input, output)| {
+                if !locator
+                    .index_of(entity)
+                    .is_some_and(|it| levels.is_child(it))
+                {
+                    *output = step(input);
+                }
+            });
+        }
+        self.note_loop();
+        let visit = |blocks: Range<usize>| {
+            let roots = blocks.flat_map(|block| levels.parentless(block));
+            for ((_, inputs, outputs), row) in
+                roots.filter_map(|it| self.find(records.entity_at(it)?))
+            {
+                // SAFETY: the entity has this row, and each index is in one block.
+                unsafe { *outputs.cell(row).as_mut() = step(inputs.cell(row).as_ref()) };
+            }
+        };
+        parallel_for(visit, 0..records.index_bound().div_ceil(64));
     }
 }
 

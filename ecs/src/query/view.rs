@@ -16,7 +16,7 @@ use std::marker::PhantomData;
 use super::columns::Columns;
 use super::plan::{Matches, Plan};
 use crate::access::{Scoped, Verdict, refuse_aliasing};
-use crate::entity::{Locator, TableId};
+use crate::entity::{Locator, Records, TableId};
 use crate::slips;
 use crate::storage::{Components, Table, Tick};
 use crate::{DisjointError, Entity, Iter, Query, ReadOnlyQuery, World};
@@ -71,10 +71,17 @@ impl<'w, Q: Query> View<'w, Q> {
     #[inline]
     #[track_caller]
     pub(crate) fn exclusive(world: &'w mut World) -> Self {
+        Self::with_records(world).0
+    }
+
+    /// As [`Self::exclusive`]. No view writes the records.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn with_records(world: &'w mut World) -> (Self, &'w Records) {
         refuse_aliasing::<Scoped<Q>>("query", type_name::<Q>());
         let now = world.store.take_ticks(1);
         // SAFETY: `Q` does not alias, and the whole world is borrowed exclusively.
-        unsafe { Self::new(world, now) }
+        (unsafe { Self::new(world, now) }, world.store.records())
     }
 
     #[inline]

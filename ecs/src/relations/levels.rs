@@ -1,6 +1,7 @@
 //! The hierarchy in breadth-first order, kept until a link changes.
 //!
-//! **Trusted.** `propagate` relies on each child being listed once, in the level after its parent.
+//! **Trusted.** `propagate` relies on each child being listed once, in the level after its parent, and
+//! on `children` having the bits of exactly those.
 
 use super::linked_entity;
 use super::links::LinkTable;
@@ -54,6 +55,20 @@ impl Levels {
     pub(crate) fn is_child(&self, index: u32) -> bool {
         let word = self.children.get(index as usize / 64);
         word.is_some_and(|word| word >> (index % 64) & 1 == 1)
+    }
+
+    /// The number of children.
+    pub(crate) fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// Those of the 64 indices of `block` that have no parent.
+    #[inline]
+    pub(crate) fn parentless(&self, block: usize) -> impl Iterator<Item = u32> + use<> {
+        let bits = !self.children.get(block).unwrap_or(&0);
+        let left = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
+        (left.take_while(|&bits| bits != 0))
+            .map(move |bits| block as u32 * 64 + bits.trailing_zeros())
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[[Entity; 2]]> {

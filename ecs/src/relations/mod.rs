@@ -18,7 +18,7 @@ pub(crate) use saved::Link;
 
 use crate::entity::Records;
 use crate::type_map::TypeMap;
-use crate::{Component, Entity, LinkError, World};
+use crate::{Component, Entity, LinkError, View, World};
 
 /// A kind of link from a *source* entity to a *target*. A source has at most one target in each
 /// relation, and a target any number of sources. A link ends when either entity is despawned.
@@ -338,7 +338,8 @@ impl World {
         if let Some(place) = self.relations.place::<ChildOf>() {
             levels.update(&self.relations.tables[place], self.store.records());
         }
-        (self.query::<(Entity, &In, &mut Out)>()).propagate(&levels, step);
+        let (nodes, records) = View::<(Entity, &In, &mut Out)>::with_records(self);
+        nodes.propagate(&levels, records, step);
         self.relations.levels = levels;
     }
 }

@@ -1,6 +1,6 @@
 //! Links never dangle, nothing recurses, and values pass down the hierarchy.
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -115,4 +115,42 @@ fn the_children_of_one_root_are_shared_out_and_a_panic_leaves_no_trace() {
             .copied()
             .eq((99..198).chain([99]))
     );
+}
+
+/// Few roots are found by their index, and many by a loop over the rows.
+#[test]
+fn every_root_is_set_once_and_counts_as_changed_however_many_there_are() {
+    for one_in in [1, 3, 7, 50, 1000] {
+        let mut world = World::new();
+        let e = world.spawn_batch((0..700).map(|_| (1_u32, 0_u64))).to_vec();
+        for n in (0..e.len()).filter(|n| n % one_in != 0) {
+            world.link::<ChildOf>(e[n], e[n - 1]).unwrap();
+        }
+        // Above all linked indices: a dead one, a root, and two that lack a type.
+        let [dead, late] = [(); 2].map(|()| world.spawn((1_u32, 0_u64)));
+        let [_, bare] = [world.spawn((1_u32,)), world.spawn((9_u64,))];
+        world.despawn(dead).unwrap();
+        let mut changed = SystemState::<Changed<u64>>::new();
+        changed.run(&mut world, |_| {});
+
+        let steps = AtomicUsize::new(0);
+        on_threads(3, || {
+            world.propagate(|parent, own| {
+                steps.fetch_add(1, Ordering::Relaxed);
+                add_up(parent, own)
+            });
+        });
+        let depths = (0..e.len()).map(|n| (n % one_in) as u64 + 1);
+        assert!(
+            e.iter()
+                .map(|&it| *world.get::<u64>(it).unwrap())
+                .eq(depths)
+        );
+        assert_eq!(
+            [late, bare].map(|it| world.get::<u64>(it)),
+            [Some(&1), Some(&9)]
+        );
+        assert_eq!(steps.into_inner(), 701);
+        assert_eq!(changed.run(&mut world, |mut it| it.iter().count()), 701);
+    }
 }
