@@ -19,6 +19,9 @@ use crate::entity::TableId;
 use crate::panics::FirstPanic;
 use crate::storage::{ComponentType, EdgeId, Tables, Values};
 
+/// The most components in a tuple.
+pub(crate) const MAX_PARTS: usize = 12;
+
 /// A tuple of 0 to 12 components of different types. This trait is sealed.
 ///
 /// One component is written `(component,)`. A tuple inside a bundle is one component. Whatever
@@ -46,6 +49,9 @@ pub unsafe trait Parts: Sized {
     /// The query that writes every component of the bundle.
     #[doc(hidden)]
     type Exclusive: Accesses;
+    /// The number of components.
+    #[doc(hidden)]
+    const PARTS: usize;
     /// The types of the components.
     #[doc(hidden)]
     fn types() -> Vec<ComponentType>;
@@ -187,6 +193,7 @@ macro_rules! tuple_bundle {
         // SAFETY: each item repeats over the parts of the tuple.
         unsafe impl<$($part: Component),*> Parts for ($($part,)*) {
             type Exclusive = ($(&'static mut $part,)*);
+            const PARTS: usize = <[usize]>::len(&[$($index),*]);
 
             fn types() -> Vec<ComponentType> {
                 vec![$(ComponentType::of::<$part>()),*]

@@ -66,6 +66,13 @@ impl<'a, C: Command + Copy> Series<'a, C> {
         }
     }
 
+    /// Takes out the entries one by one, and yields their values. Never unwinds.
+    #[inline]
+    pub(super) fn into_values(mut self) -> impl Iterator<Item = Owned<'a, C::Values>> {
+        // SAFETY: each is taken just after its command has been yielded.
+        self.commands().map(move |_| unsafe { self.take() })
+    }
+
     /// Takes out the next entry, and returns its values. Never unwinds.
     ///
     /// # Safety

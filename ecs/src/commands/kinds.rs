@@ -2,11 +2,13 @@
 
 use std::marker::PhantomData;
 
-use super::arena::{Command, Target};
+use super::arena::{Command, Series, Target};
 use crate::bundle::Owned;
 use crate::{Bundle, DynamicBundle, Entity, Relation, World};
 
 pub(super) struct Spawn<B>(pub(super) PhantomData<B>);
+
+copy_for_any!(Spawn<B>);
 
 impl<B: Bundle> Command for Spawn<B> {
     type Values = B;
@@ -14,6 +16,21 @@ impl<B: Bundle> Command for Spawn<B> {
     #[inline]
     fn apply(self, values: Owned<'_, B>, target: Target<'_>) -> bool {
         target.world.spawn_values(values);
+        true
+    }
+
+    #[inline]
+    fn apply_series(series: Series<'_, Self>, world: &mut World) -> bool {
+        if world.observers.any() || series.commands().nth(1).is_none() {
+            return false;
+        }
+        let mut bundles = series.into_values();
+        // Taken before anything that may panic.
+        let first = bundles.next();
+        let mut run = world.store.spawn_run();
+        for values in first.into_iter().chain(bundles) {
+            run.spawn(values);
+        }
         true
     }
 }

@@ -9,6 +9,7 @@ mod column_index;
 mod components;
 mod edges;
 mod image;
+mod spawn_run;
 mod stamps;
 mod store;
 mod table;

@@ -43,7 +43,7 @@ pub(crate) struct Store {
     /// Scratch for a restore: the rows that get another entity.
     pub(super) differing: Vec<Location>,
     /// Stamps what is done through `&mut World`. Later than the tick of any loop or reader so far.
-    now: Tick,
+    pub(super) now: Tick,
 }
 
 /// The components of one live entity.
@@ -179,10 +179,9 @@ impl Store {
         let edge = self.expect_batch::<B>(bundles.size_hint().0);
         let table = self.tables.edge(edge).target.index();
         let first = self.tables.all()[table].len();
+        let mut run = self.spawn_run();
         for bundle in bundles {
-            let mut slot = MaybeUninit::uninit();
-            // SAFETY: `edge` is that of `B`.
-            unsafe { self.spawn_along(edge, Owned::new(&mut slot, bundle), Records::allocate) };
+            run.spawn(Owned::new(&mut MaybeUninit::uninit(), bundle));
         }
         &self.tables.all()[table].entities()[first..]
     }

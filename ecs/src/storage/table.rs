@@ -80,6 +80,12 @@ impl Table {
         self.capacity - self.len()
     }
 
+    /// Whether any column has stamps.
+    #[inline]
+    pub(super) fn is_tracked(&self) -> bool {
+        self.tracked
+    }
+
     /// The bytes that one row takes.
     pub(super) fn row_size(&self) -> usize {
         let sizes = self.columns.iter().map(|column| column.component.size());

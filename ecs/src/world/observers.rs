@@ -123,7 +123,7 @@ pub(super) struct Reaction {
 impl Observers {
     /// Whether operations must report to [`Self::notify`].
     #[inline]
-    pub(super) fn any(&self) -> bool {
+    pub(crate) fn any(&self) -> bool {
         !self.by_component.is_empty()
     }
 

@@ -1,8 +1,8 @@
 //! The same operations give the same order in every process and on every thread count.
 
-use ecs::{Commands, Entity, World};
+use ecs::{Added, Commands, Entity, SystemState, World};
 
-use crate::support::{Tag, on_threads, scattered};
+use crate::support::{Random, Tag, on_threads, scattered};
 
 fn numbers(world: &World) -> Vec<usize> {
     world.read::<&usize>().iter().copied().collect()
@@ -215,4 +215,43 @@ fn a_series_of_recorded_adds_does_what_single_adds_do() {
         seen
     };
     (0..4).for_each(|seed| assert_eq!(outcome(seed, true), outcome(seed, false)));
+}
+
+/// The series outgrow their tables, take freed indices, and are cut short by other commands.
+#[test]
+fn a_series_of_recorded_spawns_does_what_single_spawns_do() {
+    let lived = |is_recorded: bool| {
+        let (mut world, mut commands, mut random) = (World::new(), Commands::new(), Random(3));
+        let mut added = SystemState::<Added<usize>>::new();
+        let (mut numbers, mut seen) = (0.., Vec::new());
+        for _ in 0..20 {
+            for _ in 0..4 {
+                let (kind, len) = (random.below(3), [1, 2, 3, 150][random.below(4)]);
+                for n in numbers.by_ref().take(len) {
+                    match (kind, is_recorded) {
+                        (0, true) => commands.spawn((n,)),
+                        (0, false) => _ = world.spawn((n,)),
+                        (1, true) => commands.spawn((format!("{n}"), Tag::<0>, n)),
+                        (1, false) => _ = world.spawn((format!("{n}"), Tag::<0>, n)),
+                        (_, true) => commands.spawn(()),
+                        (_, false) => _ = world.spawn(()),
+                    }
+                }
+            }
+            commands.apply(&mut world);
+            let new: Vec<usize> =
+                added.run(&mut world, |mut it| it.iter().map(|it| *it.1).collect());
+            let listed = world.entities_with::<usize>().to_vec();
+            let by_index =
+                Vec::from_iter(listed.iter().map(|&it| *world.get::<usize>(it).unwrap()));
+            let rows = world
+                .read::<(Option<&usize>, Option<&String>)>()
+                .into_iter();
+            let rows = Vec::from_iter(rows.map(|(n, text)| (n.copied(), text.cloned())));
+            seen.push((new, by_index, rows));
+            (listed.into_iter().step_by(3)).for_each(|it| world.despawn(it).unwrap());
+        }
+        seen
+    };
+    assert_eq!(lived(true), lived(false));
 }
