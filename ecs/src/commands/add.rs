@@ -23,17 +23,18 @@ impl<B: Bundle> Command for Add<B> {
     }
 
     #[inline]
-    fn apply_series(mut series: Series<'_, Self>, world: &mut World) -> bool {
+    fn apply_series(mut series: Series<'_, Self>, world: &mut World) {
         let mut entities = series.commands().map(|add| add.0);
         let Some((first, second)) = entities.next().zip(entities.next()) else {
-            return false;
+            return;
         };
         let Some(edge) = world.store.shared_addition::<B>(first, second) else {
-            return false;
+            return;
         };
-        let entities = series.commands().map(|add| add.0);
-        // SAFETY: the edge adds a `B`, and the module's invariant holds.
-        !world.is_observed(edge)
-            && unsafe { world.store.add_run(edge, entities, || series.take()) } > 0
+        if !world.is_observed(edge) {
+            let entities = series.commands().map(|add| add.0);
+            // SAFETY: the edge adds a `B`, and the module's invariant holds.
+            unsafe { world.store.add_run(edge, entities, || series.take()) };
+        }
     }
 }

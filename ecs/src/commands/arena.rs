@@ -24,11 +24,9 @@ pub(super) trait Command: Sized + Send + Sync + 'static {
     fn apply(self, values: Owned<'_, Self::Values>, target: Target<'_>) -> bool;
 
     /// Is offered the commands of this kind that come next in a row, and may apply any number of
-    /// them together. Returns false if it took none. Must not unwind unless it has taken one.
+    /// them together. Must not unwind unless it has taken one.
     #[inline]
-    fn apply_series(_: Series<'_, Self>, _: &mut World) -> bool {
-        false
-    }
+    fn apply_series(_: Series<'_, Self>, _: &mut World) {}
 
     /// Is called in place of `apply`, before the values are dropped.
     fn cancel(self, _: &mut Reservations) {}
@@ -117,7 +115,10 @@ unsafe fn run<C: Command>(drain: &mut Drain<'_>) {
         end: drain.end,
         kind: PhantomData,
     };
-    if (drain.world.as_deref_mut()).is_some_and(|world| C::apply_series(series, world)) {
+    if let Some(world) = &mut drain.world {
+        C::apply_series(series, world);
+    }
+    if drain.next != entry {
         return;
     }
     // SAFETY: the caller's promise. `next` moves on first, so even after a panic nobody else

@@ -20,9 +20,9 @@ impl<B: Bundle> Command for Spawn<B> {
     }
 
     #[inline]
-    fn apply_series(series: Series<'_, Self>, world: &mut World) -> bool {
+    fn apply_series(series: Series<'_, Self>, world: &mut World) {
         if world.observers.any() || series.commands().nth(1).is_none() {
-            return false;
+            return;
         }
         let mut bundles = series.into_values();
         // Taken before anything that may panic.
@@ -31,7 +31,6 @@ impl<B: Bundle> Command for Spawn<B> {
         for values in first.into_iter().chain(bundles) {
             run.spawn(values);
         }
-        true
     }
 }
 

@@ -1,7 +1,7 @@
 //! Passing values down a hierarchy, one level after another.
 //!
-//! Invariant: a level lists each child once, and its parents are roots or in the level before. So
-//! the tasks of one level write different values, and none that another one reads.
+//! Invariant: the roots come first, each once. A level lists each child once, and its parents are roots
+//! or in the level before. So the tasks of one loop write different values, and none that another reads.
 #![allow(
     unsafe_code,
     reason = "one view is read at the parents and written at the children"
@@ -71,16 +71,14 @@ impl<In: Component, Out: Component> View<'_, (Entity, &In, &mut Out)> {
             });
         }
         self.note_loop();
-        let visit = |blocks: Range<usize>| {
-            let roots = blocks.flat_map(|block| levels.parentless(block));
-            for ((_, inputs, outputs), row) in
-                roots.filter_map(|it| self.find(records.entity_at(it)?))
-            {
-                // SAFETY: the entity has this row, and each index is in one block.
+        let visit = |indices: Range<usize>| {
+            let roots = (levels.parentless(indices)).filter_map(|it| records.entity_at(it));
+            for ((_, inputs, outputs), row) in roots.filter_map(|it| self.find(it)) {
+                // SAFETY: the entity has this row, and the module's invariant holds.
                 unsafe { *outputs.cell(row).as_mut() = step(inputs.cell(row).as_ref()) };
             }
         };
-        parallel_for(visit, 0..records.index_bound().div_ceil(64));
+        parallel_for(visit, 0..records.index_bound());
     }
 }
 

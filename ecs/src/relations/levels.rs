@@ -1,7 +1,10 @@
 //! The hierarchy in breadth-first order, kept until a link changes.
 //!
 //! **Trusted.** `propagate` relies on each child being listed once, in the level after its parent, and
-//! on `children` having the bits of exactly those.
+//! on [`Levels::parentless`] keeping to its range, with no index twice.
+
+use std::iter;
+use std::ops::Range;
 
 use super::linked_entity;
 use super::links::LinkTable;
@@ -62,13 +65,18 @@ impl Levels {
         self.pairs.len()
     }
 
-    /// Those of the 64 indices of `block` that have no parent.
+    /// Those of `indices` that have no parent. It passes over up to 64 children in a step.
     #[inline]
-    pub(crate) fn parentless(&self, block: usize) -> impl Iterator<Item = u32> + use<> {
-        let bits = !self.children.get(block).unwrap_or(&0);
-        let left = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
-        (left.take_while(|&bits| bits != 0))
-            .map(move |bits| block as u32 * 64 + bits.trailing_zeros())
+    pub(crate) fn parentless(&self, mut indices: Range<usize>) -> impl Iterator<Item = u32> {
+        iter::from_fn(move || {
+            while let Some(first) = indices.clone().next() {
+                match !self.children.get(first / 64).unwrap_or(&0) >> (first % 64) {
+                    0 => _ = indices.nth(63 - first % 64),
+                    bits => return Some(indices.nth(bits.trailing_zeros() as usize)? as u32),
+                }
+            }
+            None
+        })
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &[[Entity; 2]]> {

@@ -1,5 +1,7 @@
 //! Snapshots of a world, and the way back to one. The store's part is in `storage/image`, and that
 //! of resources and events in `parts`.
+//!
+//! **Trusted.** A restore that gives tables other ids must discard the cached plans, which go by id.
 
 mod parts;
 

@@ -1,4 +1,6 @@
 //! The component types that a world has met.
+//!
+//! **Trusted.** A column takes its layout and its destructor from the entry of its type.
 
 use std::any::TypeId;
 

@@ -272,8 +272,8 @@ impl Store {
     }
 
     /// Does what [`Self::add`] would for the first of `entities`, as long as they are in the source
-    /// of `edge`. It moves them a column at a time, which is several times faster. Returns how many
-    /// it did, which is 0 if the edge replaces values or its target must grow.
+    /// of `edge`. It moves them a column at a time, which is several times faster. It does none if the
+    /// edge replaces values or its target must grow.
     ///
     /// # Safety
     /// `edge` must add the values, and neither argument may unwind.
@@ -283,11 +283,11 @@ impl Store {
         edge: EdgeId,
         entities: impl Iterator<Item = Entity>,
         mut next_values: impl FnMut() -> V,
-    ) -> usize {
+    ) {
         let planned = self.tables.edge(edge);
         let spare_rows = self.tables.all()[planned.target.index()].spare_rows();
         if planned.source == planned.target || !planned.replaced.is_empty() || spare_rows == 0 {
-            return 0;
+            return;
         }
         let (edge, [old, new]) = self.tables.for_moves(edge, RUN);
         let (mut rows, mut count, first) = ([0; RUN], 0, new.len());
@@ -315,7 +315,6 @@ impl Store {
             old.move_values(&rows[..count], new, &edge.carried);
             (first..first + count).for_each(|row| write(next_values(), edge, new, row));
         }
-        count
     }
 
     /// The edge that [`Self::remove`] would follow.

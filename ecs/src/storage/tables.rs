@@ -2,7 +2,8 @@
 //!
 //! **Trusted.** Whatever lends a table mutably must first note in the log if that gives the table
 //! its first row, takes its last, or moves a column: plans keep addresses until they are told. It
-//! must also count the entities that gain or lose a type, which keeps cached lists current.
+//! must also raise the membership count of each type that an entity gains or loses, which keeps cached
+//! lists current.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -28,7 +29,7 @@ pub(crate) struct Tables {
     archetype: Vec<ComponentId>,
     edges: Edges,
     components: Components,
-    /// The table of the latest spawns and despawns, and their number. They are added to the
+    /// The table that was last lent for spawns or despawns, and how often. That is added to the
     /// membership of each of its types only when another table takes over.
     uncounted: (u32, u64),
     log: TableLog,

@@ -154,3 +154,20 @@ fn every_root_is_set_once_and_counts_as_changed_however_many_there_are() {
         assert_eq!(changed.run(&mut world, |mut it| it.iter().count()), 701);
     }
 }
+
+#[test]
+fn a_few_roots_that_were_spawned_together_are_shared_out() {
+    let mut world = World::new();
+    let e = world.spawn_batch((0..64).map(|_| (1_u32, 0_u64))).to_vec();
+    (8..64).for_each(|n| world.link::<ChildOf>(e[n], e[n % 8]).unwrap());
+    let arrived = AtomicUsize::new(0);
+    on_threads(2, || {
+        world.propagate(|parent, own| {
+            if parent.is_none() {
+                meet(&arrived);
+            }
+            add_up(parent, own)
+        });
+    });
+    assert_eq!(world.read::<&u64>().iter().sum::<u64>(), 8 + 2 * 56);
+}
