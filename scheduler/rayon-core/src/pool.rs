@@ -63,6 +63,10 @@ impl Guest for State {
     fn holds_back(&self, seat: usize, gate: Gate) -> bool {
         self.mail.has_own(seat, Doing::Searching) || self.spawned.holds_back(gate)
     }
+
+    fn has_spawned(&self, seat: usize) -> bool {
+        self.spawned.any_of(Some(seat))
+    }
 }
 
 #[derive(Clone, Copy)]

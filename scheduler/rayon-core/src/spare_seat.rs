@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use scheduler::__interop::{Doing, Help};
+use scheduler::__interop::{Doing, Guest, Help, TASKS_IN_A_ROW};
 
 use crate::global;
 use crate::pool::Pool;
@@ -132,8 +132,13 @@ impl SpareSeat {
         }
         self.misses.store(0, Relaxed);
         self.is_urged.store(false, Relaxed);
-        // One of each in turn, since either may come for ever.
-        is_needed && pool.run_needed_errand(0) | registry.help_once(0, Help::Anybody)
+        if !is_needed {
+            return false;
+        }
+        // Errands and stolen work in turn, since either may come for ever.
+        let has_run = pool.run_needed_errand(0);
+        (1..TASKS_IN_A_ROW).all(|_| state.has_spawned(0) && pool.run_needed_errand(0));
+        registry.help_once(0, Help::Anybody) || has_run
     }
 }
 

@@ -201,6 +201,10 @@ impl Context<'_> {
         (self.guest()).is_some_and(|(guest, seat)| guest.holds_back(seat, gate))
     }
 
+    pub(super) fn has_spawned_for_guest(&self) -> bool {
+        (self.guest()).is_some_and(|(guest, seat)| guest.has_spawned(seat))
+    }
+
     /// Whether nobody could ever take work from this thread.
     #[inline]
     pub(crate) fn is_alone(&self) -> bool {

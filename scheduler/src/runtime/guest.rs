@@ -27,7 +27,14 @@ pub trait Guest: Any + Send + Sync {
     /// Whether a thief in `seat` must leave the work behind `gate` alone for now. It is asked under a
     /// queue's lock, so it must not block or unwind.
     fn holds_back(&self, seat: usize, gate: Gate) -> bool;
+
+    /// Whether a detached task that was spawned from `seat` has yet to start.
+    fn has_spawned(&self, seat: usize) -> bool;
 }
+
+/// The guest's work may also block on a task that an earlier task spawns. So a seat whose own tasks are
+/// waiting runs up to this many tasks in a row before it steals.
+pub const TASKS_IN_A_ROW: usize = 16;
 
 /// The number of the last errand that must start before some work is stolen. Later errands do not hold
 /// that work up, however many there are.

@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::context::Context;
-use super::guest::Doing;
+use super::guest::{Doing, TASKS_IN_A_ROW};
 use super::queue::Work;
 use super::thief::Thief;
 use crate::sync::spin_loop;
@@ -15,6 +15,8 @@ struct Worker<'a> {
     context: &'a Context<'a>,
     thief: Thief<'a>,
     just_woken: bool,
+    /// How many tasks in a row have left this seat with tasks of the guest's that wait.
+    streak: usize,
 }
 
 impl Context<'_> {
@@ -32,6 +34,7 @@ impl Context<'_> {
             context: self,
             thief: Thief::new(self, self.wants(None)).errands_first(true),
             just_woken: false,
+            streak: 0,
         };
         abort_on_unwind(|| {
             while !self.registry.is_closing() {
@@ -51,7 +54,10 @@ impl Worker<'_> {
             self.busy_with(|| _ = context.run_errand(Doing::Idle));
         } else if let Some(task) = registry.tasks.try_pop() {
             self.busy_with(|| _ = task.run());
-            if registry.tasks.len() > 0
+            let goes_on = context.has_spawned_for_guest();
+            self.streak = (self.streak + 1) % TASKS_IN_A_ROW * usize::from(goes_on);
+            if self.streak == 0
+                && registry.tasks.len() > 0
                 && let Some(work) = self.thief.look_once()
             {
                 self.run(work);

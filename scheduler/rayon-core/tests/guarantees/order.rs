@@ -1,4 +1,4 @@
-//! A spawned task starts before its spawner's later work, and holds up no work from before it.
+//! A spawned task starts before its spawner's later work, and no stream of tasks starves other work.
 
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
@@ -185,8 +185,7 @@ fn an_endless_series_of_tasks_does_not_starve_a_scope() {
 }
 
 /// The other thread is kept busy until there are tasks. From then on, one of this thread's is always due.
-#[test]
-fn a_threads_later_tasks_do_not_hold_up_its_earlier_job() {
+fn produce_beside_an_earlier_job(offer_and_run: fn(&(dyn Fn() + Sync))) {
     watchdog(|| {
         let (has_spawned, has_run) = (Event::default(), Event::default());
         let [started, marked] = [(); 2].map(|()| Arc::<Counter>::default());
@@ -197,12 +196,45 @@ fn a_threads_later_tasks_do_not_hold_up_its_earlier_job() {
                     own_started.add(1);
                     wait_until(|| own_marked.get() > number + 1);
                 });
-                join(|| marked.add(1), || ());
+                offer_and_run(&|| _ = marked.add(1));
                 has_spawned.set();
                 wait_until(|| started.get() >= number || has_run.is_set());
             }
             marked.add(1);
         };
         pool(2).join(|| join(produce, || has_run.set()), || has_spawned.wait());
+    });
+}
+
+#[test]
+fn a_threads_later_tasks_do_not_hold_up_its_earlier_job() {
+    produce_beside_an_earlier_job(|work| _ = join(work, || ()));
+    produce_beside_an_earlier_job(|work| scope(|it| it.spawn(|_| work())));
+}
+
+/// Each task spawns the next, and the first is still running when the call comes.
+#[test]
+fn a_call_may_wait_for_the_last_of_a_chain_of_tasks() {
+    fn chain(left: usize, end: Arc<Counter>) {
+        match left {
+            0 => _ = end.add(1),
+            _ => spawn(move || chain(left - 1, end)),
+        }
+    }
+    let start = |len, ends: &Arc<Counter>| {
+        let end = ends.clone();
+        move || _ = (thread::sleep(Duration::from_millis(10)), chain(len, end))
+    };
+    in_global_pools(|threads| {
+        for (own, len) in [(pool(threads), 1), (pool(1), 15)] {
+            let (ends, threads) = (Arc::<Counter>::default(), own.current_num_threads());
+            (0..threads).for_each(|_| own.spawn(start(len, &ends)));
+            let wait = || wait_until(|| ends.get() == threads);
+            own.in_place_scope(|it| fill_scope(it, threads, &wait));
+
+            let end = Arc::<Counter>::default();
+            spawn(start(len, &end));
+            join(|| wait_until(|| end.get() == 1), || ());
+        }
     });
 }

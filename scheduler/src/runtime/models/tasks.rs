@@ -73,6 +73,10 @@ fn an_errand_reaches_a_worker_that_is_parking() {
         fn holds_back(&self, _: usize, _: Gate) -> bool {
             false
         }
+
+        fn has_spawned(&self, _: usize) -> bool {
+            false
+        }
     }
 
     model(2, || {
