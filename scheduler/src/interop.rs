@@ -3,9 +3,7 @@
 
 use std::sync::Arc;
 
-pub use crate::runtime::{
-    Awaited, Doing, Gate, Guest, Help, Letter, Outsider, Registry, Runnable, TASKS_IN_A_ROW,
-};
+pub use crate::runtime::{Awaited, Doing, Gate, Guest, Help, Letter, Outsider, Registry, Runnable};
 use crate::runtime::{Context, Priority, Settings};
 use crate::task::Shared;
 use crate::{Scope, pool, timeline};

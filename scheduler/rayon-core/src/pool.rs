@@ -17,6 +17,10 @@ use crate::spawned::Spawned;
 
 pub(crate) type PanicHandler = Box<dyn Fn(Box<dyn Any + Send>) + Send + Sync>;
 
+/// On rayon a thread runs all tasks that it has spawned before it steals. Here it stops after this many,
+/// so that an endless chain starves nothing.
+const TASKS_IN_A_ROW: usize = 16;
+
 thread_local! {
     /// The pool in which `use_current_thread` has given this thread seat 0.
     pub(crate) static ADOPTED_BY: Cell<Option<&'static Registry>> = const { Cell::new(None) };
@@ -64,8 +68,8 @@ impl Guest for State {
         self.mail.has_own(seat, Doing::Searching) || self.spawned.holds_back(gate)
     }
 
-    fn has_spawned(&self, seat: usize) -> bool {
-        self.spawned.any_of(Some(seat))
+    fn run_spawned(&self, seat: usize) {
+        (0..TASKS_IN_A_ROW).all(|_| self.spawned.run_one_of(Some(seat)));
     }
 }
 

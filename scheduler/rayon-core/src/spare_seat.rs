@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use scheduler::__interop::{Doing, Guest, Help, TASKS_IN_A_ROW};
+use scheduler::__interop::{Doing, Guest, Help};
 
 use crate::global;
 use crate::pool::Pool;
@@ -135,9 +135,13 @@ impl SpareSeat {
         if !is_needed {
             return false;
         }
-        // Errands and stolen work in turn, since either may come for ever.
+        // An errand and stolen work in turn, since either may come for ever.
         let has_run = pool.run_needed_errand(0);
-        (1..TASKS_IN_A_ROW).all(|_| state.has_spawned(0) && pool.run_needed_errand(0));
+        if !registry.offers_seated_work() {
+            return has_run;
+        } else if has_run {
+            registry.in_seat(0, || state.run_spawned(0));
+        }
         registry.help_once(0, Help::Anybody) || has_run
     }
 }

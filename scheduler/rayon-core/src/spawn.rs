@@ -7,7 +7,7 @@ use scheduler::__interop::{self as interop, Gate, Runnable};
 use crate::global;
 use crate::pool::Pool;
 
-/// Runs `func` on the current pool, without waiting for it. Tasks start oldest first.
+/// Runs `func` on the current pool, without waiting for it. The tasks of one thread start oldest first.
 ///
 /// A panic goes to the pool's [handler](crate::ThreadPoolBuilder::panic_handler), or aborts.
 pub fn spawn<F>(func: F)

@@ -182,7 +182,7 @@ impl Context<'_> {
     }
 
     #[inline]
-    fn guest(&self) -> Option<(&dyn Guest, usize)> {
+    pub(super) fn guest(&self) -> Option<(&dyn Guest, usize)> {
         Some((&**self.registry.guest.get()?, self.seat.get()?))
     }
 
@@ -199,10 +199,6 @@ impl Context<'_> {
     #[inline]
     pub(super) fn is_held_back_by(&self, gate: Gate) -> bool {
         (self.guest()).is_some_and(|(guest, seat)| guest.holds_back(seat, gate))
-    }
-
-    pub(super) fn has_spawned_for_guest(&self) -> bool {
-        (self.guest()).is_some_and(|(guest, seat)| guest.has_spawned(seat))
     }
 
     /// Whether nobody could ever take work from this thread.

@@ -86,16 +86,6 @@ impl Context<'_> {
         (group.panic.resume_or(result)).expect("the body neither returned nor panicked")
     }
 
-    /// Fails if that would hold up other work than the tasks of the innermost group.
-    #[cold]
-    fn try_raise_gate(&self, gate: Gate) -> bool {
-        let mut locked = self.guard.queue.lock();
-        if locked.count() <= self.top.get().pushed {
-            locked.raise_gate(gate);
-        }
-        locked.1.gate >= gate
-    }
-
     fn finish_group(&self, group: &TaskGroup<'_>, reserved: usize) {
         let latch = &group.call.latch;
         latch.count_down_as_waiter(reserved);
@@ -149,10 +139,13 @@ impl TaskGroup<'_> {
                 top.reserved = BLOCK;
             }
             top.reserved -= 1;
-            if context.is_full() || gate.is_some_and(|gate| !context.try_raise_gate(gate)) {
+            if context.is_full() {
                 context.top.set(top);
                 // SAFETY: likewise.
                 return unsafe { self.inject(task, gate) };
+            }
+            if let Some(gate) = gate {
+                context.guard.queue.lock().raise_gate(gate);
             }
             let pushed = top.pushed.saturating_add(1);
             context.top.set(Top { pushed, ..top });

@@ -28,13 +28,10 @@ pub trait Guest: Any + Send + Sync {
     /// queue's lock, so it must not block or unwind.
     fn holds_back(&self, seat: usize, gate: Gate) -> bool;
 
-    /// Whether a detached task that was spawned from `seat` has yet to start.
-    fn has_spawned(&self, seat: usize) -> bool;
+    /// Runs some of the waiting tasks that were spawned from `seat`, since the work that its worker is
+    /// about to steal may block on them. It must not unwind.
+    fn run_spawned(&self, seat: usize);
 }
-
-/// The guest's work may also block on a task that an earlier task spawns. So a seat whose own tasks are
-/// waiting runs up to this many tasks in a row before it steals.
-pub const TASKS_IN_A_ROW: usize = 16;
 
 /// The number of the last errand that must start before some work is stolen. Later errands do not hold
 /// that work up, however many there are.

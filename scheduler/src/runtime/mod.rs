@@ -93,7 +93,7 @@ pub(crate) use dag::Dag;
 pub(crate) use detached::{Priority, TaskRoot};
 pub(crate) use fork::LoopRoot;
 pub(crate) use group::{GroupKind, TaskGroup};
-pub use guest::{Awaited, Doing, Gate, Guest, TASKS_IN_A_ROW};
+pub use guest::{Awaited, Doing, Gate, Guest};
 pub(crate) use job::Task;
 pub use registry::Registry;
 pub(crate) use registry::Settings;

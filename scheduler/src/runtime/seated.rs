@@ -82,7 +82,11 @@ impl Registry {
     /// Whether the guest's work may be on offer.
     #[must_use]
     pub fn offers_seated_work(&self) -> bool {
-        let offers = |index| self.queues.get(index).offer_for(SEATED_WORK).is_some();
+        self.offers(SEATED_WORK)
+    }
+
+    pub(super) fn offers(&self, wanted: Wanted<'_>) -> bool {
+        let offers = |index| self.queues.get(index).offer_for(wanted).is_some();
         self.queues.listed(0).any(offers)
     }
 

@@ -5,7 +5,7 @@ use std::mem;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::context::Context;
-use super::guest::{Doing, TASKS_IN_A_ROW};
+use super::guest::Doing;
 use super::queue::Work;
 use super::thief::Thief;
 use crate::sync::spin_loop;
@@ -15,8 +15,6 @@ struct Worker<'a> {
     context: &'a Context<'a>,
     thief: Thief<'a>,
     just_woken: bool,
-    /// How many tasks in a row have left this seat with tasks of the guest's that wait.
-    streak: usize,
 }
 
 impl Context<'_> {
@@ -34,7 +32,6 @@ impl Context<'_> {
             context: self,
             thief: Thief::new(self, self.wants(None)).errands_first(true),
             just_woken: false,
-            streak: 0,
         };
         abort_on_unwind(|| {
             while !self.registry.is_closing() {
@@ -54,10 +51,8 @@ impl Worker<'_> {
             self.busy_with(|| _ = context.run_errand(Doing::Idle));
         } else if let Some(task) = registry.tasks.try_pop() {
             self.busy_with(|| _ = task.run());
-            let goes_on = context.has_spawned_for_guest();
-            self.streak = (self.streak + 1) % TASKS_IN_A_ROW * usize::from(goes_on);
-            if self.streak == 0
-                && registry.tasks.len() > 0
+            if registry.tasks.len() > 0
+                && self.get_ready_to_steal()
                 && let Some(work) = self.thief.look_once()
             {
                 self.run(work);
@@ -75,6 +70,19 @@ impl Worker<'_> {
         } else {
             spin_loop();
         }
+    }
+
+    /// Lets a guest run this seat's own tasks, and tells whether to go on to a steal. Those pass older
+    /// tasks, so they run only if there is work to steal.
+    fn get_ready_to_steal(&mut self) -> bool {
+        let Some((guest, seat)) = self.context.guest() else {
+            return true;
+        };
+        let is_offered = self.context.registry.offers(self.context.wants(None));
+        if is_offered {
+            self.busy_with(|| guest.run_spawned(seat));
+        }
+        is_offered
     }
 
     fn stop_searching(&mut self, is_foreground: bool) {

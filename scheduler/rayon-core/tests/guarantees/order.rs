@@ -5,8 +5,8 @@ use std::thread;
 use std::time::Duration;
 
 use rayon_core::{
-    Scope, Yield, current_num_threads, in_place_scope, join, scope, spawn, spawn_broadcast,
-    yield_now,
+    Scope, ThreadPool, Yield, current_num_threads, in_place_scope, join, scope, spawn,
+    spawn_broadcast, yield_now,
 };
 
 use crate::support::{Counter, Event, alone, wait_until, watchdog};
@@ -226,7 +226,7 @@ fn a_call_may_wait_for_the_last_of_a_chain_of_tasks() {
         move || _ = (thread::sleep(Duration::from_millis(10)), chain(len, end))
     };
     in_global_pools(|threads| {
-        for (own, len) in [(pool(threads), 1), (pool(1), 15)] {
+        for (own, len) in [(pool(threads), 1), (pool(1), 16)] {
             let (ends, threads) = (Arc::<Counter>::default(), own.current_num_threads());
             (0..threads).for_each(|_| own.spawn(start(len, &ends)));
             let wait = || wait_until(|| ends.get() == threads);
@@ -236,5 +236,61 @@ fn a_call_may_wait_for_the_last_of_a_chain_of_tasks() {
             spawn(start(len, &end));
             join(|| wait_until(|| end.get() == 1), || ());
         }
+    });
+}
+
+#[test]
+fn a_waiting_task_does_not_change_the_order_of_a_scopes_tasks() {
+    watchdog(|| {
+        let newest_has_run = Event::default();
+        let fill = || {
+            scope(|scope| {
+                scope.spawn(|_| newest_has_run.wait());
+                spawn(|| ());
+                scope.spawn(|_| newest_has_run.set());
+            });
+        };
+        pool(1).join(fill, || ());
+    });
+}
+
+/// Runs `meanwhile` while the only thread is in a task, which then spawns `child`.
+fn beside_a_parent<'a>(
+    child: impl FnOnce() + Send + 'static,
+    meanwhile: impl FnOnce(&ThreadPool, &Scope<'a>),
+) {
+    let (own, is_done) = (pool(1), Arc::<Event>::default());
+    let parents = is_done.clone();
+    own.spawn(move || _ = (parents.wait(), spawn(child)));
+    own.in_place_scope(|scope| {
+        meanwhile(&own, scope);
+        is_done.set();
+    });
+}
+
+#[test]
+fn a_tasks_child_lets_no_other_task_pass_older_work() {
+    watchdog(|| {
+        let (send, receive) = mpsc::channel();
+        beside_a_parent(
+            || (),
+            |own, scope| {
+                scope.spawn(move |_| _ = send.send(()));
+                own.spawn(move || _ = receive.recv());
+            },
+        );
+    });
+}
+
+#[test]
+fn a_tasks_child_starts_after_older_tasks_if_there_is_no_other_work() {
+    watchdog(|| {
+        let (log, order) = mpsc::channel();
+        let childs = log.clone();
+        beside_a_parent(
+            move || _ = childs.send("child"),
+            |own, _| own.spawn(move || _ = log.send("older")),
+        );
+        assert!(order.iter().eq(["older", "child"]));
     });
 }

@@ -74,9 +74,7 @@ fn an_errand_reaches_a_worker_that_is_parking() {
             false
         }
 
-        fn has_spawned(&self, _: usize) -> bool {
-            false
-        }
+        fn run_spawned(&self, _: usize) {}
     }
 
     model(2, || {
