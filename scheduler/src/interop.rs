@@ -58,17 +58,6 @@ pub fn offers_jobs() -> bool {
     Context::current(|context| context.is_some_and(Context::offers_jobs))
 }
 
-/// Whether a [`fork`] here would offer its job behind `gate`. For seated work.
-#[must_use]
-pub fn is_behind(gate: Gate) -> bool {
-    Context::current(|context| context.expect("seated work has a pool").is_behind(gate))
-}
-
-/// Runs `body` where [`is_behind`] holds. For seated work.
-pub fn behind<R>(gate: Gate, body: impl FnOnce() -> R) -> R {
-    Context::current(|context| context.expect("seated work has a pool").behind(gate, body))
-}
-
 /// Shows `body` on the timeline as a loop.
 #[inline]
 pub fn as_loop<R>(body: impl FnOnce() -> R) -> R {
@@ -76,10 +65,18 @@ pub fn as_loop<R>(body: impl FnOnce() -> R) -> R {
     body()
 }
 
-/// A `join` that always offers `b`, and whose wait takes errands. For seated work.
+/// A `join` that always offers `b`, behind `gate` if there is one, and whose wait takes errands. For seated work.
 #[inline]
-pub fn fork<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
-    Context::current(|context| context.expect("seated work has a pool").fork_as_guest(a, b))
+pub fn fork<A, B: Send>(
+    gate: Option<Gate>,
+    a: impl FnOnce() -> A,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    Context::current(|context| {
+        context
+            .expect("seated work has a pool")
+            .fork_as_guest(gate, a, b)
+    })
 }
 
 /// A scope whose wait takes errands. For seated work.

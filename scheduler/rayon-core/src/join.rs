@@ -74,10 +74,9 @@ fn thread_mark() -> usize {
     MARK.with(|mark| ptr::from_ref(mark).addr())
 }
 
-/// The gate of this thread's waiting tasks, unless a fork here is behind it already.
 #[cold]
-fn missing_gate() -> Option<Gate> {
-    Pool::with_current(|pool| pool.put_own_tasks_first()).filter(|&it| !interop::is_behind(it))
+fn put_own_tasks_first() -> Option<Gate> {
+    Pool::with_current(|pool| pool.put_own_tasks_first())
 }
 
 #[inline(never)]
@@ -86,15 +85,12 @@ fn fork<RA, RB: Send>(
     a: impl FnOnce(FnContext) -> RA,
     b: impl FnOnce(FnContext) -> RB + Send,
 ) -> (RA, RB) {
-    if any_task_waits()
-        && let Some(gate) = missing_gate()
-    {
-        return interop::behind(gate, || fork(from_outside, a, b));
-    }
+    let gate = any_task_waits().then(put_own_tasks_first).flatten();
     let origin = thread_mark();
     let b = move || b(FnContext::new(from_outside || thread_mark() != origin));
     // The scheduler would skip `b` after a panic of `a`, so it must see none.
     let results = interop::fork(
+        gate,
         || catch_unwind(AssertUnwindSafe(|| a(FnContext::new(from_outside)))),
         || catch_unwind(AssertUnwindSafe(b)),
     );

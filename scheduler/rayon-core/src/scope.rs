@@ -8,7 +8,7 @@ use std::fmt;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
-use scheduler::__interop::{self as interop, Gate};
+use scheduler::__interop as interop;
 
 use crate::broadcast::BroadcastContext;
 use crate::lock;
@@ -26,14 +26,10 @@ where
     OP: FnOnce(&Scope<'scope>) -> R + Send,
     R: Send,
 {
-    let run = || interop::scope(|native| Scope::lend(native, op));
-    if !interop::is_seated_work() {
-        Pool::with_current(|pool| pool.run(|_| run()))
-    } else if any_task_waits() && interop::offers_jobs() {
-        // The scope's tasks may raise their queue's gate, which must not hold up the older jobs.
-        interop::behind(Gate::default(), run)
+    if interop::is_seated_work() {
+        interop::scope(|native| Scope::lend(native, op))
     } else {
-        run()
+        Pool::with_current(|pool| pool.run(|_| interop::scope(|native| Scope::lend(native, op))))
     }
 }
 

@@ -10,7 +10,8 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::call::{Ancestry, Call, CallRef, Signature, Wanted};
-use super::guest::{Doing, Gate, Guest};
+use super::gate::Gate;
+use super::guest::{Doing, Guest};
 use super::job::Job;
 use super::queue::{DEQUE_LIMIT, QueueGuard};
 use super::registry::Registry;
@@ -247,6 +248,20 @@ impl Context<'_> {
     pub(super) fn new_call(&self, pending: usize) -> Call {
         // SAFETY: a call is a local of a function that returns before the present work does.
         unsafe { Call::new(pending, self.guard.queue.parker(), self.ancestry()) }
+    }
+
+    /// Puts the job that is pushed next behind `gate`, if there is one.
+    #[inline]
+    pub(super) fn set_next_gate(&self, gate: Option<Gate>) {
+        #[cold]
+        fn set(guard: &QueueGuard<'_>, gate: Gate) {
+            // With a guest, all thieves steal under the lock, so the length holds while we have it.
+            let mut locked = guard.queue.lock();
+            locked.1.gates.set_next_job(guard.deque().len(), gate);
+        }
+        if let Some(gate) = gate {
+            set(&self.guard, gate);
+        }
     }
 
     /// Pushes a job on a deque that is not full. [`Self::publish`] must follow.

@@ -71,7 +71,12 @@ impl Context<'_> {
         a: impl FnOnce() -> A,
         b: F,
     ) -> (A, B) {
-        self.fork_with(a, b, |context, call| context.wait_at_fork(call, root))
+        self.fork_with(
+            a,
+            b,
+            |_| {},
+            |context, call| context.wait_at_fork(call, root),
+        )
     }
 
     /// As [`Self::fork`]. `wait` must not return before the call is done.
@@ -80,15 +85,19 @@ impl Context<'_> {
         &self,
         a: impl FnOnce() -> A,
         b: F,
+        before_push: impl FnOnce(&Context<'_>),
         wait: impl FnOnce(&Context<'_>, &Call),
     ) -> (A, B) {
         if self.is_alone() {
             return (a(), b());
         }
         if self.is_full() {
-            return Self::enter(self.registry, |context| context.fork_with(a, b, wait));
+            return Self::enter(self.registry, |context| {
+                context.fork_with(a, b, before_push, wait)
+            });
         }
         self.give_way();
+        before_push(self);
         let mut second = Second {
             task: Some(b),
             result: None,

@@ -27,7 +27,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::call::{Ancestry, Call, CallRef};
 use super::context::{Context, Top};
-use super::guest::Gate;
+use super::gate::Gate;
 use super::job::{Job, Task};
 use super::queue::{QueueGuard, WorkQueue};
 use super::registry::Registry;
@@ -144,9 +144,7 @@ impl TaskGroup<'_> {
                 // SAFETY: likewise.
                 return unsafe { self.inject(task, gate) };
             }
-            if let Some(gate) = gate {
-                context.guard.queue.lock().raise_gate(gate);
-            }
+            context.set_next_gate(gate);
             let pushed = top.pushed.saturating_add(1);
             context.top.set(Top { pushed, ..top });
             // SAFETY: likewise.
@@ -163,7 +161,7 @@ impl TaskGroup<'_> {
         let queues = &self.registry.queues;
         let queue = queues.get(index);
         let mut locked = queue.lock();
-        locked.raise_gate(gate.unwrap_or_default());
+        locked.1.gates.injector = locked.1.gates.injector.max(gate.unwrap_or_default());
         // SAFETY: guaranteed by the caller.
         unsafe { locked.1.injector.push(task) };
         drop(locked);

@@ -15,6 +15,7 @@ use std::any::Any;
 use std::fmt;
 
 use super::call::Call;
+use super::gate::Gate;
 
 /// A pool's guest.
 pub trait Guest: Any + Send + Sync {
@@ -32,14 +33,6 @@ pub trait Guest: Any + Send + Sync {
     /// about to steal may block on them. It must not unwind.
     fn run_spawned(&self, seat: usize);
 }
-
-/// The number of the last errand that must start before some work is stolen. Later errands do not hold
-/// that work up, however many there are.
-///
-/// A queue has one gate, which only rises. Its owner raises it before it adds the work, and a thief reads
-/// it and steals, both under the queue's lock. So no thief takes new work on the word of an old gate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Gate(pub u64);
 
 /// What a thread is doing when it asks for an errand.
 #[derive(Clone, Copy, Debug)]

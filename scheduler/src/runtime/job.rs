@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use super::call::CallRef;
-use super::guest::Gate;
+use super::gate::Gate;
 
 /// The most tasks in a batch. All must fit an empty deque.
 pub(super) const BATCH: usize = 32;

@@ -8,7 +8,7 @@
 //! | modules | job |
 //! |---|---|
 //! | `spin_lock`, `parker`, `latch`, `atomic_range`, `process` | small protocols |
-//! | `call`, `job`, `part` | calls and their ancestry; the kinds of work |
+//! | `call`, `gate`, `job`, `part` | calls and their ancestry; what a thief must wait for; the kinds of work |
 //! | `queue`, `queues` | one thread's work; all queues of a pool |
 //! | `task_queue`, `runners` | detached tasks that wait for a thread; threads for them alone |
 //! | `idle`, `waiters`, `guest`, `registry` | who is parked, and whom new work must wake |
@@ -16,7 +16,7 @@
 //! | `background`, `pacing`, `thief`, `execute` | giving way; finding work; running it |
 //! | `wait`, `worker` | doing all that until something happens |
 //! | `fork`, `split`, `group`, `dag`, `detached` | the calls that the rest of the crate is built on |
-//! | `seated` | the calls of the `rayon-core` stand-in, which a first reading can leave out with `guest` |
+//! | `seated` | the calls of the `rayon-core` stand-in, which a first reading can leave out with `guest` and `gate` |
 //!
 //! # Invariants
 //!
@@ -53,6 +53,7 @@ mod detached;
 mod execute;
 #[allow(unsafe_code, reason = "a job points into its caller's stack")]
 mod fork;
+mod gate;
 #[allow(unsafe_code, reason = "a task points into its caller's stack")]
 mod group;
 mod guest;
@@ -92,8 +93,9 @@ pub(crate) use context::Context;
 pub(crate) use dag::Dag;
 pub(crate) use detached::{Priority, TaskRoot};
 pub(crate) use fork::LoopRoot;
+pub use gate::Gate;
 pub(crate) use group::{GroupKind, TaskGroup};
-pub use guest::{Awaited, Doing, Gate, Guest};
+pub use guest::{Awaited, Doing, Guest};
 pub(crate) use job::Task;
 pub use registry::Registry;
 pub(crate) use registry::Settings;

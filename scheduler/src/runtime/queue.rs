@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crossbeam_utils::CachePadded;
 
 use super::call::{Ancestry, CallRef, Signature, Wanted};
-use super::guest::Gate;
+use super::gate::Gates;
 use super::job::{Batch, Injector, Job};
 use super::parker::Parker;
 use super::part::{Part, PartList, Shares};
@@ -88,8 +88,7 @@ pub(super) struct Contents {
     stealer: Option<Stealer<Job>>,
     /// Only on a queue that a group owns, whose call is then the root.
     pub(super) injector: Injector,
-    /// Of the guest's work here. One that earlier work has left behind can only delay a thief.
-    pub(super) gate: Gate,
+    pub(super) gates: Gates,
 }
 
 impl WorkQueue {
@@ -181,10 +180,6 @@ impl Locked<'_> {
         wanted.may_match(self.0.signature()) && wanted.within.is_none_or(descends_from)
     }
 
-    pub(super) fn raise_gate(&mut self, gate: Gate) {
-        self.1.gate = self.1.gate.max(gate);
-    }
-
     /// About how many thieves could find work here. Zero only if there is none.
     pub(super) fn count(&mut self) -> usize {
         self.count_beside_deque() + self.1.stealer.as_ref().map_or(0, Stealer::len)
@@ -203,14 +198,16 @@ impl Locked<'_> {
 
     /// Takes the oldest job. A choosy thief needs what it has checked to hold until then. Any other
     /// unlocks first, since a steal now and then frees garbage of crossbeam's, which can be any crate's.
-    pub(super) fn steal_job(self, is_choosy: bool) -> Option<Job> {
+    pub(super) fn steal_job(mut self, is_choosy: bool) -> Option<Job> {
         // A thief that loses a race backs off, as it does at a lock that is taken.
         let steal = |stealer: &Stealer<Job>| match stealer.steal() {
             Steal::Success(job) => Some(job),
             Steal::Empty | Steal::Retry => None,
         };
         if is_choosy {
-            return steal(self.1.stealer.as_ref()?);
+            let job = steal(self.1.stealer.as_ref()?)?;
+            self.1.gates.note_stolen_job();
+            return Some(job);
         }
         let stealer = self.1.stealer.clone();
         drop(self);
@@ -226,7 +223,7 @@ impl Locked<'_> {
     }
 
     pub(super) fn take_tasks(&mut self) -> Option<Batch> {
-        let (group, gate) = (self.1.root?, self.1.gate);
+        let (group, gate) = (self.1.root?, self.1.gates.injector);
         // SAFETY: only a group adds tasks, to a queue that has its call as the root.
         let batch = unsafe { self.1.injector.take(group) }?;
         Some(batch.behind(gate))

@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use super::call::{CallRef, Signature, Wanted};
 use super::context::Context;
+use super::gate::Gate;
 use super::group::{GroupKind, TaskGroup};
-use super::guest::{Awaited, Gate, Guest};
+use super::guest::{Awaited, Guest};
 use super::job::{Job, Task};
 use super::queue::Work;
 use super::registry::Registry;
@@ -148,7 +149,7 @@ impl Registry {
             let queue = self.queues.get(index);
             queue.offer_for(SEATED_WORK)?;
             let mut locked = Some(queue.lock()).filter(|it| it.admits(SEATED_WORK))?;
-            if context.is_held_back_by(locked.1.gate) {
+            if context.is_held_back_by(locked.1.gates.injector) {
                 return None;
             }
             locked.take_tasks().map(Work::Tasks)
@@ -208,28 +209,21 @@ impl Context<'_> {
         (self.chain().filter(in_pool)).any(|it| !it.guard.deque().is_empty())
     }
 
-    /// Whether the job of a fork here would be behind `gate`.
-    pub(crate) fn is_behind(&self, gate: Gate) -> bool {
-        !self.is_full() && self.guard.queue.lock().1.gate >= gate
-    }
-
-    /// Runs `body` on a further queue, so that `gate` does not hold up the jobs that are on offer already.
-    pub(crate) fn behind<R>(&self, gate: Gate, body: impl FnOnce() -> R) -> R {
-        Self::enter(self.registry, |context| {
-            context.guard.queue.lock().raise_gate(gate);
-            body()
-        })
-    }
-
     #[inline]
     pub(crate) fn fork_as_guest<A, B: Send>(
         &self,
+        gate: Option<Gate>,
         a: impl FnOnce() -> A,
         b: impl FnOnce() -> B + Send,
     ) -> (A, B) {
-        self.fork_with(a, b, |context, call| {
-            context.wait_until(&|| call.latch.is_open(), call, true);
-        })
+        self.fork_with(
+            a,
+            b,
+            |context| context.set_next_gate(gate),
+            |context, call| {
+                context.wait_until(&|| call.latch.is_open(), call, true);
+            },
+        )
     }
 
     pub(crate) fn run_group_as_guest<R>(&self, body: impl FnOnce(&TaskGroup<'_>) -> R) -> R {

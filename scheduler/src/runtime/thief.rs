@@ -213,15 +213,18 @@ impl<'a> Thief<'a> {
             return None;
         }
         let mut locked = queue.try_lock().filter(|it| it.admits(self.wanted))?;
-        // The lock keeps the guest's work from arriving, with a higher gate, before the steal.
+        // The lock keeps the guest's work from getting a gate between the check and the steal.
+        let takes_job = locked.job_comes_first();
         let defers = self.errands_first && registry.guest.get().is_some();
         if defers
             && queue.signature().has(Signature::SEATED)
-            && self.context.is_held_back_by(locked.1.gate)
+            && self
+                .context
+                .is_held_back_by(locked.1.gates.of_next(takes_job))
         {
             return None;
         }
-        let work = if locked.job_comes_first() {
+        let work = if takes_job {
             Work::Job(locked.steal_job(defers || self.wanted.is_choosy())?)
         } else if let Some(work) = locked.steal_other() {
             drop(locked);

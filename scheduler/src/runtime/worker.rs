@@ -48,11 +48,11 @@ impl Worker<'_> {
         let is_needed = |doing| registry.is_closing() || context.has_errand(doing);
         let is_called_away = || registry.tasks.len() > 0 || is_needed(Doing::Idle);
         if context.has_errand(Doing::Idle) {
-            self.busy_with(|| _ = context.run_errand(Doing::Idle));
+            self.busy_with(|| context.run_errand(Doing::Idle));
         } else if let Some(task) = registry.tasks.try_pop() {
-            self.busy_with(|| _ = task.run());
+            let has_run = self.busy_with(|| task.run());
             if registry.tasks.len() > 0
-                && self.get_ready_to_steal()
+                && self.get_ready_to_steal(has_run)
                 && let Some(work) = self.thief.look_once()
             {
                 self.run(work);
@@ -73,12 +73,13 @@ impl Worker<'_> {
     }
 
     /// Lets a guest run this seat's own tasks, and tells whether to go on to a steal. Those pass older
-    /// tasks, so they run only if there is work to steal.
-    fn get_ready_to_steal(&mut self) -> bool {
+    /// tasks, so they run only if work may be on offer. They also leave their entries in the queue, and
+    /// such an entry, whose task we have not run, must not earn them another turn.
+    fn get_ready_to_steal(&mut self, has_run: bool) -> bool {
         let Some((guest, seat)) = self.context.guest() else {
             return true;
         };
-        let is_offered = self.context.registry.offers(self.context.wants(None));
+        let is_offered = has_run && self.context.registry.offers(self.context.wants(None));
         if is_offered {
             self.busy_with(|| guest.run_spawned(seat));
         }
@@ -91,10 +92,11 @@ impl Worker<'_> {
         self.thief.pacing.is_engaged = is_foreground;
     }
 
-    fn busy_with(&mut self, body: impl FnOnce()) {
+    fn busy_with<R>(&mut self, body: impl FnOnce() -> R) -> R {
         self.stop_searching(true);
-        body();
+        let result = body();
         (self.context.registry.idle).start_searching(self.context.guard.index);
+        result
     }
 
     fn run(&mut self, work: Work) {

@@ -294,3 +294,52 @@ fn a_tasks_child_starts_after_older_tasks_if_there_is_no_other_work() {
         assert!(order.iter().eq(["older", "child"]));
     });
 }
+
+/// The other thread is kept busy until both are on offer.
+#[test]
+fn a_waiting_task_does_not_let_a_thief_take_a_newer_job_first() {
+    let newer_jobs: [fn(usize, &(dyn Fn() + Sync)); 2] =
+        [join_tree, |n, task| scope(|it| fill_scope(it, n, task))];
+    watchdog(|| {
+        let own = pool(2);
+        for offer in newer_jobs.into_iter().cycle().take(100) {
+            let [is_busy, offered, older_has_run] = [(); 3].map(|()| Event::default());
+            let newer = || {
+                spawn(|| ());
+                offer(2, &|| _ = (offered.set(), older_has_run.wait()));
+            };
+            own.join(
+                || (is_busy.wait(), join(newer, || older_has_run.set())),
+                || (is_busy.set(), offered.wait()),
+            );
+        }
+    });
+}
+
+/// The scope's tasks are work on offer, so the chain passes older tasks. Each 50th link spawns one.
+#[test]
+fn a_long_chain_passes_another_task_only_a_few_times() {
+    fn chain(links: Arc<Counter>, report: mpsc::Sender<usize>) {
+        links.add(1);
+        let so_far = links.get();
+        if so_far.is_multiple_of(50) {
+            let (links, report) = (links.clone(), report.clone());
+            drop(scheduler::spawn(move || {
+                _ = report.send(links.get() - so_far)
+            }));
+        }
+        if so_far < 500 {
+            spawn(move || chain(links, report));
+        }
+    }
+    watchdog(|| {
+        let (report, passed) = mpsc::channel();
+        let start = move || chain(Arc::default(), report);
+        beside_a_parent(start, |_, scope| fill_scope(scope, 10_000, &|| ()));
+        let passed = Vec::from_iter(passed);
+        assert!(
+            passed.len() == 10 && passed.iter().all(|&it| it <= 34),
+            "{passed:?}"
+        );
+    });
+}
