@@ -255,9 +255,9 @@ impl Context<'_> {
     pub(super) fn set_next_gate(&self, gate: Option<Gate>) {
         #[cold]
         fn set(guard: &QueueGuard<'_>, gate: Gate) {
-            // With a guest, all thieves steal under the lock, so the length holds while we have it.
+            // All thieves that have seen the guest steal under the lock, so the length holds meanwhile.
             let mut locked = guard.queue.lock();
-            locked.1.gates.set_next_job(guard.deque().len(), gate);
+            locked.1.gates.set_next(guard.deque().len(), gate);
         }
         if let Some(gate) = gate {
             set(&self.guard, gate);

@@ -183,7 +183,7 @@ impl Run<'_> {
             let task = NonNull::from(node).cast();
             if node.is_pinned {
                 // SAFETY: the node is ready only once, and outlives the list.
-                unsafe { self.ready_pinned.lock().push(task) };
+                unsafe { self.ready_pinned.lock().push(task, None) };
                 self.pinned_so_far.fetch_add(1, Relaxed);
                 self.caller.notify();
             } else {

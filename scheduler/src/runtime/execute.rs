@@ -9,7 +9,6 @@ use std::ops::Range;
 use super::atomic_range::{AtomicRange, Claims};
 use super::call::CallRef;
 use super::context::{Context, Top};
-use super::gate::Gate;
 use super::job::Batch;
 use super::part::{Part, RunningPart};
 use super::queue::Work;
@@ -113,15 +112,9 @@ impl Context<'_> {
     /// Runs a batch of tasks, which it offers on the deque. Returns the count to report.
     pub(super) fn run_batch(&self, mut batch: Batch) -> usize {
         debug_assert!(self.guard.deque().is_empty());
-        // The group's own thread takes a batch whatever its gate, which must still hold for thieves.
-        let gate = Some(batch.gate).filter(|&it| it != Gate::default());
         let (group, first) = (batch.group, batch.next().expect("no batch is empty"));
         1 + self.run_tasks(group, || {
-            let push = |job| {
-                self.set_next_gate(gate);
-                self.push(job);
-            };
-            let pushed = batch.map(push).count();
+            let pushed = batch.map(|job| self.push(job)).count();
             if pushed > 0 {
                 self.top.update(|top| Top { pushed, ..top });
                 self.publish();

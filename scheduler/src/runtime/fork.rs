@@ -79,7 +79,8 @@ impl Context<'_> {
         )
     }
 
-    /// As [`Self::fork`]. `wait` must not return before the call is done.
+    /// As [`Self::fork`]. `before_push` gets the context whose deque takes `b`, and must leave that deque
+    /// as it is. `wait` must not return before the call is done.
     #[inline]
     pub(super) fn fork_with<A, B: Send, F: FnOnce() -> B + Send>(
         &self,

@@ -90,7 +90,7 @@ impl Context<'_> {
         let latch = &group.call.latch;
         latch.count_down_as_waiter(reserved);
         let overflow = group.overflow_queue();
-        while let Some(batch) = overflow.and_then(|queue| queue.lock().take_tasks()) {
+        while let Some(batch) = overflow.and_then(|queue| queue.lock().take_newest_tasks()) {
             latch.count_down_as_waiter(if self.guard.deque().is_empty() {
                 self.run_batch(batch)
             } else {
@@ -160,11 +160,8 @@ impl TaskGroup<'_> {
         let index = (self.overflow_index()).unwrap_or_else(|| self.take_overflow_queue());
         let queues = &self.registry.queues;
         let queue = queues.get(index);
-        let mut locked = queue.lock();
-        locked.1.gates.injector = locked.1.gates.injector.max(gate.unwrap_or_default());
         // SAFETY: guaranteed by the caller.
-        unsafe { locked.1.injector.push(task) };
-        drop(locked);
+        unsafe { queue.lock().1.injector.push(task, gate) };
         let is_marked = || queue.offer().is_some() && queues.is_listed(index);
         (self.registry).publish(index, is_marked, Some(&self.call), &Cell::new(0));
     }

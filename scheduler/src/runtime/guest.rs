@@ -8,8 +8,8 @@
 //! A guest may also have *errands* for a certain seat, such as its part of a broadcast. Workers and
 //! waiters ask for those wherever they look for work. Without a guest, that costs one load.
 //!
-//! The guest's work may block on an errand that came before it, so that must start first. The guest
-//! numbers such errands, and offers the later work behind a [`Gate`].
+//! The guest's work may block on a detached task that came before it, so that must start first. The guest
+//! numbers such tasks, and offers the later work behind a [`Gate`].
 
 use std::any::Any;
 use std::fmt;

@@ -4,6 +4,7 @@
 //! each runs at most once.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::ptr::NonNull;
 
 use super::call::CallRef;
@@ -49,7 +50,7 @@ impl Job {
 }
 
 /// The first field of a scope's boxed closure, or of a graph's node. The links let any number of
-/// them wait in an [`Injector`], which so needs no memory of its own.
+/// them wait in an [`Injector`], which so needs memory only for those with a gate.
 pub(crate) struct Task {
     /// Gets the task's address.
     run: unsafe fn(*mut ()),
@@ -81,6 +82,9 @@ pub(super) struct Injector {
     len: usize,
     /// A thief takes only one task.
     pub(super) gives_singly: bool,
+    /// A guest's tasks, from the first that has a gate on. They are newer than those on the stack. A thief
+    /// takes them one by one and oldest first, since the newest gate may never be open.
+    gated: VecDeque<(Gate, NonNull<Task>)>,
 }
 
 // SAFETY: `Injector::push` demands it.
@@ -88,13 +92,24 @@ unsafe impl Send for Injector {}
 
 impl Injector {
     pub(super) fn len(&self) -> usize {
-        self.len
+        self.len + self.gated.len()
+    }
+
+    /// That of what [`Self::take`] would give.
+    pub(super) fn next_gate(&self) -> Gate {
+        let next = self.gated.front().filter(|_| self.top.is_none());
+        next.map_or_else(Gate::default, |it| it.0)
     }
 
     /// # Safety
     ///
     /// The task must be fit for [`Job::of_task`], and be in no other job or list.
-    pub(super) unsafe fn push(&mut self, task: NonNull<Task>) {
+    pub(super) unsafe fn push(&mut self, task: NonNull<Task>, gate: Option<Gate>) {
+        if gate.is_some() || !self.gated.is_empty() {
+            // SAFETY: a task lives until it has run.
+            unsafe { task.as_ref() }.next_in_batch.set(None);
+            return self.gated.push_back((gate.unwrap_or_default(), task));
+        }
         let top = self.top.replace(task);
         let (next_in_batch, next_batch) = match top {
             // SAFETY: a task lives until it has run.
@@ -114,7 +129,10 @@ impl Injector {
     ///
     /// `group` must be the call that counts these tasks.
     pub(super) unsafe fn take(&mut self, group: CallRef) -> Option<Batch> {
-        let first = self.top?;
+        let Some(first) = self.top else {
+            let oldest = self.gated.pop_front()?;
+            return Some(self.batch_of_one(group, oldest.1));
+        };
         // SAFETY: a task lives until it has run.
         let task = unsafe { first.as_ref() };
         if self.gives_singly {
@@ -126,24 +144,36 @@ impl Injector {
         }
         Some(Batch {
             group,
-            gate: Gate::default(),
             next: Some(first),
         })
+    }
+
+    /// For the group's own thread, which heeds no gate.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::take`].
+    pub(super) unsafe fn take_newest(&mut self, group: CallRef) -> Option<Batch> {
+        match self.gated.pop_back() {
+            Some((_, newest)) => Some(self.batch_of_one(group, newest)),
+            // SAFETY: guaranteed by the caller.
+            None => unsafe { self.take(group) },
+        }
+    }
+
+    fn batch_of_one(&mut self, group: CallRef, task: NonNull<Task>) -> Batch {
+        if self.gated.is_empty() {
+            self.gated.shrink_to(BATCH);
+        }
+        let next = Some(task);
+        Batch { group, next }
     }
 }
 
 /// Up to [`BATCH`] tasks, the newest first.
 pub(super) struct Batch {
     pub(super) group: CallRef,
-    /// That of the queue which it comes from.
-    pub(super) gate: Gate,
     next: Option<NonNull<Task>>,
-}
-
-impl Batch {
-    pub(super) fn behind(self, gate: Gate) -> Self {
-        Self { gate, ..self }
-    }
 }
 
 impl Iterator for Batch {

@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crossbeam_utils::CachePadded;
 
 use super::call::{Ancestry, CallRef, Signature, Wanted};
-use super::gate::Gates;
+use super::gate::{Gate, JobGates};
 use super::job::{Batch, Injector, Job};
 use super::parker::Parker;
 use super::part::{Part, PartList, Shares};
@@ -88,7 +88,7 @@ pub(super) struct Contents {
     stealer: Option<Stealer<Job>>,
     /// Only on a queue that a group owns, whose call is then the root.
     pub(super) injector: Injector,
-    pub(super) gates: Gates,
+    pub(super) gates: JobGates,
 }
 
 impl WorkQueue {
@@ -180,6 +180,14 @@ impl Locked<'_> {
         wanted.may_match(self.0.signature()) && wanted.within.is_none_or(descends_from)
     }
 
+    /// That of the oldest job if a thief `takes_job`, and else that of the injector's next tasks.
+    pub(super) fn next_gate(&self, takes_job: bool) -> Gate {
+        match takes_job {
+            true => self.1.gates.oldest(),
+            false => self.1.injector.next_gate(),
+        }
+    }
+
     /// About how many thieves could find work here. Zero only if there is none.
     pub(super) fn count(&mut self) -> usize {
         self.count_beside_deque() + self.1.stealer.as_ref().map_or(0, Stealer::len)
@@ -206,7 +214,7 @@ impl Locked<'_> {
         };
         if is_choosy {
             let job = steal(self.1.stealer.as_ref()?)?;
-            self.1.gates.note_stolen_job();
+            self.1.gates.note_steal();
             return Some(job);
         }
         let stealer = self.1.stealer.clone();
@@ -223,10 +231,15 @@ impl Locked<'_> {
     }
 
     pub(super) fn take_tasks(&mut self) -> Option<Batch> {
-        let (group, gate) = (self.1.root?, self.1.gates.injector);
+        let group = self.1.root?;
         // SAFETY: only a group adds tasks, to a queue that has its call as the root.
-        let batch = unsafe { self.1.injector.take(group) }?;
-        Some(batch.behind(gate))
+        unsafe { self.1.injector.take(group) }
+    }
+
+    pub(super) fn take_newest_tasks(&mut self) -> Option<Batch> {
+        let group = self.1.root?;
+        // SAFETY: as in `take_tasks`.
+        unsafe { self.1.injector.take_newest(group) }
     }
 
     /// Says that the queue is empty. Anybody but the owner must look again after a fence.

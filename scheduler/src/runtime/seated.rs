@@ -12,7 +12,7 @@ use super::context::Context;
 use super::gate::Gate;
 use super::group::{GroupKind, TaskGroup};
 use super::guest::{Awaited, Guest};
-use super::job::{Job, Task};
+use super::job::{BATCH, Job, Task};
 use super::queue::Work;
 use super::registry::Registry;
 use super::thief::Thief;
@@ -149,7 +149,7 @@ impl Registry {
             let queue = self.queues.get(index);
             queue.offer_for(SEATED_WORK)?;
             let mut locked = Some(queue.lock()).filter(|it| it.admits(SEATED_WORK))?;
-            if context.is_held_back_by(locked.1.gates.injector) {
+            if context.is_held_back_by(locked.1.injector.next_gate()) {
                 return None;
             }
             locked.take_tasks().map(Work::Tasks)
@@ -255,11 +255,11 @@ impl Context<'_> {
 }
 
 impl TaskGroup<'_> {
-    /// Takes a batch of tasks out of the injector. The group goes on counting them.
+    /// Takes some batches of tasks out of the injector. The group goes on counting them.
     fn take_letters(&self) -> impl Iterator<Item = Letter> {
-        let batch = (self.overflow_queue()).and_then(|queue| queue.lock().take_tasks());
+        let batches = (0..BATCH).map_while(|_| self.overflow_queue()?.lock().take_tasks());
         let registry = NonNull::from(self.registry);
-        (batch.into_iter().flatten()).map(move |job| Letter { job, registry })
+        batches.flatten().map(move |job| Letter { job, registry })
     }
 }
 

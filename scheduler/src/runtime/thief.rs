@@ -218,9 +218,7 @@ impl<'a> Thief<'a> {
         let defers = self.errands_first && registry.guest.get().is_some();
         if defers
             && queue.signature().has(Signature::SEATED)
-            && self
-                .context
-                .is_held_back_by(locked.1.gates.of_next(takes_job))
+            && self.context.is_held_back_by(locked.next_gate(takes_job))
         {
             return None;
         }

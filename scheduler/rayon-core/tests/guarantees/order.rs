@@ -12,14 +12,16 @@ use rayon_core::{
 use crate::support::{Counter, Event, alone, wait_until, watchdog};
 use crate::{in_global_pools, join_tree, pool};
 
+type Work<'a> = &'a (dyn Fn() + Sync);
+
 /// Spawns two tasks, and then has `fill` take up every thread with work that blocks on the second.
-fn block_on_an_earlier_task(fill: impl FnOnce(usize, &(dyn Fn() + Sync))) {
+fn block_on_an_earlier_task(fill: impl FnOnce(usize, Work<'_>)) {
     spawn(thread::yield_now);
     let wait = spawn_awaited();
     fill(2 * current_num_threads(), &wait);
 }
 
-fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: &'a (dyn Fn() + Sync)) {
+fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: Work<'a>) {
     (0..tasks).for_each(|_| scope.spawn(|_| task()));
 }
 
@@ -184,32 +186,52 @@ fn an_endless_series_of_tasks_does_not_starve_a_scope() {
     });
 }
 
-/// The other thread is kept busy until there are tasks. From then on, one of this thread's is always due.
-fn produce_beside_an_earlier_job(offer_and_run: fn(&(dyn Fn() + Sync))) {
-    watchdog(|| {
-        let (has_spawned, has_run) = (Event::default(), Event::default());
-        let [started, marked] = [(); 2].map(|()| Arc::<Counter>::default());
-        let produce = || {
-            for number in (0..).take_while(|_| !has_run.is_set()) {
-                let (own_started, own_marked) = (started.clone(), marked.clone());
-                spawn(move || {
-                    own_started.add(1);
-                    wait_until(|| own_marked.get() > number + 1);
-                });
-                offer_and_run(&|| _ = marked.add(1));
-                has_spawned.set();
-                wait_until(|| started.get() >= number || has_run.is_set());
-            }
-            marked.add(1);
-        };
-        pool(2).join(|| join(produce, || has_run.set()), || has_spawned.wait());
-    });
+/// Spawns tasks in such a step with the other thread that one of them is always due.
+fn produce_until(has_run: &Event, has_spawned: &Event, offer_and_run: impl Fn(Work<'_>)) {
+    let [started, marked] = [(); 2].map(|()| Arc::<Counter>::default());
+    for number in (0..).take_while(|_| !has_run.is_set()) {
+        let (own_started, own_marked) = (started.clone(), marked.clone());
+        spawn(move || {
+            own_started.add(1);
+            wait_until(|| own_marked.get() > number + 1);
+        });
+        offer_and_run(&|| _ = marked.add(1));
+        has_spawned.set();
+        wait_until(|| started.get() >= number || has_run.is_set());
+    }
+    marked.add(1);
 }
 
 #[test]
 fn a_threads_later_tasks_do_not_hold_up_its_earlier_job() {
-    produce_beside_an_earlier_job(|work| _ = join(work, || ()));
-    produce_beside_an_earlier_job(|work| scope(|it| it.spawn(|_| work())));
+    let offers: [fn(Work<'_>); 2] = [
+        |work| _ = join(work, || ()),
+        |work| scope(|it| it.spawn(|_| work())),
+    ];
+    watchdog(|| {
+        for offer in offers {
+            let (has_spawned, has_run) = (Event::default(), Event::default());
+            let produce = || produce_until(&has_run, &has_spawned, offer);
+            pool(2).join(|| join(produce, || has_run.set()), || has_spawned.wait());
+        }
+    });
+}
+
+/// Inside a `join`, a scope's tasks go on no deque.
+#[test]
+fn a_scopes_later_tasks_do_not_hold_up_its_earlier_ones() {
+    watchdog(|| {
+        let (has_spawned, has_run) = (Event::default(), Event::default());
+        let produce = || {
+            scope(|scope| {
+                let add = || scope.spawn(|_| has_run.set());
+                produce_until(&has_run, &has_spawned, |mark| {
+                    _ = join(|| (add(), mark()), || ())
+                });
+            });
+        };
+        pool(2).join(produce, || has_spawned.wait());
+    });
 }
 
 /// Each task spawns the next, and the first is still running when the call comes.
@@ -242,15 +264,28 @@ fn a_call_may_wait_for_the_last_of_a_chain_of_tasks() {
 #[test]
 fn a_waiting_task_does_not_change_the_order_of_a_scopes_tasks() {
     watchdog(|| {
-        let newest_has_run = Event::default();
-        let fill = || {
-            scope(|scope| {
-                scope.spawn(|_| newest_has_run.wait());
-                spawn(|| ());
-                scope.spawn(|_| newest_has_run.set());
-            });
-        };
-        pool(1).join(fill, || ());
+        for is_in_a_join in [false, true] {
+            let ran = Mutex::new(Vec::new());
+            let note = |number| ran.lock().unwrap().push(number);
+            let fill = || {
+                scope(|scope| {
+                    let add_all = || {
+                        scope.spawn(|_| note(0));
+                        spawn(|| ());
+                        scope.spawn(|_| note(1));
+                        // This runs the waiting task, so the next one has none to wait for.
+                        rayon_core::broadcast(|_| ());
+                        scope.spawn(|_| note(2));
+                    };
+                    match is_in_a_join {
+                        true => join(add_all, || ()).0,
+                        false => add_all(),
+                    }
+                });
+            };
+            pool(1).join(fill, || ());
+            assert_eq!(ran.into_inner().unwrap(), [2, 1, 0]);
+        }
     });
 }
 
@@ -298,7 +333,7 @@ fn a_tasks_child_starts_after_older_tasks_if_there_is_no_other_work() {
 /// The other thread is kept busy until both are on offer.
 #[test]
 fn a_waiting_task_does_not_let_a_thief_take_a_newer_job_first() {
-    let newer_jobs: [fn(usize, &(dyn Fn() + Sync)); 2] =
+    let newer_jobs: [fn(usize, Work<'_>); 2] =
         [join_tree, |n, task| scope(|it| fill_scope(it, n, task))];
     watchdog(|| {
         let own = pool(2);
