@@ -75,7 +75,7 @@ impl Task {
 }
 
 /// The tasks of one group that are on no deque: a stack of batches, all full but the top one. A
-/// thief takes a whole batch, in constant time.
+/// thief takes a whole batch, in constant time. Only a guest's tasks may wait beside the stack.
 #[derive(Default)]
 pub(super) struct Injector {
     top: Option<NonNull<Task>>,
@@ -93,6 +93,11 @@ unsafe impl Send for Injector {}
 impl Injector {
     pub(super) fn len(&self) -> usize {
         self.len + self.gated.len()
+    }
+
+    /// That of what [`Self::take_newest`] would give.
+    pub(super) fn newest_gate(&self) -> Gate {
+        self.gated.back().map_or_else(Gate::default, |it| it.0)
     }
 
     /// That of what [`Self::take`] would give.
@@ -148,7 +153,7 @@ impl Injector {
         })
     }
 
-    /// For the group's own thread, which heeds no gate.
+    /// For a thread that takes its own tasks back, as it would pop them from its deque.
     ///
     /// # Safety
     ///

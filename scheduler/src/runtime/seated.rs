@@ -12,7 +12,7 @@ use super::context::Context;
 use super::gate::Gate;
 use super::group::{GroupKind, TaskGroup};
 use super::guest::{Awaited, Guest};
-use super::job::{BATCH, Job, Task};
+use super::job::{Job, Task};
 use super::queue::Work;
 use super::registry::Registry;
 use super::thief::Thief;
@@ -149,10 +149,10 @@ impl Registry {
             let queue = self.queues.get(index);
             queue.offer_for(SEATED_WORK)?;
             let mut locked = Some(queue.lock()).filter(|it| it.admits(SEATED_WORK))?;
-            if context.is_held_back_by(locked.1.injector.next_gate()) {
+            if context.is_held_back_by(locked.1.injector.newest_gate()) {
                 return None;
             }
-            locked.take_tasks().map(Work::Tasks)
+            locked.take_newest_tasks().map(Work::Tasks)
         })
     }
 
@@ -255,9 +255,12 @@ impl Context<'_> {
 }
 
 impl TaskGroup<'_> {
-    /// Takes some batches of tasks out of the injector. The group goes on counting them.
+    /// Takes the tasks that are in the injector now. The group goes on counting them.
     fn take_letters(&self) -> impl Iterator<Item = Letter> {
-        let batches = (0..BATCH).map_while(|_| self.overflow_queue()?.lock().take_tasks());
+        let waiting = self
+            .overflow_queue()
+            .map_or(0, |it| it.lock().1.injector.len());
+        let batches = (0..waiting).map_while(|_| self.overflow_queue()?.lock().take_tasks());
         let registry = NonNull::from(self.registry);
         batches.flatten().map(move |job| Letter { job, registry })
     }

@@ -378,3 +378,46 @@ fn a_long_chain_passes_another_task_only_a_few_times() {
         );
     });
 }
+
+#[test]
+fn a_yield_takes_the_newest_of_the_tasks_that_are_on_no_deque() {
+    watchdog(|| {
+        let newest_has_run = Event::default();
+        pool(1).scope(|scope| {
+            let add_and_yield = || {
+                spawn(|| ());
+                scope.spawn(|_| newest_has_run.wait());
+                scope.spawn(|_| newest_has_run.set());
+                while !newest_has_run.is_set() {
+                    yield_now();
+                }
+            };
+            join(add_and_yield, || ());
+        });
+    });
+}
+
+/// The only thread waits in another pool, for the last of the tasks.
+#[test]
+fn all_of_a_callers_tasks_become_overdue_together() {
+    const TASKS: usize = 10_000;
+    watchdog(|| {
+        let (own, other, runs) = (pool(1), pool(1), Counter::default());
+        let (is_busy, offered) = (Event::default(), Event::default());
+        let count = || _ = runs.add(1);
+        let wait_elsewhere = || {
+            is_busy.set();
+            offered.wait();
+            other.install(|| wait_until(|| runs.get() == TASKS));
+        };
+        thread::scope(|callers| {
+            callers.spawn(|| own.install(wait_elsewhere));
+            is_busy.wait();
+            own.in_place_scope(|scope| {
+                own.spawn(|| ());
+                fill_scope(scope, TASKS, &count);
+                offered.set();
+            });
+        });
+    });
+}
