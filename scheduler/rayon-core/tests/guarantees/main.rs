@@ -7,11 +7,17 @@ mod mixed;
 mod order;
 mod pools;
 mod seats;
+mod starvation;
 #[expect(dead_code, reason = "it serves the scheduler's tests too")]
 #[path = "../../../tests/promises/support.rs"]
 mod support;
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use std::sync::Arc;
+
+use rayon_core::{Scope, ThreadPool, ThreadPoolBuilder, spawn};
+use support::Event;
+
+type Work<'a> = &'a (dyn Fn() + Sync);
 
 /// Runs `body` in a process of its own, for each of some sizes of the global pool.
 fn in_global_pools(body: impl Fn(usize)) {
@@ -29,10 +35,28 @@ fn pool(threads: usize) -> ThreadPool {
 }
 
 /// Calls `leaf` that many times, from a tree of joins.
-fn join_tree(leaves: usize, leaf: &(dyn Fn() + Sync)) {
+fn join_tree(leaves: usize, leaf: Work<'_>) {
     if leaves == 1 {
         return leaf();
     }
     let half = leaves / 2;
     rayon_core::join(|| join_tree(half, leaf), || join_tree(leaves - half, leaf));
+}
+
+fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: Work<'a>) {
+    (0..tasks).for_each(|_| scope.spawn(|_| task()));
+}
+
+/// Runs `meanwhile` while the only thread is in a task, which then spawns `child`.
+fn beside_a_parent<'a>(
+    child: impl FnOnce() + Send + 'static,
+    meanwhile: impl FnOnce(&ThreadPool, &Scope<'a>),
+) {
+    let (own, is_done) = (pool(1), Arc::<Event>::default());
+    let parents = is_done.clone();
+    own.spawn(move || _ = (parents.wait(), spawn(child)));
+    own.in_place_scope(|scope| {
+        meanwhile(&own, scope);
+        is_done.set();
+    });
 }
