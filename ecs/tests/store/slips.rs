@@ -32,7 +32,11 @@ fn each_slip_is_named_once() {
     if std::env::var_os("ECS_TEST_SLIPS").is_some() {
         return slip();
     }
-    let output = Command::new(std::env::current_exe().unwrap())
+    // `TEST_RUNNER` names an emulator, if one is needed.
+    let this = std::env::current_exe().unwrap().into();
+    let mut words = std::env::var_os("TEST_RUNNER").into_iter().chain([this]);
+    let output = Command::new(words.next().unwrap())
+        .args(words)
         .args(["--exact", "slips::each_slip_is_named_once"])
         .env("ECS_TEST_SLIPS", "1")
         .output()
