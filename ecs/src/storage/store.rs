@@ -148,9 +148,8 @@ impl Store {
 
     #[inline]
     pub(crate) fn spawn(&mut self, values: impl Values) -> Entity {
-        let edge = values.edge(&mut self.tables, TableId::BARE);
-        // SAFETY: that is the edge of the values.
-        unsafe { self.spawn_along(edge, values, Records::allocate) }
+        // SAFETY: that makes a new entity at the location.
+        unsafe { self.spawn_with(values, Records::allocate) }
     }
 
     /// Spawns the entity of a reserved handle. The record that this frees goes to `reservations`.
@@ -164,10 +163,9 @@ impl Store {
         values: impl Values,
         reservations: &mut Reservations,
     ) {
-        let edge = values.edge(&mut self.tables, TableId::BARE);
-        // SAFETY: that is the edge of the values; the rest is the caller's promise.
+        // SAFETY: by the caller's promise, the reserved handle becomes a new entity at the location.
         unsafe {
-            self.spawn_along(edge, values, |records, location| {
+            self.spawn_with(values, |records, location| {
                 let spare = records.allocate_reserved(reserved.entity, location);
                 reservations.recycle(reserved.exchanged_for(spare));
                 reserved.entity
@@ -196,15 +194,14 @@ impl Store {
     }
 
     /// # Safety
-    /// `edge` must be that of `values` from [`TableId::BARE`], and `allocate` must return a new
-    /// entity at the location.
+    /// `allocate` must return a new entity at the location.
     #[inline(always)]
-    unsafe fn spawn_along(
+    unsafe fn spawn_with(
         &mut self,
-        edge: EdgeId,
         values: impl Values,
         allocate: impl FnOnce(&mut Records, Location) -> Entity,
     ) -> Entity {
+        let edge = values.edge(&mut self.tables, TableId::BARE);
         let (edge, table) = self.tables.for_spawn(edge);
         let row = table.len();
         let location = Location {
