@@ -134,9 +134,6 @@ impl Mail {
 impl Pool<'_> {
     /// Gives each seat the next item of `mail`.
     pub(crate) fn post(self, mail: impl Iterator<Item = Mail>) {
-        if self.seat().is_some() {
-            self.put_own_tasks_first();
-        }
         let mailboxes = &self.state.mail;
         let posting = lock(&mailboxes.posting);
         for (mailbox, item) in mailboxes.boxes.iter().zip(mail) {

@@ -17,8 +17,8 @@ use crate::spawned::Spawned;
 
 pub(crate) type PanicHandler = Box<dyn Fn(Box<dyn Any + Send>) + Send + Sync>;
 
-/// On rayon a thread runs all tasks that it has spawned before it steals. Here it stops after this many,
-/// so that an endless chain starves nothing.
+/// On rayon a thread runs all tasks that it has spawned, and theirs, before it turns to other work. Here it
+/// stops after this many, so that an endless chain starves nothing.
 const TASKS_IN_A_ROW: usize = 16;
 
 thread_local! {
@@ -54,11 +54,15 @@ impl Guest for State {
         if matches!(doing, Doing::Waiting(_)) {
             return mail.run_own(seat, doing) || mail.run_overdue(doing, |_| true);
         }
-        // A broadcast takes up every seat, and may block on the tasks that its poster spawned before it.
-        let has_run = mail.has_own(seat, doing) && spawned.run_due_of(seat);
-        mail.run_own(seat, doing)
-            || has_run
-            || mail.run_overdue(doing, |gate| !spawned.holds_back(gate))
+        if mail.has_own(seat, doing) {
+            // On rayon a thread empties its own queue before its part of a broadcast, whoever posted that.
+            spawned.run_all_of(Some(seat));
+            self.run_spawned(seat);
+            // A task that had to wait may have run the part meanwhile.
+            mail.run_own(seat, doing);
+            return true;
+        }
+        mail.run_overdue(doing, |gate| !spawned.holds_back(gate))
             || !matches!(doing, Doing::Idle) && spawned.run_one_due()
             // A waiter's last resort: on rayon it would have, and the program may depend on that to end.
             || matches!(doing, Doing::Parking) && spawned.run_any(seat)

@@ -189,13 +189,6 @@ impl Spawned {
         self.lists_from(own_seat).any(|seat| self.run_one_of(seat))
     }
 
-    /// Runs those of `seat` that are due now, and tells whether there were any.
-    pub(crate) fn run_due_of(&self, seat: usize) -> bool {
-        let due = self.list(Some(seat)).contents.due;
-        let tasks = iter::from_fn(|| self.list(Some(seat)).pop_due()).take(due);
-        tasks.fold(false, |has_run, task| task.run() | has_run)
-    }
-
     /// Runs the oldest task that is due, whoever spawned it, so that every gate opens in the end.
     pub(crate) fn run_one_due(&self) -> bool {
         let oldest = || {

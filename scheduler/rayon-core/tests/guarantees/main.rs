@@ -2,6 +2,7 @@
 //!
 //! `checks/` and `.ci/rayon` run such code itself.
 
+mod broadcasts;
 mod global;
 mod mixed;
 mod order;
@@ -15,7 +16,7 @@ mod support;
 use std::sync::Arc;
 
 use rayon_core::{Scope, ThreadPool, ThreadPoolBuilder, spawn};
-use support::Event;
+use support::{Counter, Event};
 
 type Work<'a> = &'a (dyn Fn() + Sync);
 
@@ -45,6 +46,22 @@ fn join_tree(leaves: usize, leaf: Work<'_>) {
 
 fn fill_scope<'a>(scope: &Scope<'a>, tasks: usize, task: Work<'a>) {
     (0..tasks).for_each(|_| scope.spawn(|_| task()));
+}
+
+/// Spawns a task, and returns a closure that blocks until it has run.
+fn spawn_awaited() -> impl Fn() + Clone + Send + Sync + 'static {
+    let produced = Arc::<Event>::default();
+    let own = produced.clone();
+    spawn(move || own.set());
+    move || produced.wait()
+}
+
+/// Spawns the first of `links` tasks. Each spawns the next, and the last adds one to `ends`.
+fn spawn_chain(links: usize, ends: Arc<Counter>) {
+    match links {
+        0 => _ = ends.add(1),
+        _ => spawn(move || spawn_chain(links - 1, ends)),
+    }
 }
 
 /// Runs `meanwhile` while the only thread is in a task, which then spawns `child`.

@@ -4,12 +4,12 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use rayon_core::{
-    Yield, current_num_threads, in_place_scope, join, scope, spawn, spawn_broadcast, yield_now,
-};
+use rayon_core::{Yield, current_num_threads, in_place_scope, join, scope, spawn, yield_now};
 
 use crate::support::{Counter, Event, alone, wait_until, watchdog};
-use crate::{Work, beside_a_parent, fill_scope, in_global_pools, join_tree, pool};
+use crate::{
+    Work, beside_a_parent, fill_scope, in_global_pools, join_tree, pool, spawn_awaited, spawn_chain,
+};
 
 /// Spawns two tasks, and then has `fill` take up every thread with work that blocks on the second.
 fn block_on_an_earlier_task(fill: impl FnOnce(usize, Work<'_>)) {
@@ -54,14 +54,6 @@ fn a_thief_takes_a_spawned_task_before_what_its_spawner_offers_later() {
     });
 }
 
-/// Spawns a task, and returns a closure that blocks until it has run.
-fn spawn_awaited() -> impl Fn() + Clone + Send + Sync + 'static {
-    let produced = Arc::<Event>::default();
-    let own = produced.clone();
-    spawn(move || own.set());
-    move || produced.wait()
-}
-
 #[test]
 fn a_thread_that_yields_takes_a_spawned_task_before_a_later_scopes() {
     watchdog(|| {
@@ -82,34 +74,15 @@ fn a_thread_that_yields_takes_a_spawned_task_before_a_later_scopes() {
     });
 }
 
-#[test]
-fn a_thread_runs_its_spawned_task_before_its_later_broadcast() {
-    watchdog(|| {
-        let own = pool(1);
-        own.scope(|scope| {
-            let wait = spawn_awaited();
-            scope.spawn_broadcast(move |_, _| wait());
-        });
-        own.install(|| {
-            let wait = spawn_awaited();
-            spawn_broadcast(move |_| wait());
-        });
-        own.broadcast(|_| ());
-    });
-}
-
 /// Each task spawns the next, and the first is still running when the call comes.
 #[test]
 fn a_call_may_wait_for_the_last_of_a_chain_of_tasks() {
-    fn chain(left: usize, end: Arc<Counter>) {
-        match left {
-            0 => _ = end.add(1),
-            _ => spawn(move || chain(left - 1, end)),
-        }
-    }
     let start = |len, ends: &Arc<Counter>| {
         let end = ends.clone();
-        move || _ = (thread::sleep(Duration::from_millis(10)), chain(len, end))
+        move || {
+            thread::sleep(Duration::from_millis(10));
+            spawn_chain(len, end);
+        }
     };
     in_global_pools(|threads| {
         for (own, len) in [(pool(threads), 1), (pool(1), 16)] {

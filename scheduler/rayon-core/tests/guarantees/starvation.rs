@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use rayon_core::{current_num_threads, join, scope, spawn};
+use rayon_core::{broadcast, current_num_threads, join, scope, spawn};
 
 use crate::support::{Counter, Event, wait_until, watchdog};
 use crate::{Work, beside_a_parent, fill_scope, in_global_pools, pool};
@@ -65,6 +65,20 @@ fn an_endless_series_of_tasks_does_not_starve_a_caller() {
         for n in 0..20 {
             assert_eq!(own.install(|| n), n);
             assert_eq!(join(|| n, || 1), (n, 1));
+        }
+        stop.set();
+    });
+}
+
+#[test]
+fn an_endless_series_of_tasks_does_not_starve_a_broadcast() {
+    in_global_pools(|threads| {
+        let (own, stop) = (pool(threads), Arc::<Event>::default());
+        own.install(|| spawn_endless_series(&stop));
+        spawn_endless_series(&stop);
+        for _ in 0..20 {
+            assert!(own.broadcast(|it| it.index()).into_iter().eq(0..threads));
+            assert!(broadcast(|it| it.index()).into_iter().eq(0..threads));
         }
         stop.set();
     });
