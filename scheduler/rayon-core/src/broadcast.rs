@@ -6,7 +6,7 @@ use std::sync::Arc;
 use scheduler::__interop as interop;
 
 use crate::mail::Mail;
-use crate::pool::{Pool, State};
+use crate::pool::Pool;
 use crate::spare_seat::SpareSeat;
 
 /// Tells a broadcast's closure where it runs.
@@ -42,7 +42,7 @@ impl BroadcastContext<'_> {
 
 /// Runs `op` once for each thread index of the current pool, and returns the results in that order.
 ///
-/// Each thread first runs the tasks that it has [spawned](crate::spawn()), unless another has taken them.
+/// This thread first runs the tasks that it has [spawned](crate::spawn()), unless another has taken them.
 ///
 /// # Panics
 ///
@@ -77,23 +77,23 @@ impl Pool<'_> {
                     *slot = Some(op(BroadcastContext::new(seat, seats)));
                 }))
             }));
-            self.run_tasks_if_threadless();
+            self.run_own_tasks();
         });
         results.into_iter().flatten().collect()
     }
 
-    /// On a target without threads, nobody else would run the tasks that were spawned outside the pool.
-    /// On rayon a broadcast does, and programs that later block until such a task is done depend on that.
-    fn run_tasks_if_threadless(self) {
-        let State {
-            seats,
-            spawned,
-            spare_seat,
-            ..
-        } = self.state;
-        let lacks_threads = |it: &SpareSeat| *seats == 1 && !it.has_deputy();
-        if spawned.any() && spare_seat.as_ref().is_some_and(lacks_threads) {
-            spawned.run_all_of(None);
+    /// Programs that later block until a task is done count on a broadcast to have run it. Unlike the tasks
+    /// that pass mail, these run however deeply the waits are nested.
+    fn run_own_tasks(self) {
+        let Some(seat) = self.seat() else { return };
+        let spawned = &self.state.spawned;
+        if spawned.any() {
+            spawned.run_all_of(Some(seat));
+            // On a target without threads, nobody else would run the rest.
+            let lacks_threads = |it: &SpareSeat| self.state.seats == 1 && !it.has_deputy();
+            if self.state.spare_seat.as_ref().is_some_and(lacks_threads) {
+                spawned.run_all_of(None);
+            }
         }
     }
 

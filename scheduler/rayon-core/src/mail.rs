@@ -18,6 +18,10 @@ use scheduler::__interop::{Doing, Gate, Letter, Runnable};
 use crate::lock;
 use crate::pool::Pool;
 
+/// A task that passes mail may wait, and its thread then lets the next one pass, further up the same stack.
+/// At this depth the mail goes first.
+const MAX_NESTED_PASSES: usize = 64;
+
 pub(crate) enum Mail {
     Scoped(Letter),
     Detached(Arc<dyn Runnable>),
@@ -38,6 +42,16 @@ struct Mailbox {
     /// Written under the lock. The scheduler's fences order it between a poster and one who parks.
     len: AtomicUsize,
     mail: Mutex<VecDeque<Mail>>,
+    passes: Mutex<Passes>,
+}
+
+/// Counts the spawned tasks that a seat runs ahead of its mail.
+#[derive(Default)]
+struct Passes {
+    /// How many may still pass the oldest item. `None` until the first asks.
+    left: Option<usize>,
+    /// How many are running.
+    nested: usize,
 }
 
 impl Mailboxes {
@@ -65,6 +79,28 @@ impl Mailboxes {
 
     pub(crate) fn has_own(&self, seat: usize, doing: Doing<'_>) -> bool {
         self.boxes[seat].has_any(doing)
+    }
+
+    /// Calls `run_task` ahead of the seat's oldest, unless `allowance` tasks have passed that already. Tells
+    /// whether a task ran. `run_task` must not unwind.
+    pub(crate) fn let_pass(
+        &self,
+        seat: usize,
+        allowance: usize,
+        run_task: impl FnOnce() -> bool,
+    ) -> bool {
+        let own = &self.boxes[seat];
+        let mut passes = lock(&own.passes);
+        let left = passes.left.unwrap_or(allowance);
+        if left == 0 || passes.nested == MAX_NESTED_PASSES {
+            return false;
+        }
+        passes.left = Some(left - 1);
+        passes.nested += 1;
+        drop(passes);
+        let has_run = run_task();
+        lock(&own.passes).nested -= 1;
+        has_run
     }
 
     /// Runs the seat's oldest, and tells whether there was any.
@@ -101,6 +137,7 @@ impl Mailbox {
         let item = (mail.iter().position(chosen)).and_then(|place| mail.remove(place));
         self.len.store(mail.len(), Relaxed);
         drop(mail);
+        lock(&self.passes).left = None;
         item.map(Mail::run).is_some()
     }
 }

@@ -55,12 +55,11 @@ impl Guest for State {
             return mail.run_own(seat, doing) || mail.run_overdue(doing, |_| true);
         }
         if mail.has_own(seat, doing) {
-            // On rayon a thread empties its own queue before its part of a broadcast, whoever posted that.
-            spawned.run_all_of(Some(seat));
-            self.run_spawned(seat);
-            // A task that had to wait may have run the part meanwhile.
-            mail.run_own(seat, doing);
-            return true;
+            // On rayon a thread runs its spawned tasks before its part of a broadcast, whoever posted that.
+            // Only one at a time, so that a waiter goes back to its own work as soon as it can.
+            let allowance = spawned.listed_of(Some(seat)) + TASKS_IN_A_ROW;
+            return mail.let_pass(seat, allowance, || spawned.run_one_of(Some(seat)))
+                || mail.run_own(seat, doing);
         }
         mail.run_overdue(doing, |gate| !spawned.holds_back(gate))
             || !matches!(doing, Doing::Idle) && spawned.run_one_due()

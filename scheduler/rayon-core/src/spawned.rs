@@ -173,6 +173,11 @@ impl Spawned {
         self.any() && (self.list(seat).contents.tasks.iter()).any(|it| !it.1.is_taken())
     }
 
+    /// At least as many as were spawned from `seat` and have not started.
+    pub(crate) fn listed_of(&self, seat: Option<usize>) -> usize {
+        self.list(seat).contents.tasks.len()
+    }
+
     /// Runs the oldest task that was spawned from `seat`, and tells whether there was one.
     pub(crate) fn run_one_of(&self, seat: Option<usize>) -> bool {
         let oldest = || self.list(seat).pop();
@@ -181,8 +186,7 @@ impl Spawned {
 
     /// Runs those that were spawned from `seat` before now.
     pub(crate) fn run_all_of(&self, seat: Option<usize>) {
-        let listed = self.list(seat).contents.tasks.len();
-        (0..listed).all(|_| self.run_one_of(seat));
+        (0..self.listed_of(seat)).all(|_| self.run_one_of(seat));
     }
 
     pub(crate) fn run_any(&self, own_seat: usize) -> bool {

@@ -1,9 +1,10 @@
 //! A thread's part of a broadcast comes after the tasks that it has spawned, and before those of others.
 
+use std::cell::Cell;
 use std::sync::{Arc, mpsc};
 
 use rayon_core::{
-    ThreadPool, Yield, broadcast, in_place_scope, scope, spawn, spawn_broadcast, yield_now,
+    ThreadPool, Yield, broadcast, in_place_scope, join, scope, spawn, spawn_broadcast, yield_now,
 };
 
 use crate::support::{Counter, Event, alone, watchdog};
@@ -102,5 +103,47 @@ fn a_thread_runs_its_part_before_anothers_task() {
         };
         own.join(post, || (is_busy.set(), is_posted.wait()));
         assert!(order.iter().eq(["part", "task", "part"]));
+    });
+}
+
+/// Each task waits for its own part, and so lets the next task pass.
+#[test]
+fn tasks_that_wait_ahead_of_a_part_do_not_fill_the_stack() {
+    const TASKS: usize = 2000;
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+    watchdog(|| {
+        let (own, (report, depths)) = (pool(1), mpsc::channel());
+        let task = move || {
+            DEPTH.set(DEPTH.get() + 1);
+            scope(|it| it.spawn_broadcast(|_, _| ()));
+            report.send(DEPTH.replace(DEPTH.get() - 1)).unwrap();
+        };
+        own.install(move || (0..TASKS).for_each(|_| spawn(task.clone())));
+        let depths: Vec<usize> = depths.iter().collect();
+        assert_eq!(depths.len(), TASKS);
+        assert_eq!(depths.into_iter().max(), Some(1 + 64));
+    });
+}
+
+/// The first task ends the wait, and the last blocks until the waiter has gone on.
+#[test]
+fn a_waiter_goes_on_between_the_tasks_that_pass_its_part() {
+    watchdog(|| {
+        let (own, has_gone_on) = (pool(2), Arc::<Event>::default());
+        let (is_stolen, may_end) = (Event::default(), Arc::<Event>::default());
+        let is_free = Arc::<Event>::default();
+        own.install(|| {
+            let post = || {
+                is_stolen.wait();
+                let (may_end, is_seen_free) = (may_end.clone(), is_free.clone());
+                spawn(move || _ = (may_end.set(), is_seen_free.wait()));
+                let (is_free, keeps_the_thief) = (is_free.clone(), has_gone_on.clone());
+                spawn_broadcast(move |_| _ = (is_free.set(), keeps_the_thief.wait()));
+                let has_gone_on = has_gone_on.clone();
+                spawn(move || has_gone_on.wait());
+            };
+            join(post, || (is_stolen.set(), may_end.wait()));
+            has_gone_on.set();
+        });
     });
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use rayon_core::{broadcast, current_num_threads, join, scope, spawn};
+use rayon_core::{ThreadPool, broadcast, current_num_threads, join, scope, spawn};
 
 use crate::support::{Counter, Event, wait_until, watchdog};
 use crate::{Work, beside_a_parent, fill_scope, in_global_pools, pool};
@@ -81,6 +81,25 @@ fn an_endless_series_of_tasks_does_not_starve_a_broadcast() {
             assert!(broadcast(|it| it.index()).into_iter().eq(0..threads));
         }
         stop.set();
+    });
+}
+
+#[test]
+fn an_endless_series_of_tasks_that_wait_does_not_starve_a_broadcast() {
+    fn link(other: Arc<ThreadPool>, stop: Arc<Counter>) {
+        if stop.get() == 0 {
+            let next = other.clone();
+            spawn(move || link(next, stop));
+            other.install(|| thread::sleep(Duration::from_micros(50)));
+        }
+    }
+    watchdog(|| {
+        let (own, other, stop) = (pool(1), Arc::new(pool(1)), Arc::<Counter>::default());
+        own.install(|| {
+            let links_stop = stop.clone();
+            spawn(move || link(other, links_stop));
+            assert_eq!(broadcast(|it| (stop.add(1), it.index()).1), [0]);
+        });
     });
 }
 
