@@ -42,7 +42,8 @@ impl BroadcastContext<'_> {
 
 /// Runs `op` once for each thread index of the current pool, and returns the results in that order.
 ///
-/// This thread first runs the tasks that it has [spawned](crate::spawn()), unless another has taken them.
+/// A caller in the pool first runs the tasks that it has [spawned](crate::spawn()) there, unless another
+/// thread has taken them. Tasks that were spawned outside the pool may start later.
 ///
 /// # Panics
 ///
