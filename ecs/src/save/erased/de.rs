@@ -1,4 +1,4 @@
-//! The way in: a type asks a [`Source`] with a [`Hint`], and its [`Receiver`] gets an [`Item`]. Typed
+//! The way in: a type asks a [`Source`] for a value, and its [`Receiver`] gets what the format finds. Typed
 //! results cannot cross a trait object, so they are left in the caller's stack frame.
 //!
 //! A format's guesses at lengths are not passed on, so no memory is reserved on a save's word.
@@ -14,17 +14,6 @@ use crate::save::error::Message;
 type Name = &'static str;
 type Names = &'static [Name];
 type Outcome<T = ()> = Result<T, Message>;
-
-/// A format's deserializer for one value.
-pub(in crate::save) trait Source<'de> {
-    fn read(&mut self, hint: Hint, receiver: &mut dyn Receiver<'de>) -> Outcome;
-}
-
-/// A type's visitor.
-pub(in crate::save) trait Receiver<'de> {
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
-    fn receive(&mut self, item: Item<'_, 'de>) -> Outcome;
-}
 
 /// A type's seed.
 type Seed<'a, 'de> = &'a mut dyn FnMut(&mut dyn Source<'de>) -> Outcome;
@@ -86,77 +75,97 @@ struct Slot<'de, V: Visitor<'de>> {
     value: Option<V::Value>,
 }
 
+impl<'de, V: Visitor<'de>> Slot<'de, V> {
+    #[inline]
+    fn fill(&mut self, visit: impl FnOnce(V) -> Outcome<V::Value>) -> Outcome {
+        self.value = Some(visit(present(self.visitor.take())?)?);
+        Ok(())
+    }
+}
+
 /// A receiver or a seed, as the format sees it.
 struct Lent<T>(T);
 
-macro_rules! define {
-    ($($variant:ident $type:ty, $_serialize:ident $deserialize:ident $visit:ident;)*) => {
-        define! {
-            hints {
-                $($variant $deserialize();)*
-                Any deserialize_any();
-                Str deserialize_str();
-                String deserialize_string();
-                Bytes deserialize_bytes();
-                ByteBuf deserialize_byte_buf();
-                Option deserialize_option();
-                Unit deserialize_unit();
-                UnitStruct deserialize_unit_struct(name: Name);
-                NewtypeStruct deserialize_newtype_struct(name: Name);
-                Seq deserialize_seq();
-                Tuple deserialize_tuple(len: usize);
-                TupleStruct deserialize_tuple_struct(name: Name, len: usize);
-                Map deserialize_map();
-                Struct deserialize_struct(name: Name, fields: Names);
-                Enum deserialize_enum(name: Name, variants: Names);
-                Identifier deserialize_identifier();
-                IgnoredAny deserialize_ignored_any();
-            }
-            scalars { $($variant $visit($type);)* }
-        }
+/// Defines [`Source`], its implementation for every format, and the `Deserializer` that calls it.
+macro_rules! source {
+    ($($_type:ty, $_serialize:ident $deserialize:ident $_visit:ident;)*) => {
+        source! {{
+            $($deserialize();)*
+            deserialize_any();
+            deserialize_str();
+            deserialize_string();
+            deserialize_bytes();
+            deserialize_byte_buf();
+            deserialize_option();
+            deserialize_unit();
+            deserialize_unit_struct(name: Name);
+            deserialize_newtype_struct(name: Name);
+            deserialize_seq();
+            deserialize_tuple(len: usize);
+            deserialize_tuple_struct(name: Name, len: usize);
+            deserialize_map();
+            deserialize_struct(name: Name, fields: Names);
+            deserialize_enum(name: Name, variants: Names);
+            deserialize_identifier();
+            deserialize_ignored_any();
+        }}
     };
-    (
-        hints { $($hint:ident $deserialize:ident($($name:ident: $part:ty),*);)* }
-        scalars { $($scalar:ident $visit:ident($type:ty);)* }
-    ) => {
-        /// A call of a method of `Deserializer`.
-        pub(in crate::save) enum Hint {
-            $($hint($($part),*),)*
+    ({ $($method:ident($($name:ident: $type:ty),*);)* }) => {
+        /// A format's deserializer for one value.
+        pub(in crate::save) trait Source<'de> {
+            $(fn $method(&mut self, $($name: $type,)* to: &mut dyn Receiver<'de>) -> Outcome;)*
         }
 
-        /// A call of a method of `Visitor`.
-        pub(in crate::save) enum Item<'a, 'de> {
-            $($scalar($type),)*
-            Str(&'a str),
-            BorrowedStr(&'de str),
-            Bytes(&'a [u8]),
-            BorrowedBytes(&'de [u8]),
-            None,
-            Some(&'a mut dyn Source<'de>),
-            Unit,
-            Newtype(&'a mut dyn Source<'de>),
-            Seq(&'a mut dyn Parts<'de>),
-            Map(&'a mut dyn Parts<'de>),
-            Enum(&'a mut dyn Parts<'de>),
+        impl<'de, D: Deserializer<'de>> Source<'de> for Option<D> {
+            $(fn $method(&mut self, $($name: $type,)* to: &mut dyn Receiver<'de>) -> Outcome {
+                present(self.take())?.$method($($name,)* Lent(to)).map_err(convert)
+            })*
         }
 
         impl<'de> Deserializer<'de> for &mut (dyn Source<'de> + '_) {
             type Error = Message;
 
             $(#[inline]
-            fn $deserialize<V: Visitor<'de>>(self, $($name: $part,)* visitor: V) -> Outcome<V::Value> {
-                with_visitor(visitor, |receiver| self.read(Hint::$hint($($name),*), receiver))
+            fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Outcome<V::Value> {
+                with_visitor(visitor, |to| Source::$method(self, $($name,)* to))
             })*
         }
+    };
+}
+with_scalars!(source);
 
-        impl<'de, D: Deserializer<'de>> Source<'de> for Option<D> {
-            fn read(&mut self, hint: Hint, receiver: &mut dyn Receiver<'de>) -> Outcome {
-                let from = present(self.take())?;
-                let read = match hint {
-                    $(Hint::$hint($($name),*) => from.$deserialize($($name,)* Lent(receiver)),)*
-                };
-                read.map_err(convert)
+/// Defines [`Receiver`], its implementation for every visitor, and the `Visitor` that calls it.
+macro_rules! receiver {
+    ($($type:ty, $_serialize:ident $_deserialize:ident $visit:ident;)*) => {
+        receiver! {
+            simple {
+                $($visit(value: $type);)*
+                visit_str(text: &str);
+                visit_borrowed_str(text: &'de str);
+                visit_bytes(bytes: &[u8]);
+                visit_borrowed_bytes(bytes: &'de [u8]);
+                visit_none();
+                visit_unit();
             }
+            // The format's trait, and ours that stands for it.
+            nested {
+                visit_some(inner: Deserializer as Source) => Some(inner);
+                visit_newtype_struct(inner: Deserializer as Source) => Some(inner);
+                visit_seq(access: SeqAccess as Parts) => Elements(access);
+                visit_map(access: MapAccess as Parts) => Entries(access);
+                visit_enum(access: EnumAccess as Parts) => Variant(Some(access), None);
+            }
+        }
+    };
+    (
+        simple { $($simple:ident($($name:ident: $type:ty)?);)* }
+        nested { $($nested:ident($inner:ident: $theirs:ident as $ours:ident) => $wrapped:expr;)* }
+    ) => {
+        /// A type's visitor.
+        pub(in crate::save) trait Receiver<'de> {
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
+            $(fn $simple(&mut self, $($name: $type)?) -> Outcome;)*
+            $(fn $nested(&mut self, $inner: &mut dyn $ours<'de>) -> Outcome;)*
         }
 
         impl<'de, V: Visitor<'de>> Receiver<'de> for Slot<'de, V> {
@@ -164,80 +173,35 @@ macro_rules! define {
                 self.visitor.as_ref().map_or(Ok(()), |it| it.expecting(f))
             }
 
-            fn receive(&mut self, item: Item<'_, 'de>) -> Outcome {
-                let visitor = present(self.visitor.take())?;
-                self.value = Some(match item {
-                    $(Item::$scalar(value) => visitor.$visit(value),)*
-                    Item::Str(text) => visitor.visit_str(text),
-                    Item::BorrowedStr(text) => visitor.visit_borrowed_str(text),
-                    Item::Bytes(bytes) => visitor.visit_bytes(bytes),
-                    Item::BorrowedBytes(bytes) => visitor.visit_borrowed_bytes(bytes),
-                    Item::None => visitor.visit_none(),
-                    Item::Some(source) => visitor.visit_some(source),
-                    Item::Unit => visitor.visit_unit(),
-                    Item::Newtype(source) => visitor.visit_newtype_struct(source),
-                    Item::Seq(parts) => visitor.visit_seq(parts),
-                    Item::Map(parts) => visitor.visit_map(parts),
-                    Item::Enum(parts) => visitor.visit_enum(parts),
-                }?);
-                Ok(())
-            }
+            $(fn $simple(&mut self, $($name: $type)?) -> Outcome {
+                self.fill(|visitor| visitor.$simple($($name)?))
+            })*
+
+            $(fn $nested(&mut self, $inner: &mut dyn $ours<'de>) -> Outcome {
+                self.fill(|visitor| visitor.$nested($inner))
+            })*
         }
 
-        macro_rules! scalar_visits {
-            () => { visits! { $($visit(value: $type) => Item::$scalar(value);)* } };
+        impl<'de> Visitor<'de> for Lent<&mut (dyn Receiver<'de> + '_)> {
+            type Value = ();
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.expecting(f)
+            }
+
+            $(#[inline]
+            fn $simple<E: Error>(self, $($name: $type)?) -> Result<(), E> {
+                self.0.$simple($($name)?).map_err(convert)
+            })*
+
+            $(#[inline]
+            fn $nested<A: $theirs<'de>>(self, $inner: A) -> Result<(), A::Error> {
+                self.0.$nested(&mut $wrapped).map_err(convert)
+            })*
         }
     };
 }
-with_scalars!(define);
-
-macro_rules! visits {
-    ($($visit:ident($($name:ident: $type:ty)?) => $item:expr;)*) => {$(
-        #[inline]
-        fn $visit<E: Error>(self, $($name: $type)?) -> Result<(), E> {
-            self.0.receive($item).map_err(convert)
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for Lent<&mut (dyn Receiver<'de> + '_)> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.expecting(f)
-    }
-
-    scalar_visits!();
-
-    visits! {
-        visit_str(text: &str) => Item::Str(text);
-        visit_borrowed_str(text: &'de str) => Item::BorrowedStr(text);
-        visit_bytes(bytes: &[u8]) => Item::Bytes(bytes);
-        visit_borrowed_bytes(bytes: &'de [u8]) => Item::BorrowedBytes(bytes);
-        visit_none() => Item::None;
-        visit_unit() => Item::Unit;
-    }
-
-    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<(), D::Error> {
-        (self.0.receive(Item::Some(&mut Some(inner)))).map_err(convert)
-    }
-
-    fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<(), D::Error> {
-        (self.0.receive(Item::Newtype(&mut Some(inner)))).map_err(convert)
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, access: A) -> Result<(), A::Error> {
-        (self.0.receive(Item::Seq(&mut Elements(access)))).map_err(convert)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, access: A) -> Result<(), A::Error> {
-        (self.0.receive(Item::Map(&mut Entries(access)))).map_err(convert)
-    }
-
-    fn visit_enum<A: EnumAccess<'de>>(self, access: A) -> Result<(), A::Error> {
-        (self.0.receive(Item::Enum(&mut Variant(Some(access), None)))).map_err(convert)
-    }
-}
+with_scalars!(receiver);
 
 impl<'de> DeserializeSeed<'de> for Lent<Seed<'_, 'de>> {
     type Value = ();

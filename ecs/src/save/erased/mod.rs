@@ -1,6 +1,6 @@
 //! A serde format behind trait objects, so that a type and a format that never meet at compile time
-//! can still talk. Each call of serde's becomes a value of an enum, which crosses one `dyn` method and
-//! is turned back into the call. Errors cross as their text.
+//! can still talk. Each generic method of serde's has a `dyn` method of the same name, so that a call
+//! crosses with its arguments in registers. Errors cross as their text.
 
 mod de;
 mod ser;
@@ -8,24 +8,24 @@ mod ser;
 pub(super) use de::Source;
 pub(super) use ser::Value;
 
-/// Calls `$apply` with each kind of scalar: its variant, its type and serde's three methods for it.
+/// Calls `$apply` with each kind of scalar: its type and serde's three methods for it.
 macro_rules! with_scalars {
     ($apply:ident) => {
         $apply! {
-            Bool bool, serialize_bool deserialize_bool visit_bool;
-            I8 i8, serialize_i8 deserialize_i8 visit_i8;
-            I16 i16, serialize_i16 deserialize_i16 visit_i16;
-            I32 i32, serialize_i32 deserialize_i32 visit_i32;
-            I64 i64, serialize_i64 deserialize_i64 visit_i64;
-            I128 i128, serialize_i128 deserialize_i128 visit_i128;
-            U8 u8, serialize_u8 deserialize_u8 visit_u8;
-            U16 u16, serialize_u16 deserialize_u16 visit_u16;
-            U32 u32, serialize_u32 deserialize_u32 visit_u32;
-            U64 u64, serialize_u64 deserialize_u64 visit_u64;
-            U128 u128, serialize_u128 deserialize_u128 visit_u128;
-            F32 f32, serialize_f32 deserialize_f32 visit_f32;
-            F64 f64, serialize_f64 deserialize_f64 visit_f64;
-            Char char, serialize_char deserialize_char visit_char;
+            bool, serialize_bool deserialize_bool visit_bool;
+            i8, serialize_i8 deserialize_i8 visit_i8;
+            i16, serialize_i16 deserialize_i16 visit_i16;
+            i32, serialize_i32 deserialize_i32 visit_i32;
+            i64, serialize_i64 deserialize_i64 visit_i64;
+            i128, serialize_i128 deserialize_i128 visit_i128;
+            u8, serialize_u8 deserialize_u8 visit_u8;
+            u16, serialize_u16 deserialize_u16 visit_u16;
+            u32, serialize_u32 deserialize_u32 visit_u32;
+            u64, serialize_u64 deserialize_u64 visit_u64;
+            u128, serialize_u128 deserialize_u128 visit_u128;
+            f32, serialize_f32 deserialize_f32 visit_f32;
+            f64, serialize_f64 deserialize_f64 visit_f64;
+            char, serialize_char deserialize_char visit_char;
         }
     };
 }

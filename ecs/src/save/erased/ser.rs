@@ -1,6 +1,6 @@
 //! The way out: a [`Value`] writes itself to a [`Sink`].
 
-use std::any::type_name;
+use std::any::{Any, type_name};
 use std::mem;
 
 use serde::ser::{
@@ -14,8 +14,6 @@ use crate::save::error::Message;
 use crate::save::unordered;
 
 type Name = &'static str;
-/// The name of an enum, and the number and name of one of its variants.
-type Variant = (Name, u32, Name);
 type Outcome = Result<(), Message>;
 
 /// Anything that is `Serialize`.
@@ -43,16 +41,7 @@ impl Serialize for dyn Value + '_ {
     }
 }
 
-/// A format's serializer for one value.
-pub(in crate::save) trait Sink {
-    /// Writes a simple value, or opens a compound one.
-    fn start(&mut self, start: Start<'_>) -> Outcome;
-    /// Adds an element, a field or the value of a map's entry.
-    fn add(&mut self, field: Name, value: &dyn Value) -> Outcome;
-    fn add_key(&mut self, key: &dyn Value) -> Outcome;
-    fn close(&mut self) -> Outcome;
-}
-
+/// A format's serializer, as far as it has got with one value.
 enum State<S: Serializer> {
     Ready(S),
     Seq(S::SerializeSeq),
@@ -68,6 +57,16 @@ enum State<S: Serializer> {
 }
 
 impl<S: Serializer> State<S> {
+    /// Makes the first call for a value, which writes it whole or opens it.
+    #[inline]
+    fn start(&mut self, call: impl FnOnce(S) -> Result<Self, S::Error>) -> Outcome {
+        let Self::Ready(serializer) = mem::replace(self, Self::Taken) else {
+            return Err(Error::custom(OUT_OF_TURN));
+        };
+        *self = call(serializer).map_err(|error| self.fail(error))?;
+        Ok(())
+    }
+
     #[cold]
     fn fail(&mut self, error: S::Error) -> Message {
         let message = Message::custom(&error);
@@ -76,12 +75,12 @@ impl<S: Serializer> State<S> {
     }
 }
 
-/// JSON writes these as `null`, and the loss would show only when the save is loaded.
+/// JSON writes infinity and NaN as `null`, and the loss would show only when the save is loaded.
 #[inline]
-fn refuse_non_finite<S: Serializer>(start: &Start<'_>) -> Outcome {
-    let number = match *start {
-        Start::F32(number) => number.into(),
-        Start::F64(number) => number,
+fn refuse_non_finite<S: Serializer>(scalar: &dyn Any) -> Outcome {
+    let number = match (scalar.downcast_ref::<f32>(), scalar.downcast_ref::<f64>()) {
+        (Some(&number), _) => number.into(),
+        (_, Some(&number)) => number,
         _ => return Ok(()),
     };
     if number.is_finite() || !type_name::<S>().contains("json::") {
@@ -92,101 +91,123 @@ fn refuse_non_finite<S: Serializer>(start: &Start<'_>) -> Outcome {
     )))
 }
 
-/// Methods of `Serializer` that do nothing but make a [`Start`].
-macro_rules! simple {
-    ($($method:ident($($name:ident: $type:ty),*) => $start:expr;)*) => {$(
-        #[inline]
-        fn $method(self, $($name: $type),*) -> Outcome {
-            self.start($start)
-        }
-    )*};
-}
-
-macro_rules! compound {
-    ($($method:ident($($name:ident: $type:ty),*) => $start:expr;)*) => {$(
-        #[inline]
-        fn $method(self, $($name: $type),*) -> Result<Self, Message> {
-            self.start($start).map(|()| self)
-        }
-    )*};
-}
-
+/// Defines [`Sink`], its implementation for every format, and the `Serializer` that calls it.
 macro_rules! define {
-    ($($variant:ident $type:ty, $serialize:ident $_deserialize:ident $_visit:ident;)*) => {
-        /// A call of a method of `Serializer`.
-        pub(in crate::save) enum Start<'a> {
-            $($variant($type),)*
-            Str(&'a str),
-            Bytes(&'a [u8]),
-            None,
-            Some(&'a dyn Value),
-            Unit,
-            UnitStruct(Name),
-            UnitVariant(Variant),
-            NewtypeStruct(Name, &'a dyn Value),
-            NewtypeVariant(Variant, &'a dyn Value),
-            Seq(Option<usize>),
-            Tuple(usize),
-            TupleStruct(Name, usize),
-            TupleVariant(Variant, usize),
-            Map(Option<usize>),
-            Struct(Name, usize),
-            StructVariant(Variant, usize),
-        }
-
-        #[inline]
-        fn call<S: Serializer>(to: S, start: Start<'_>) -> Result<State<S>, S::Error> {
-            use State::Done;
-            match start {
-                $(Start::$variant(value) => to.$serialize(value).map(Done),)*
-                Start::Str(text) => to.serialize_str(text).map(Done),
-                Start::Bytes(bytes) => to.serialize_bytes(bytes).map(Done),
-                Start::None => to.serialize_none().map(Done),
-                Start::Some(value) => to.serialize_some(value).map(Done),
-                Start::Unit => to.serialize_unit().map(Done),
-                Start::UnitStruct(name) => to.serialize_unit_struct(name).map(Done),
-                Start::UnitVariant((of, number, name)) => {
-                    to.serialize_unit_variant(of, number, name).map(Done)
-                }
-                Start::NewtypeStruct(name, value) => {
-                    to.serialize_newtype_struct(name, value).map(Done)
-                }
-                Start::NewtypeVariant((of, number, name), value) => {
-                    to.serialize_newtype_variant(of, number, name, value).map(Done)
-                }
-                Start::Seq(len) => to.serialize_seq(len).map(State::Seq),
-                Start::Tuple(len) => to.serialize_tuple(len).map(State::Tuple),
-                Start::TupleStruct(name, len) => {
-                    to.serialize_tuple_struct(name, len).map(State::TupleStruct)
-                }
-                Start::TupleVariant((of, number, name), len) => {
-                    to.serialize_tuple_variant(of, number, name, len).map(State::TupleVariant)
-                }
-                Start::Map(len) => to.serialize_map(len).map(State::Map),
-                Start::Struct(name, len) => to.serialize_struct(name, len).map(State::Struct),
-                Start::StructVariant((of, number, name), len) => {
-                    to.serialize_struct_variant(of, number, name, len).map(State::StructVariant)
-                }
+    ($($type:ty, $serialize:ident $_deserialize:ident $_visit:ident;)*) => {
+        define! {
+            scalars { $($serialize($type);)* }
+            simple {
+                serialize_str(text: &str);
+                serialize_bytes(bytes: &[u8]);
+                serialize_none();
+                serialize_unit();
+                serialize_unit_struct(name: Name);
+                serialize_unit_variant(of: Name, number: u32, name: Name);
+            }
+            wrappers {
+                serialize_some();
+                serialize_newtype_struct(name: Name);
+                serialize_newtype_variant(of: Name, number: u32, name: Name);
+            }
+            compounds {
+                serialize_seq(len: Option<usize>) => Seq;
+                serialize_tuple(len: usize) => Tuple;
+                serialize_tuple_struct(name: Name, len: usize) => TupleStruct;
+                serialize_tuple_variant(of: Name, number: u32, name: Name, len: usize) => TupleVariant;
+                serialize_map(len: Option<usize>) => Map;
+                serialize_struct(name: Name, len: usize) => Struct;
+                serialize_struct_variant(of: Name, number: u32, name: Name, len: usize) => StructVariant;
             }
         }
+    };
+    (
+        scalars { $($scalar:ident($type:ty);)* }
+        simple { $($simple:ident($($a:ident: $A:ty),*);)* }
+        wrappers { $($wrapper:ident($($b:ident: $B:ty),*);)* }
+        compounds { $($compound:ident($($c:ident: $C:ty),*) => $state:ident;)* }
+    ) => {
+        /// A format's serializer for one value. A compound value is opened, added to and closed.
+        pub(in crate::save) trait Sink: Parts {
+            $(fn $scalar(&mut self, value: $type) -> Outcome;)*
+            $(fn $simple(&mut self, $($a: $A),*) -> Outcome;)*
+            $(fn $wrapper(&mut self, $($b: $B,)* value: &dyn Value) -> Outcome;)*
+            $(fn $compound(&mut self, $($c: $C),*) -> Outcome;)*
+        }
 
-        macro_rules! scalar_methods {
-            () => { simple! { $($serialize(value: $type) => Start::$variant(value);)* } };
+        impl<S: Serializer> Sink for State<S> {
+            $(fn $scalar(&mut self, value: $type) -> Outcome {
+                refuse_non_finite::<S>(&value)?;
+                self.start(|to| to.$scalar(value).map(Self::Done))
+            })*
+
+            $(fn $simple(&mut self, $($a: $A),*) -> Outcome {
+                self.start(|to| to.$simple($($a),*).map(Self::Done))
+            })*
+
+            $(fn $wrapper(&mut self, $($b: $B,)* value: &dyn Value) -> Outcome {
+                self.start(|to| to.$wrapper($($b,)* value).map(Self::Done))
+            })*
+
+            $(fn $compound(&mut self, $($c: $C),*) -> Outcome {
+                self.start(|to| to.$compound($($c),*).map(Self::$state))
+            })*
+        }
+
+        impl Serializer for &mut (dyn Sink + '_) {
+            type Ok = ();
+            type Error = Message;
+            type SerializeSeq = Self;
+            type SerializeTuple = Self;
+            type SerializeTupleStruct = Self;
+            type SerializeTupleVariant = Self;
+            type SerializeMap = Self;
+            type SerializeStruct = Self;
+            type SerializeStructVariant = Self;
+
+            $(#[inline]
+            fn $scalar(self, value: $type) -> Outcome {
+                Sink::$scalar(self, value)
+            })*
+
+            $(#[inline]
+            fn $simple(self, $($a: $A),*) -> Outcome {
+                Sink::$simple(self, $($a),*)
+            })*
+
+            $(#[inline]
+            fn $wrapper<T: Serialize + ?Sized>(self, $($b: $B,)* value: &T) -> Outcome {
+                Sink::$wrapper(self, $($b,)* &value)
+            })*
+
+            $(#[inline]
+            fn $compound(self, $($c: $C),*) -> Result<Self, Message> {
+                Sink::$compound(self, $($c),*).map(|()| self)
+            })*
+
+            fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Outcome {
+                unordered::collect_seq(self, items)
+            }
+
+            fn collect_map<K: Serialize, V: Serialize, I>(self, entries: I) -> Outcome
+            where
+                I: IntoIterator<Item = (K, V)>,
+            {
+                unordered::collect_map(self, entries)
+            }
         }
     };
 }
 with_scalars!(define);
 
-impl<S: Serializer> Sink for State<S> {
-    fn start(&mut self, start: Start<'_>) -> Outcome {
-        refuse_non_finite::<S>(&start)?;
-        let Self::Ready(serializer) = mem::replace(self, Self::Taken) else {
-            return Err(Error::custom(OUT_OF_TURN));
-        };
-        *self = call(serializer, start).map_err(|error| self.fail(error))?;
-        Ok(())
-    }
+/// What follows the opening of a compound value.
+pub(in crate::save) trait Parts {
+    /// Adds an element, a field or the value of a map's entry.
+    fn add(&mut self, field: Name, value: &dyn Value) -> Outcome;
+    fn add_key(&mut self, key: &dyn Value) -> Outcome;
+    fn close(&mut self) -> Outcome;
+}
 
+impl<S: Serializer> Parts for State<S> {
     fn add(&mut self, field: Name, value: &dyn Value) -> Outcome {
         let added = match self {
             Self::Seq(it) => it.serialize_element(value),
@@ -221,71 +242,6 @@ impl<S: Serializer> Sink for State<S> {
         };
         *self = Self::Done(closed.map_err(|error| self.fail(error))?);
         Ok(())
-    }
-}
-
-impl Serializer for &mut (dyn Sink + '_) {
-    type Ok = ();
-    type Error = Message;
-    type SerializeSeq = Self;
-    type SerializeTuple = Self;
-    type SerializeTupleStruct = Self;
-    type SerializeTupleVariant = Self;
-    type SerializeMap = Self;
-    type SerializeStruct = Self;
-    type SerializeStructVariant = Self;
-
-    scalar_methods!();
-
-    simple! {
-        serialize_str(text: &str) => Start::Str(text);
-        serialize_bytes(bytes: &[u8]) => Start::Bytes(bytes);
-        serialize_none() => Start::None;
-        serialize_unit() => Start::Unit;
-        serialize_unit_struct(name: Name) => Start::UnitStruct(name);
-        serialize_unit_variant(of: Name, number: u32, name: Name)
-            => Start::UnitVariant((of, number, name));
-    }
-
-    compound! {
-        serialize_seq(len: Option<usize>) => Start::Seq(len);
-        serialize_tuple(len: usize) => Start::Tuple(len);
-        serialize_tuple_struct(name: Name, len: usize) => Start::TupleStruct(name, len);
-        serialize_tuple_variant(of: Name, number: u32, name: Name, len: usize)
-            => Start::TupleVariant((of, number, name), len);
-        serialize_map(len: Option<usize>) => Start::Map(len);
-        serialize_struct(name: Name, len: usize) => Start::Struct(name, len);
-        serialize_struct_variant(of: Name, number: u32, name: Name, len: usize)
-            => Start::StructVariant((of, number, name), len);
-    }
-
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
-        self.start(Start::Some(&value))
-    }
-
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: Name, value: &T) -> Outcome {
-        self.start(Start::NewtypeStruct(name, &value))
-    }
-
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
-        of: Name,
-        number: u32,
-        name: Name,
-        value: &T,
-    ) -> Outcome {
-        self.start(Start::NewtypeVariant((of, number, name), &value))
-    }
-
-    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Outcome {
-        unordered::collect_seq(self, items)
-    }
-
-    fn collect_map<K: Serialize, V: Serialize, I>(self, entries: I) -> Outcome
-    where
-        I: IntoIterator<Item = (K, V)>,
-    {
-        unordered::collect_map(self, entries)
     }
 }
 
