@@ -7,7 +7,8 @@ use std::net::IpAddr;
 
 use ecs::prelude::*;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::ser::SerializeSeq;
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::formats::Format;
 
@@ -40,6 +41,13 @@ fn integers_of_every_size() {
         (unsigned, (n as i8, n as i16, n as i32, n as i64, n as i128))
     };
     assert_kept_by(BOTH, edges().map(all).collect());
+}
+
+#[test]
+fn tuple_structs() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Label(u8, String);
+    assert_kept_by(BOTH, vec![Label(1, "one".into()), Label(0, String::new())]);
 }
 
 #[test]
@@ -125,9 +133,19 @@ fn zero_sized_over_aligned_and_large_components() {
 
 #[test]
 fn numbers_that_json_cannot_hold_are_refused_when_saving() {
+    for number in [f64::INFINITY, f64::NEG_INFINITY, f64::NAN] {
+        let worlds = [
+            world_of(vec![number as f32]),
+            world_of(vec![number]),
+            world_of(vec![Some([(1, number)])]),
+        ];
+        for (schema, world) in worlds {
+            let error = Format::Json.try_save(&schema, &world).unwrap_err();
+            let cause = format!("JSON cannot hold the number {number}");
+            assert!(error.contains(&cause), "{error}");
+        }
+    }
     let (schema, world) = world_of(vec![f32::INFINITY, f32::NAN, -0.0]);
-    let error = Format::Json.try_save(&schema, &world).unwrap_err();
-    assert!(error.contains("JSON cannot hold the number inf"), "{error}");
     let bits = |world: &World| Vec::from_iter(world.read::<&f32>().iter().map(|it| it.to_bits()));
     assert_eq!(
         bits(&Format::Postcard.reload(&schema, &world)),
@@ -163,4 +181,20 @@ fn an_error_of_the_writer_stays_one() {
     let (schema, world) = world_of(vec![vec![1_u8; 100]]);
     let error = serde_json::to_writer(&mut [0; 150][..], &schema.saving(&world)).unwrap_err();
     assert!(error.is_io(), "{error}");
+}
+
+#[test]
+fn a_value_that_swallows_an_error_is_not_saved_in_part() {
+    #[derive(Deserialize)]
+    struct Careless;
+    impl Serialize for Careless {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let mut list = serializer.serialize_seq(Some(1))?;
+            _ = list.serialize_element(&f32::NAN);
+            list.end()
+        }
+    }
+    let (schema, world) = world_of(vec![Careless]);
+    let error = Format::Json.try_save(&schema, &world).unwrap_err();
+    assert!(error.contains("called out of turn"), "{error}");
 }

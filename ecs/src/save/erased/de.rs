@@ -147,7 +147,7 @@ macro_rules! receiver {
                 visit_none();
                 visit_unit();
             }
-            // The format's trait, and ours that stands for it.
+            // `A as B`: an argument of serde's trait `A` crosses as our `dyn B`.
             nested {
                 visit_some(inner: Deserializer as Source) => Some(inner);
                 visit_newtype_struct(inner: Deserializer as Source) => Some(inner);

@@ -1,6 +1,6 @@
 //! A serde format behind trait objects, so that a type and a format that never meet at compile time
-//! can still talk. Each generic method of serde's has a `dyn` method of the same name, so that a call
-//! crosses with its arguments in registers. Errors cross as their text.
+//! can still talk. Most methods of `Serializer`, `Deserializer` and `Visitor` have a `dyn` method of the
+//! same name, which is faster than packing each call into an enum. Errors cross as their text.
 
 mod de;
 mod ser;

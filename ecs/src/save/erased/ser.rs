@@ -76,6 +76,7 @@ impl<S: Serializer> State<S> {
 }
 
 /// JSON writes infinity and NaN as `null`, and the loss would show only when the save is loaded.
+/// [`Sink`] calls this for every kind of scalar, and for all but floats it compiles to nothing.
 #[inline]
 fn refuse_non_finite<S: Serializer>(scalar: &dyn Any) -> Outcome {
     let number = match (scalar.downcast_ref::<f32>(), scalar.downcast_ref::<f64>()) {
