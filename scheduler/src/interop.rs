@@ -1,132 +1,124 @@
-//! What the `rayon-core` stand-in is built on. **No part of the released interface:** it changes with
-//! that package, which comes from the same checkout. `runtime::guest` explains the terms.
+//! What this checkout's other crates are built on, above all the `rayon-core` stand-in. **No part of
+//! the released interface.** `runtime::outside` explains the terms.
 
+use std::io;
 use std::sync::Arc;
 
-pub use crate::runtime::{Awaited, Doing, Gate, Guest, Help, Letter, Outsider, Registry, Runnable};
-use crate::runtime::{Context, Priority, Settings};
-use crate::task::Shared;
-use crate::{Scope, pool, timeline};
+use crate::runtime::{Context, Settings};
+pub use crate::runtime::{
+    Member, OutsideWork, Parker, Reach, Registry, as_call, at_end_of_call, is_in_call,
+};
+use crate::timeline::{self, Label};
+pub use crate::unwind::{FirstPanic, abort_on_unwind};
+use crate::{Pool, SpanKind, pool};
 
-/// The global pool, which starts if need be.
-#[must_use]
-pub fn global() -> &'static Registry {
-    pool::global()
+/// A pool of `threads`, one of which is left to a caller. It is the global pool wherever it can be.
+///
+/// # Errors
+///
+/// If a thread cannot start.
+pub fn shared_pool(threads: Option<usize>) -> io::Result<&'static Registry> {
+    let threads = threads.unwrap_or_else(|| pool::global().threads());
+    let global = pool::started_global().filter(|it| it.threads() == threads);
+    // A standby worker has no index, and a forked child has no workers.
+    if let Some(global) = global.filter(|it| it.workers() < threads && !it.is_forked()) {
+        return Ok(global);
+    }
+    let registry = Pool::new(threads)?.leak();
+    if global.is_none() {
+        pool::offer_as_global(registry);
+    }
+    Ok(registry)
 }
 
-/// Makes a pool from [`new_pool`] the global one, unless that has started.
-pub fn offer_as_global(registry: Arc<Registry>) {
-    pool::offer_as_global(registry);
-}
-
-/// The cores that the process may use.
+/// A pool whose `threads` somebody else starts, by [`work`]. [`Registry::release`] closes it.
 #[must_use]
-pub fn cores() -> usize {
-    pool::cores()
-}
-
-/// A pool with `seats` whose workers, numbered from 1, the guest starts by [`Registry::work_in_seat`].
-/// If one seat is `for_caller`, there is one worker fewer.
-#[must_use]
-pub fn new_pool(seats: usize, for_caller: bool, stack_size: Option<usize>) -> Arc<Registry> {
-    let workers = seats - usize::from(for_caller);
+pub fn dedicated_pool(threads: usize, stack_size: Option<usize>) -> Arc<Registry> {
     let registry = Registry::new(Settings {
-        is_dedicated: !for_caller,
+        is_dedicated: true,
         stack_size,
-        ..Settings::new(1 + workers)
+        ..Settings::new(1 + threads)
     });
     // Work is offered from the start, however late they come.
-    registry.count_workers(workers);
+    registry.count_workers(threads);
     registry
 }
 
-/// Lets the workers of a pool from [`new_pool`] return, once its tasks are done. Call it once.
-pub fn close(registry: &Registry) {
-    registry.release();
+/// The life of thread `index` of a [`dedicated_pool`], between `start` and `exit`.
+pub fn work(registry: &Registry, index: usize, start: &mut dyn FnMut(), exit: &dyn Fn()) {
+    // Queue 0 is left to a caller.
+    Context::enter_on(registry, Some(1 + index), None, &mut |context| {
+        start();
+        context.work(index, &|| ());
+        exit();
+    });
 }
 
-/// Whether this thread is running the guest's work, and so has a seat in the current pool.
-#[inline]
+/// Makes a pool that lives for ever the global one, unless the program has set another up.
+pub fn offer_as_global(registry: &Registry) {
+    pool::offer_as_global(registry);
+}
+
+/// The current pool.
+#[cfg(checked)]
 #[must_use]
-pub fn is_seated_work() -> bool {
-    Context::current(|context| context.is_some_and(Context::is_seated_work))
+pub fn current_pool() -> Arc<Registry> {
+    pool::ask_registry(Registry::share)
 }
 
-/// Whether this thread has jobs on offer.
+/// The size that rayon gives a pool by default.
 #[must_use]
-pub fn offers_jobs() -> bool {
-    Context::current(|context| context.is_some_and(Context::offers_jobs))
+pub fn default_threads() -> usize {
+    pool::rayon_threads().unwrap_or_else(pool::cores)
 }
 
-/// Shows `body` on the timeline as a loop.
-#[inline]
-pub fn as_loop<R>(body: impl FnOnce() -> R) -> R {
-    let _span = timeline::loop_span();
-    body()
-}
-
-/// A `join` that always offers `b`, behind `gate` if there is one, and whose wait takes errands. For seated work.
-#[inline]
-pub fn fork<A, B: Send>(
-    gate: Option<Gate>,
-    a: impl FnOnce() -> A,
-    b: impl FnOnce() -> B + Send,
-) -> (A, B) {
-    Context::current(|context| {
-        context
-            .expect("seated work has a pool")
-            .fork_as_guest(gate, a, b)
-    })
-}
-
-/// A scope whose wait takes errands. For seated work.
-pub fn scope<'env, R>(body: impl FnOnce(&Scope<'env>) -> R) -> R {
-    Context::current(|context| {
-        let context = context.expect("seated work has a pool");
-        context.run_group_as_guest(|group| Scope::lend(group, body))
-    })
-}
-
-/// A scope whose tasks are seated work, for a thread without a seat. The body runs here.
-pub fn scope_from_outside<'env, R>(
-    registry: &Registry,
-    outsider: Outsider<'_>,
-    body: impl FnOnce(&Scope<'env>) -> R,
-) -> R {
-    registry.run_group_from_outside(outsider, |group| Scope::lend(group, body))
-}
-
-/// The scope's pool.
+/// The size that the global pool has, or would start with.
 #[must_use]
-pub fn pool_of<'a>(scope: &'a Scope<'_>) -> &'a Registry {
-    scope.registry()
+pub fn global_threads() -> usize {
+    pool::started_global().map_or_else(pool::default_global_threads, Registry::threads)
 }
 
-/// Spawns a task of `scope`, which is behind `gate` if there is one.
-#[inline]
-pub fn spawn<'env>(
-    scope: &Scope<'env>,
-    gate: Option<Gate>,
-    task: impl FnOnce(&Scope<'env>) + Send + 'env,
-) {
-    scope.spawn_behind(gate, task);
+/// The stack size that was chosen for the pool's threads.
+#[must_use]
+pub fn stack_size(registry: &Registry) -> Option<usize> {
+    registry.stack_size()
 }
 
-/// A task of `scope` that the guest delivers itself.
-pub fn letter<'env>(scope: &Scope<'env>, task: impl FnOnce(&Scope<'env>) + Send + 'env) -> Letter {
-    scope.letter(task)
+/// What outside work inherits from the thread that made it.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    label: Label,
+    /// Whether it is to give way to other work.
+    pub is_background: bool,
 }
 
-/// A detached task, which holds the pool open until it has run. It is offered to the workers only if
-/// `is_for_workers`. It must catch its own panics.
-pub fn task(
-    registry: &Registry,
-    is_for_workers: bool,
-    closure: impl FnOnce() + Send + 'static,
-) -> Arc<dyn Runnable> {
-    let shared = Shared::new(registry, Priority::Foreground, closure);
-    if is_for_workers {
-        shared.root.submit(shared.clone());
+impl Origin {
+    /// That of work which is made here and now.
+    #[inline]
+    #[must_use]
+    pub fn current() -> Self {
+        Self {
+            label: Label::current(),
+            is_background: Context::current(|it| it.is_some_and(Context::is_background)),
+        }
     }
-    shared
+
+    /// Runs the work on this thread of `registry`. It shows on the timeline as `kind`.
+    #[inline]
+    pub fn resume<R>(self, registry: &Registry, kind: SpanKind, work: impl FnOnce() -> R) -> R {
+        let _span = self.label.resume(match self.is_background {
+            true => SpanKind::Background,
+            false => kind,
+        });
+        match self.is_background == Self::current().is_background {
+            true => work(),
+            false => Context::enter_as(registry, Some(self.is_background), |_| work()),
+        }
+    }
+}
+
+/// Shows on the timeline that this thread has taken work from thread `victim`.
+#[inline]
+pub fn note_steal(victim: usize) {
+    timeline::note_steal(victim);
 }

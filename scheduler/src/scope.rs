@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 
 use crate::pool::with_context;
-use crate::runtime::{Gate, GroupKind, Letter, Registry, Task, TaskGroup};
+use crate::runtime::{Task, TaskGroup};
 
 /// Runs `body`, and returns its result once all tasks spawned in the scope are done.
 ///
@@ -30,7 +30,7 @@ use crate::runtime::{Gate, GroupKind, Letter, Registry, Task, TaskGroup};
 /// assert_eq!((sound, picture, shadows), (1, 2, 3));
 /// ```
 pub fn scope<'env, R>(body: impl FnOnce(&Scope<'env>) -> R) -> R {
-    with_context(|context| context.run_group(GroupKind::default(), |it| Scope::lend(it, body)))
+    with_context(|context| context.run_group(false, |it| Scope::lend(it, body)))
 }
 
 /// Spawns tasks that may borrow for `'env`. Made by [`scope()`].
@@ -47,42 +47,19 @@ unsafe impl Sync for Scope<'_> {}
 impl<'env> Scope<'env> {
     /// Offers `task` to the scope's pool. The scope waits for it. See [`scope()`] for an example.
     pub fn spawn(&self, task: impl FnOnce(&Scope<'env>) + Send + 'env) {
-        self.spawn_behind(None, task);
-    }
-
-    #[inline]
-    pub(crate) fn spawn_behind(
-        &self,
-        gate: Option<Gate>,
-        task: impl FnOnce(&Scope<'env>) + Send + 'env,
-    ) {
         let spawned = Spawned::new(Scope { ..*self }, task);
         // SAFETY: we hold a `&Scope`, so the body or a task is running. The closure is `Send`, and
         // what it borrows outlives the call of `scope`. `Spawned::run` catches its panic.
-        unsafe {
-            self.group()
-                .add(NonNull::from(Box::leak(spawned)).cast(), gate)
-        };
+        unsafe { self.group().add(NonNull::from(Box::leak(spawned)).cast()) };
     }
 
     /// Runs the body of `group`. **Trusted:** `'env` must outlast the group's wait, as a lifetime
     /// parameter of the function that waits does.
-    pub(crate) fn lend<R>(group: &TaskGroup<'_>, body: impl FnOnce(&Self) -> R) -> R {
+    fn lend<R>(group: &TaskGroup<'_>, body: impl FnOnce(&Self) -> R) -> R {
         body(&Scope {
             group: NonNull::from(group).cast(),
             env: PhantomData,
         })
-    }
-
-    /// As [`Self::spawn`], but the task is on no queue.
-    pub(crate) fn letter(&self, task: impl FnOnce(&Scope<'env>) + Send + 'env) -> Letter {
-        let spawned = Spawned::new(Scope { ..*self }, task);
-        // SAFETY: as in `spawn`.
-        unsafe { Letter::new(self.group(), NonNull::from(Box::leak(spawned)).cast()) }
-    }
-
-    pub(crate) fn registry(&self) -> &Registry {
-        self.group().registry
     }
 
     fn group(&self) -> &TaskGroup<'static> {

@@ -209,8 +209,8 @@ trait Joinable<T>: Send + Sync {
 }
 
 /// A task's one allocation, which its handle and the pool's queue share.
-pub(crate) struct Shared<F, T> {
-    pub(crate) root: TaskRoot,
+struct Shared<F, T> {
+    root: TaskRoot,
     /// Whether the closure has been taken. A hint: the lock decides.
     is_taken: AtomicBool,
     closure: Mutex<Option<F>>,
@@ -219,7 +219,7 @@ pub(crate) struct Shared<F, T> {
 
 impl<F: FnOnce() -> T, T> Shared<F, T> {
     /// A task that is on no queue yet.
-    pub(crate) fn new(registry: &Registry, priority: Priority, closure: F) -> Arc<Self> {
+    fn new(registry: &Registry, priority: Priority, closure: F) -> Arc<Self> {
         Arc::new(Self {
             root: TaskRoot::new(registry, priority),
             is_taken: AtomicBool::new(false),

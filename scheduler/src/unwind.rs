@@ -12,13 +12,13 @@ use crate::sync::unpoisoned;
 pub(crate) type Payload = Box<dyn Any + Send>;
 
 /// The first panic among the tasks of a call, kept for the caller.
-#[derive(Default)]
-pub(crate) struct FirstPanic(Mutex<Option<Payload>>);
+#[derive(Debug, Default)]
+pub struct FirstPanic(Mutex<Option<Payload>>);
 
 impl FirstPanic {
     /// Runs `task`, and never unwinds.
     #[inline]
-    pub(crate) fn catch(&self, task: impl FnOnce()) {
+    pub fn catch(&self, task: impl FnOnce()) {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(task)) {
             self.keep(payload);
         }
@@ -35,9 +35,15 @@ impl FirstPanic {
         }
     }
 
+    /// Moves the panic out, for a caller that shares this one.
+    #[must_use]
+    pub fn take(&self) -> Self {
+        Self(Mutex::new(unpoisoned(self.0.lock()).take()))
+    }
+
     /// Passes the panic on if there was one, and else returns `result`.
     #[inline]
-    pub(crate) fn resume_or<R>(self, result: R) -> R {
+    pub fn resume_or<R>(self, result: R) -> R {
         if let Some(payload) = unpoisoned(self.0.into_inner()) {
             discard(result);
             resume_unwind(payload);
@@ -64,7 +70,7 @@ pub(crate) fn on_panic<R>(body: impl FnOnce() -> R, cleanup: impl FnMut()) -> R 
 /// Runs scheduler code that must not unwind, because other threads point into its stack frame.
 /// Tasks' panics are caught before they get here.
 #[inline]
-pub(crate) fn abort_on_unwind<R>(body: impl FnOnce() -> R) -> R {
+pub fn abort_on_unwind<R>(body: impl FnOnce() -> R) -> R {
     on_panic(body, || std::process::abort())
 }
 

@@ -259,7 +259,8 @@ impl Schedule {
     /// assert_eq!(frame.run(&mut world), 1);
     /// ```
     pub fn run(&mut self, world: &mut World) -> usize {
-        as_one_run(world, true, |world| self.run_steps(world))
+        // A system is inside one of the scheduler's calls, even where it runs without a graph.
+        scheduler::__interop::as_call(|| as_one_run(world, true, |world| self.run_steps(world)))
     }
 
     fn run_steps(&mut self, world: &mut World) -> usize {

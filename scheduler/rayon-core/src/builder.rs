@@ -1,18 +1,19 @@
 //! A pool's settings.
 
 use std::any::Any;
-use std::cell::Cell;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver};
-use std::{env, fmt, io, thread};
+use std::sync::mpsc::{self, Sender};
+use std::{fmt, io, thread};
 
 use scheduler::__interop as interop;
 
-use crate::error::Cause;
-use crate::pool::{ADOPTED_BY, PanicHandler, Pool};
-use crate::threads::{CustomSpawn, DefaultSpawn, Handler, ThreadSpawn};
-use crate::{ThreadBuilder, ThreadPool, ThreadPoolBuildError, current_thread_index, global};
+use crate::error::{Cause, ThreadPoolBuildError};
+use crate::global;
+use crate::pool::{PanicHandler, Pool};
+use crate::thread::Thread;
+use crate::thread_builder::{CustomSpawn, DefaultSpawn, Handler, ThreadBuilder, ThreadSpawn};
+use crate::thread_pool::ThreadPool;
 
 /// The most threads that a pool can have. A larger number is lowered to it.
 #[must_use]
@@ -31,18 +32,12 @@ pub struct ThreadPoolBuilder<S = DefaultSpawn> {
 struct Settings {
     threads: usize,
     uses_current_thread: bool,
+    is_breadth_first: bool,
     name: Option<Box<dyn FnMut(usize) -> String>>,
     stack_size: Option<usize>,
     on_panic: Option<PanicHandler>,
     on_start: Option<Handler>,
     on_exit: Option<Handler>,
-}
-
-/// A pool whose threads have been spawned.
-pub(crate) struct Started {
-    pub(crate) pool: ThreadPool,
-    /// Disconnects when all of them have run the start handler.
-    pub(crate) ready: Receiver<Infallible>,
 }
 
 impl ThreadPoolBuilder {
@@ -67,8 +62,10 @@ impl ThreadPoolBuilder {
     {
         thread::scope(|scope| {
             let spawn = |thread: ThreadBuilder| {
-                let spawned = thread.as_std().spawn_scoped(scope, || wrapper(thread));
-                spawned.map(drop)
+                thread
+                    .as_std()
+                    .spawn_scoped(scope, || wrapper(thread))
+                    .map(drop)
             };
             Ok(with_pool(&self.spawn_handler(spawn).build()?))
         })
@@ -123,9 +120,10 @@ impl<S> ThreadPoolBuilder<S> {
         self
     }
 
-    /// A hint that has no effect here.
+    /// Makes each thread start its own oldest job first.
     #[deprecated(note = "use `scope_fifo` and `spawn_fifo`")]
-    pub fn breadth_first(self) -> Self {
+    pub fn breadth_first(mut self) -> Self {
+        self.settings.is_breadth_first = true;
         self
     }
 
@@ -155,66 +153,86 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     ///
     /// If a thread cannot start, or [`Self::use_current_thread`] is asked of a thread that has a pool.
     pub fn build(self) -> Result<ThreadPool, ThreadPoolBuildError> {
-        let size = self.chosen_size().or_else(size_in_environment);
-        Ok(self.start(size.unwrap_or_else(interop::cores))?.pool)
+        self.start_dedicated(&mpsc::channel().0)
     }
 
-    /// Sets the global pool up. It is the scheduler's global pool too, unless that has started with
-    /// other settings.
+    /// Sets the global pool up. It is the scheduler's global pool too, unless the program has
+    /// set that up with other settings.
     ///
     /// # Errors
     ///
     /// If rayon's global pool has been set up or used. Otherwise as for [`Self::build`].
     pub fn build_global(self) -> Result<(), ThreadPoolBuildError> {
-        global::build(self)
+        let (unready, ready) = mpsc::channel();
+        global::set(move || self.start_global(&unready))?;
+        // Ends once each thread has dropped its sender, after its start handler.
+        let _ = ready.recv();
+        Ok(())
     }
 
-    pub(crate) fn chosen_size(&self) -> Option<usize> {
-        as_size(self.settings.threads)
+    fn chosen_size(&self) -> Option<usize> {
+        (self.settings.threads > 0).then(|| self.settings.threads.min(max_num_threads()))
     }
 
-    /// Whether nothing is asked of the threads that a caller's own would lack.
-    pub(crate) fn lets_any_thread_work(&self) -> bool {
-        let settings = &self.settings;
-        !(S::IS_CUSTOM || settings.uses_current_thread)
-            && settings.name.is_none()
-            && settings.stack_size.is_none()
-            && settings.on_start.is_none()
+    fn start_global(
+        mut self,
+        unready: &Sender<Infallible>,
+    ) -> Result<&'static Pool, ThreadPoolBuildError> {
+        let (size, settings) = (self.chosen_size(), &mut self.settings);
+        // The scheduler's workers and callers have none of these.
+        let needs_own_threads = S::IS_CUSTOM
+            || settings.uses_current_thread
+            || settings.name.is_some()
+            || settings.stack_size.is_some()
+            || settings.on_start.is_some();
+        if needs_own_threads {
+            settings.threads = size.unwrap_or_else(interop::global_threads);
+            let pool = &Box::leak(Box::new(self.start_dedicated(unready)?)).0;
+            interop::offer_as_global(&pool.registry);
+            return Ok(pool);
+        }
+        let (is_breadth_first, on_panic) = (settings.is_breadth_first, settings.on_panic.take());
+        let registry = interop::shared_pool(size).map_err(no_thread)?;
+        Pool::start_shared(registry, is_breadth_first, on_panic).map_err(no_thread)
     }
 
-    pub(crate) fn take_panic_handler(&mut self) -> Option<PanicHandler> {
-        self.settings.on_panic.take()
-    }
-
-    pub(crate) fn start(mut self, seats: usize) -> Result<Started, ThreadPoolBuildError> {
-        let adopts = self.settings.uses_current_thread;
-        if adopts && current_thread_index().is_some() {
+    /// Each new thread has a clone of `unready` until it has run the start handler.
+    fn start_dedicated(
+        mut self,
+        unready: &Sender<Infallible>,
+    ) -> Result<ThreadPool, ThreadPoolBuildError> {
+        let threads = self.chosen_size().unwrap_or_else(interop::default_threads);
+        let settings = &mut self.settings;
+        if settings.uses_current_thread && Thread::current(|thread| thread.is_some()) {
             return Err(ThreadPoolBuildError(Cause::ThreadHasPool));
         }
-        let registry = interop::new_pool(seats, adopts, self.settings.stack_size);
-        Pool::attach(&registry, seats, None, self.take_panic_handler());
+        let registry = interop::dedicated_pool(threads, settings.stack_size);
+        let on_panic = settings.on_panic.take();
+        let pool = Pool::new(registry, settings.is_breadth_first, None, on_panic);
+        pool.attach(None);
         // Its drop closes the pool after an error or a panic, so that the threads which did start end.
-        let pool = ThreadPool(registry);
-        let (sender, ready) = mpsc::channel();
-        for (index, worker) in (usize::from(adopts)..seats).zip(1..) {
+        let pool = ThreadPool(Arc::new(pool));
+        for index in 0..threads {
             let thread = ThreadBuilder {
                 index,
-                name: self.settings.name.as_mut().map(|name| name(index)),
-                stack_size: self.settings.stack_size,
-                worker,
-                registry: pool.0.share(),
-                on_start: self.settings.on_start.clone(),
-                on_exit: self.settings.on_exit.clone(),
-                unready: Cell::new(Some(sender.clone())),
+                name: settings.name.as_mut().map(|name| name(index)),
+                stack_size: settings.stack_size,
+                pool: Arc::clone(&pool.0),
+                on_start: settings.on_start.clone(),
+                on_exit: settings.on_exit.clone(),
+                unready: unready.clone(),
             };
-            let spawned = self.spawn.spawn(thread);
-            spawned.map_err(|error| ThreadPoolBuildError(Cause::Thread(error)))?;
+            match index == 0 && settings.uses_current_thread {
+                true => Box::leak(Box::new(thread.pool)).adopt(),
+                false => self.spawn.spawn(thread).map_err(no_thread)?,
+            }
         }
-        if adopts {
-            ADOPTED_BY.set(Some(Box::leak(Box::new(pool.0.share()))));
-        }
-        Ok(Started { pool, ready })
+        Ok(pool)
     }
+}
+
+fn no_thread(error: io::Error) -> ThreadPoolBuildError {
+    ThreadPoolBuildError(Cause::Thread(error))
 }
 
 impl Default for ThreadPoolBuilder {
@@ -231,16 +249,4 @@ impl<S> fmt::Debug for ThreadPoolBuilder<S> {
             .field("stack_size", &self.settings.stack_size)
             .finish_non_exhaustive()
     }
-}
-
-fn as_size(threads: usize) -> Option<usize> {
-    (threads > 0).then(|| threads.min(max_num_threads()))
-}
-
-pub(crate) fn size_in(variable: &str) -> Option<usize> {
-    as_size(env::var(variable).ok()?.trim().parse().ok()?)
-}
-
-pub(crate) fn size_in_environment() -> Option<usize> {
-    size_in("RAYON_NUM_THREADS").or_else(|| size_in("RAYON_RS_NUM_CPUS"))
 }

@@ -7,7 +7,8 @@
 use std::any::Any;
 use std::error::Error;
 
-use crate::{ThreadPool, ThreadPoolBuilder};
+use crate::builder::ThreadPoolBuilder;
+use crate::thread_pool::ThreadPool;
 
 /// A [`ThreadPoolBuilder`], whose methods of the same names these are.
 #[deprecated(note = "use `ThreadPoolBuilder`")]

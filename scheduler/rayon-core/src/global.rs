@@ -1,66 +1,58 @@
-//! rayon's global pool. It is the scheduler's, wherever that can be what the program has asked for.
+//! rayon's global pool. It is the scheduler's too, wherever that can be what the program has asked for.
 
-use std::sync::{Mutex, OnceLock};
+use std::io;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use scheduler::__interop::{self as interop, Registry};
+use scheduler::__interop as interop;
 
-use crate::builder::{self, Started};
-use crate::error::Cause;
-use crate::pool::{PanicHandler, Pool};
-use crate::spare_seat::SpareSeat;
-use crate::threads::ThreadSpawn;
-use crate::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder, lock};
+use crate::error::{Cause, ThreadPoolBuildError};
+use crate::pool::Pool;
+use crate::thread::Thread;
 
-static GLOBAL: OnceLock<Pool<'static>> = OnceLock::new();
-/// Owns it, if it has threads of its own.
-static OWN_THREADS: OnceLock<ThreadPool> = OnceLock::new();
-/// Held while it is built, since that may fail and be tried again.
-static BUILDING: Mutex<()> = Mutex::new(());
+static GLOBAL: OnceLock<&'static Pool> = OnceLock::new();
 
+/// Calls `body` with this thread's pool, or else with the global one.
 #[inline]
-pub(crate) fn get() -> Pool<'static> {
+pub(crate) fn with_current_pool<R>(body: impl FnOnce(&Pool) -> R) -> R {
+    Thread::current(|thread| match thread {
+        Some(thread) => body(thread.pool),
+        None => body(get()),
+    })
+}
+
+/// The global pool, which starts if need be.
+#[inline]
+pub(crate) fn get() -> &'static Pool {
     GLOBAL.get().copied().unwrap_or_else(start_default)
 }
 
 #[cold]
-fn start_default() -> Pool<'static> {
-    // It fails if another thread came first, or if the size in the environment cannot be had.
-    let _ = build(ThreadPoolBuilder::new());
-    let _building = lock(&BUILDING);
-    *GLOBAL.get_or_init(|| share(interop::global(), None))
+fn start_default() -> &'static Pool {
+    let shared = || Pool::start_shared(interop::shared_pool(None)?, false, None);
+    // It fails only if another thread came first.
+    let _ = set(|| shared().or_else(|_: io::Error| Ok(this_thread_alone())));
+    GLOBAL.get().expect("it has been set")
 }
 
-pub(crate) fn build<S: ThreadSpawn>(
-    mut builder: ThreadPoolBuilder<S>,
+/// For a target where no thread can start. Spawned jobs run when this thread waits or yields.
+fn this_thread_alone() -> &'static Pool {
+    let pool = Pool::new(interop::dedicated_pool(1, None), false, None, None);
+    pool.attach(None);
+    let pool: &'static Pool = Box::leak(Box::new(pool));
+    pool.adopt();
+    pool
+}
+
+/// Sets the global pool to the one that `start` makes, unless it has been set.
+pub(crate) fn set(
+    start: impl FnOnce() -> Result<&'static Pool, ThreadPoolBuildError>,
 ) -> Result<(), ThreadPoolBuildError> {
-    let building = lock(&BUILDING);
+    static STARTING: Mutex<()> = Mutex::new(());
+    let _starting = STARTING.lock().unwrap_or_else(PoisonError::into_inner);
     if GLOBAL.get().is_some() {
         return Err(ThreadPoolBuildError(Cause::GlobalPoolExists));
     }
-    let size = (builder.chosen_size())
-        .or_else(|| builder::size_in("SCHEDULER_THREADS"))
-        .or_else(builder::size_in_environment);
-    if builder.lets_any_thread_work() {
-        if let Some(size) = size {
-            // If it has started already, its size is checked below.
-            let _ = scheduler::Pool::builder().threads(size).build_global();
-        }
-        let registry = interop::global();
-        if size.is_none_or(|size| size == 1 + registry.seated_workers()) {
-            GLOBAL.get_or_init(|| share(registry, builder.take_panic_handler()));
-            return Ok(());
-        }
-    }
-    let Started { pool, ready } = builder.start(size.unwrap_or_else(interop::cores))?;
-    interop::offer_as_global(pool.0.share());
-    GLOBAL.get_or_init(|| Pool::of(&OWN_THREADS.get_or_init(|| pool).0));
-    drop(building);
-    // Ends once each thread has dropped its sender, after its start handler.
-    let _ = ready.recv();
+    let pool = start()?;
+    GLOBAL.get_or_init(|| pool);
     Ok(())
-}
-
-fn share(registry: &'static Registry, panic_handler: Option<PanicHandler>) -> Pool<'static> {
-    let seats = 1 + registry.seated_workers();
-    Pool::attach(registry, seats, Some(SpareSeat::default()), panic_handler)
 }

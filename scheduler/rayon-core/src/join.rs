@@ -1,39 +1,15 @@
 //! Two closures, both of which run whatever happens.
+//!
+//! Invariant: the caller leaves only once it has taken its job back, or the job's latch is open.
 
-use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::ptr;
 
-use scheduler::__interop::{self as interop, Gate};
+use scheduler::__interop::abort_on_unwind;
 
-use crate::pool::Pool;
-use crate::spawned::any_task_waits;
-
-/// Tells a closure of [`join_context`] how it was called.
-#[derive(Debug)]
-pub struct FnContext {
-    migrated: bool,
-    /// It is about one thread, and stays there.
-    not_send: PhantomData<*const ()>,
-}
-
-impl FnContext {
-    #[inline]
-    fn new(migrated: bool) -> Self {
-        Self {
-            migrated,
-            not_send: PhantomData,
-        }
-    }
-
-    /// Whether the closure runs on another thread than the one that passed it, or was passed from
-    /// outside the pool.
-    #[inline]
-    #[must_use]
-    pub fn migrated(&self) -> bool {
-        self.migrated
-    }
-}
+use crate::context::FnContext;
+use crate::global;
+use crate::job::StackJob;
+use crate::thread::Thread;
 
 /// Runs both closures, side by side if a thread is free, and returns both results.
 ///
@@ -60,42 +36,45 @@ where
     RA: Send,
     RB: Send,
 {
-    if interop::is_seated_work() {
-        fork(false, oper_a, oper_b)
-    } else {
-        Pool::with_current(|pool| pool.run(|from_outside| fork(from_outside, oper_a, oper_b)))
-    }
-}
-
-/// Differs between threads that are alive.
-#[inline]
-fn thread_mark() -> usize {
-    thread_local!(static MARK: u8 = const { 0 });
-    MARK.with(|mark| ptr::from_ref(mark).addr())
+    Thread::current(|thread| match thread {
+        Some(thread) => fork(thread, false, oper_a, oper_b),
+        None => fork_from_outside(oper_a, oper_b),
+    })
 }
 
 #[cold]
-fn put_own_tasks_first() -> Option<Gate> {
-    Pool::with_current(|pool| pool.put_own_tasks_first())
+fn fork_from_outside<RA: Send, RB: Send>(
+    a: impl FnOnce(FnContext) -> RA + Send,
+    b: impl FnOnce(FnContext) -> RB + Send,
+) -> (RA, RB) {
+    global::get().install(|thread, was_sent| fork(thread, was_sent, a, b))
 }
 
-#[inline(never)]
+#[inline]
 fn fork<RA, RB: Send>(
-    from_outside: bool,
+    thread: Thread<'_>,
+    was_sent: bool,
     a: impl FnOnce(FnContext) -> RA,
     b: impl FnOnce(FnContext) -> RB + Send,
 ) -> (RA, RB) {
-    let gate = any_task_waits().then(put_own_tasks_first).flatten();
-    let origin = thread_mark();
-    let b = move || b(FnContext::new(from_outside || thread_mark() != origin));
-    // The scheduler would skip `b` after a panic of `a`, so it must see none.
-    let results = interop::fork(
-        gate,
-        || catch_unwind(AssertUnwindSafe(|| a(FnContext::new(from_outside)))),
-        || catch_unwind(AssertUnwindSafe(b)),
-    );
-    match results {
-        (Ok(first), Ok(second)) => (first, second),
-        (Err(payload), _) | (_, Err(payload)) => resume_unwind(payload),
+    let second = StackJob::new(|migrated| b(FnContext::new(migrated)), thread.index);
+    let first = abort_on_unwind(|| {
+        // SAFETY: nothing unwinds, and we do not move `second`, before the job is back or has finished.
+        thread.push(unsafe { second.as_job() });
+        let first = catch_unwind(AssertUnwindSafe(|| a(FnContext::new(was_sent))));
+        // Tasks that `a` has spawned lie on top of the job.
+        while first.is_ok() && !second.latch.is_open() {
+            match thread.pop() {
+                Some(job) if second.is(&job) => return first,
+                Some(job) => thread.run(job),
+                None => break,
+            }
+        }
+        thread.wait(&second.latch);
+        first
+    });
+    match first {
+        Ok(first) => (first, second.finish(was_sent)),
+        Err(payload) => resume_unwind(payload),
     }
 }

@@ -14,51 +14,66 @@
 //! assert_eq!(rayon_core::current_num_threads(), scheduler::thread_count());
 //! ```
 //!
-//! # Seats
+//! # How it works
 //!
-//! rayon's users count on a pool of n numbered threads. So a pool here has n *seats*, and rayon's work
-//! runs only on a thread that has one. Its number is what [`current_thread_index`] returns. A worker
-//! has a seat for life. The scheduler's pool has one worker fewer, so it lends seat 0 to a caller, or
-//! else to a deputy. A caller that gets no seat hands its work over and waits.
+//! Programs that block count on the order in which rayon starts its jobs, so this crate keeps rayon's
+//! queues and rayon's order. It has no sleep protocol and, but for one, no threads: the scheduler's
+//! workers poll the queues, and a thread that waits here counts as one of its idle workers.
+//!
+//! From the bottom up. A module uses only those above it in this list.
+//!
+//! | modules | job |
+//! |---|---|
+//! | `sync`, `error`, `context`, `latch`, `job` | small parts |
+//! | `queues`, `slot`, `pool` | the order of jobs; what belongs to one index; what a pool's threads share |
+//! | `thread`, `spare` | having an index, and running jobs; the thread behind index 0 |
+//! | `global` | the global pool |
+//! | `scope`, `join`, `spawn`, `broadcast`, `current` | rayon's calls |
+//! | `thread_pool`, `thread_builder`, `builder`, `configuration` | pools of the user's own |
 
 #![deny(unsafe_code)]
 
 mod broadcast;
 mod builder;
 mod configuration;
+mod context;
+mod current;
 mod error;
 mod global;
+#[allow(unsafe_code, reason = "jobs are closures without types")]
+mod job;
+#[allow(unsafe_code, reason = "a job points into its caller's stack")]
 mod join;
-mod mail;
+#[allow(unsafe_code, reason = "a latch may be gone the moment it opens")]
+mod latch;
 mod pool;
-#[allow(
-    unsafe_code,
-    reason = "rayon's scopes have no lifetime for the scope that they wrap"
-)]
+mod queues;
+#[cfg(all(test, checked))]
+mod schedules;
+#[allow(unsafe_code, reason = "boxed jobs borrow from the caller")]
 mod scope;
-mod spare_seat;
+#[allow(unsafe_code, reason = "a deque passes from one owner to the next")]
+mod slot;
+mod spare;
 mod spawn;
-mod spawned;
+mod sync;
+#[allow(unsafe_code, reason = "a thread-local points at the thread's pool")]
+mod thread;
+mod thread_builder;
 mod thread_pool;
-mod threads;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-pub use broadcast::{BroadcastContext, broadcast, spawn_broadcast};
+pub use broadcast::{broadcast, spawn_broadcast};
 pub use builder::{ThreadPoolBuilder, max_num_threads};
 #[expect(deprecated, reason = "it is part of the interface")]
 pub use configuration::{Configuration, initialize};
-pub use error::ThreadPoolBuildError;
-pub use join::{FnContext, join, join_context};
-pub use scope::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
-pub use spawn::{spawn, spawn_fifo};
-pub use thread_pool::{
-    ThreadPool, Yield, current_num_threads, current_thread_has_pending_tasks, current_thread_index,
+pub use context::{BroadcastContext, FnContext};
+pub use current::{
+    Yield, current_num_threads, current_thread_has_pending_tasks, current_thread_index,
     yield_local, yield_now,
 };
-pub use threads::ThreadBuilder;
-
-/// Ignores poison. No lock in this crate guards state that a panic can leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use error::ThreadPoolBuildError;
+pub use join::{join, join_context};
+pub use scope::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
+pub use spawn::{spawn, spawn_fifo};
+pub use thread_builder::ThreadBuilder;
+pub use thread_pool::ThreadPool;

@@ -1,20 +1,21 @@
-//! Tasks that borrow, on the scheduler's scopes.
+//! Jobs that borrow, and calls from outside the pool, which are scopes of one job.
 //!
-//! Invariant: a `Native` is made from a reference that outlasts it, and users only ever get a shared
-//! borrow of what holds it.
+//! Invariant: a scope stays in place until its latch is open, and a `&Scope` exists only in its body and
+//! its jobs. Each of those holds a count.
 
-use std::collections::VecDeque;
 use std::fmt;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use scheduler::__interop as interop;
+use scheduler::__interop::{FirstPanic, Parker, abort_on_unwind};
 
-use crate::broadcast::BroadcastContext;
-use crate::lock;
-use crate::mail::Mail;
+use crate::context::BroadcastContext;
+use crate::global::with_current_pool;
+use crate::job::{Fifo, Job};
+use crate::latch::{Latch, Waiter};
 use crate::pool::Pool;
-use crate::spawned::any_task_waits;
+use crate::thread::Thread;
 
 /// Runs `op` in the current pool, and returns its result once all tasks spawned in the scope are done.
 ///
@@ -26,124 +27,177 @@ where
     OP: FnOnce(&Scope<'scope>) -> R + Send,
     R: Send,
 {
-    if interop::is_seated_work() {
-        interop::scope(|native| Scope::lend(native, op))
-    } else {
-        Pool::with_current(|pool| pool.run(|_| interop::scope(|native| Scope::lend(native, op))))
-    }
+    with_current_pool(|pool| pool.install(|_, _| pool.in_place_scope(op)))
 }
 
-/// As [`scope`], but the tasks start in the order in which they were spawned.
+/// As [`scope`], but the tasks of one thread start in the order in which they were spawned.
 pub fn scope_fifo<'scope, OP, R>(op: OP) -> R
 where
     OP: FnOnce(&ScopeFifo<'scope>) -> R + Send,
     R: Send,
 {
-    scope(|scope| ScopeFifo::lend(scope, Arc::default(), op))
+    with_current_pool(|pool| pool.install(|_, _| pool.in_place_scope_fifo(op)))
 }
 
-/// As [`scope`], but `op` runs on this thread, and takes up none of the pool's.
+/// As [`scope`], but `op` runs on this thread.
 pub fn in_place_scope<'scope, OP, R>(op: OP) -> R
 where
     OP: FnOnce(&Scope<'scope>) -> R,
 {
-    Pool::with_current(|pool| in_place(pool, op))
+    with_current_pool(|pool| pool.in_place_scope(op))
 }
 
-/// As [`scope_fifo`], but `op` runs on this thread, and takes up none of the pool's.
+/// As [`scope_fifo`], but `op` runs on this thread.
 pub fn in_place_scope_fifo<'scope, OP, R>(op: OP) -> R
 where
     OP: FnOnce(&ScopeFifo<'scope>) -> R,
 {
-    Pool::with_current(|pool| in_place_fifo(pool, op))
+    with_current_pool(|pool| pool.in_place_scope_fifo(op))
 }
 
-pub(crate) fn in_place<'scope, R>(pool: Pool<'_>, op: impl FnOnce(&Scope<'scope>) -> R) -> R {
-    pool.scope_in_place(false, |native| Scope::lend(native, op))
-}
+impl Pool {
+    /// Runs `op` on a thread of this pool, and tells it whether it had to be sent there.
+    pub(crate) fn install<R: Send>(&self, op: impl FnOnce(Thread<'_>, bool) -> R + Send) -> R {
+        self.with_loan(|thread| {
+            if let Some(thread) = thread.filter(|it| it.is_in(self)) {
+                return op(thread, false);
+            }
+            let mut result = None;
+            let run = |thread: Option<Thread<'_>>| op(thread.expect("it runs a job"), true);
+            let scope = Scope::new(self);
+            scope.complete(|| scope.spawn(|_| result = Some(Thread::current(run))));
+            result.expect("the scope has waited for it")
+        })
+    }
 
-pub(crate) fn in_place_fifo<'scope, R>(
-    pool: Pool<'_>,
-    op: impl FnOnce(&ScopeFifo<'scope>) -> R,
-) -> R {
-    in_place(pool, |scope| ScopeFifo::lend(scope, Arc::default(), op))
-}
+    pub(crate) fn in_place_scope<'scope, R>(&self, op: impl FnOnce(&Scope<'scope>) -> R) -> R {
+        let scope = Scope::new(self);
+        self.with_loan(|_| scope.complete(|| op(&scope)))
+    }
 
-/// A reference to one of the scheduler's scopes, without the reference's lifetime.
-struct Native<'scope>(NonNull<scheduler::Scope<'scope>>);
-
-// SAFETY: it stands for a shared reference, and the scheduler's scope is `Sync`.
-unsafe impl Sync for Native<'_> {}
-// SAFETY: likewise.
-unsafe impl Send for Native<'_> {}
-
-impl<'scope> Native<'scope> {
-    fn get(&self) -> &scheduler::Scope<'scope> {
-        // SAFETY: the reference that it was made from outlasts it.
-        unsafe { self.0.as_ref() }
+    pub(crate) fn in_place_scope_fifo<'scope, R>(
+        &self,
+        op: impl FnOnce(&ScopeFifo<'scope>) -> R,
+    ) -> R {
+        let fifo = ScopeFifo {
+            scope: Scope::new(self),
+            fifos: (0..self.threads()).map(|_| Fifo::default()).collect(),
+        };
+        self.with_loan(|_| fifo.scope.complete(|| op(&fifo)))
     }
 }
 
 /// Spawns tasks that may borrow for `'scope`. Made by [`scope`].
-pub struct Scope<'scope>(Native<'scope>);
+pub struct Scope<'scope> {
+    /// Borrowed by the function that has made the scope.
+    pool: NonNull<Pool>,
+    latch: Latch,
+    panic: FirstPanic,
+    /// Invariant, so that `'scope` cannot shrink to a borrow that ends before the scope does.
+    borrows: PhantomData<fn(&'scope ()) -> &'scope ()>,
+}
+
+// SAFETY: the pointer stands for a `&Pool`, and `Pool` is `Sync`.
+unsafe impl Sync for Scope<'_> {}
+// SAFETY: likewise.
+unsafe impl Send for Scope<'_> {}
 
 impl<'scope> Scope<'scope> {
-    fn lend<R>(native: &scheduler::Scope<'scope>, body: impl FnOnce(&Self) -> R) -> R {
-        body(&Self(Native(NonNull::from(native))))
-    }
-
     /// Offers `body` to the scope's pool. The scope waits for it.
     pub fn spawn<BODY>(&self, body: BODY)
     where
         BODY: FnOnce(&Scope<'scope>) + Send + 'scope,
     {
-        let native = self.0.get();
-        let pool = any_task_waits().then(|| Pool::of(interop::pool_of(native)));
-        let gate = pool.and_then(Pool::put_own_tasks_first);
-        interop::spawn(native, gate, |native| Self::lend(native, body));
+        self.pool().submit(self.job(|| body(self)), |thread, job| {
+            thread.push(job);
+        });
     }
 
-    /// Runs `body` once for each thread index of the scope's pool. The scope waits for it.
+    /// Runs `body` once on each thread of the scope's pool. The scope waits for it.
     pub fn spawn_broadcast<BODY>(&self, body: BODY)
     where
         BODY: Fn(&Scope<'scope>, BroadcastContext<'_>) + Send + Sync + 'scope,
     {
-        let (native, body) = (self.0.get(), Arc::new(body));
-        let pool = Pool::of(interop::pool_of(native));
-        let seats = pool.state.seats;
-        pool.post((0..seats).map(|seat| {
-            let body = Arc::clone(&body);
-            let run = move |scope: &Self| body(scope, BroadcastContext::new(seat, seats));
-            Mail::Scoped(interop::letter(native, |native| Self::lend(native, run)))
-        }));
+        self.post(move |context| body(self, context));
+    }
+
+    fn new(pool: &Pool) -> Self {
+        Self {
+            pool: NonNull::from(pool),
+            latch: Latch::new(None),
+            panic: FirstPanic::default(),
+            borrows: PhantomData,
+        }
+    }
+
+    fn pool(&self) -> &Pool {
+        // SAFETY: the function that has made the scope borrows the pool until the scope has ended.
+        unsafe { self.pool.as_ref() }
+    }
+
+    /// **Trusted:** `work` may borrow only the scope itself, and what lives for `'scope`.
+    fn job(&self, work: impl FnOnce() + Send) -> Job {
+        // SAFETY: we have a `&Scope`, so the body or a job holds a count. `complete` waits for the latch,
+        // within `'scope`.
+        unsafe { Job::boxed(Some(&self.latch), || self.panic.catch(work)) }
+    }
+
+    /// **Trusted:** as for [`Self::job`].
+    fn post(&self, part: impl Fn(BroadcastContext<'_>) + Send + Sync) {
+        let (part, threads) = (Arc::new(part), self.pool().threads());
+        // The scope may end with the last part, so this thread lets go of `part` while it holds a count.
+        self.pool().post(|index| {
+            let part = Arc::clone(&part);
+            self.job(move || part(BroadcastContext::new(index, threads)))
+        });
+    }
+
+    /// Runs the scope's body, and waits for its jobs. Call it once, on the thread that made the scope.
+    fn complete<R>(&self, body: impl FnOnce() -> R) -> R {
+        let (pool, latch, mut result) = (self.pool(), &self.latch, None);
+        abort_on_unwind(|| {
+            let is_inside = Thread::current(|it| it.is_some_and(|it| it.is_in(pool)));
+            let activity = (!is_inside).then(|| pool.begin());
+            self.panic.catch(|| result = Some(body()));
+            // SAFETY: this thread has made the latch, and gives its count up here alone.
+            let start_waiting = |waiter| unsafe { latch.start_waiting(waiter) };
+            Thread::current(|thread| {
+                if let Some(thread) = thread {
+                    start_waiting(match thread.is_in(pool) {
+                        true => Waiter::SamePool(thread.index),
+                        false => Waiter::OtherPool(thread.pool.registry.share(), thread.index),
+                    });
+                    return thread.wait(latch);
+                }
+                let parker = Arc::<Parker>::default();
+                start_waiting(Waiter::Outside(Arc::clone(&parker)));
+                while !latch.is_open() {
+                    parker.park_unless(&|| latch.is_open());
+                }
+            });
+            activity.into_iter().for_each(|it| pool.end(it));
+        });
+        (self.panic.take().resume_or(result)).expect("the body neither returned nor panicked")
     }
 }
-
-type Queue<'scope> = Arc<Mutex<VecDeque<Box<dyn FnOnce(&ScopeFifo<'scope>) + Send + 'scope>>>>;
 
 /// Spawns tasks that start in that order, and may borrow for `'scope`. Made by [`scope_fifo`].
 pub struct ScopeFifo<'scope> {
     scope: Scope<'scope>,
-    /// For each of these the scope has a task, which runs the oldest.
-    queue: Queue<'scope>,
+    /// One for each thread of the pool.
+    fifos: Box<[Fifo]>,
 }
 
 impl<'scope> ScopeFifo<'scope> {
-    fn lend<R>(scope: &Scope<'scope>, queue: Queue<'scope>, body: impl FnOnce(&Self) -> R) -> R {
-        let scope = Scope(Native(scope.0.0));
-        body(&Self { scope, queue })
-    }
-
-    /// Offers `body` to the scope's pool, after those spawned before. The scope waits for it.
+    /// Offers `body` to the scope's pool, after those that this thread has spawned. The scope waits for it.
     pub fn spawn_fifo<BODY>(&self, body: BODY)
     where
         BODY: FnOnce(&ScopeFifo<'scope>) + Send + 'scope,
     {
-        let queue = Arc::clone(&self.queue);
-        lock(&queue).push_back(Box::new(body));
-        self.scope.spawn(move |scope| {
-            let oldest = lock(&queue).pop_front();
-            Self::lend(scope, queue, oldest.expect("each task has queued one"));
+        let job = self.scope.job(|| body(self));
+        self.scope.pool().submit(job, |thread, job| {
+            // SAFETY: the scope stays in place until its jobs have finished.
+            thread.push(unsafe { self.fifos[thread.index].keep(job) });
         });
     }
 
@@ -152,10 +206,7 @@ impl<'scope> ScopeFifo<'scope> {
     where
         BODY: Fn(&ScopeFifo<'scope>, BroadcastContext<'_>) + Send + Sync + 'scope,
     {
-        let queue = Arc::clone(&self.queue);
-        self.scope.spawn_broadcast(move |scope, context| {
-            Self::lend(scope, Arc::clone(&queue), |scope| body(scope, context));
-        });
+        self.scope.post(move |context| body(self, context));
     }
 }
 

@@ -11,7 +11,7 @@ use super::stop::Stop;
 use super::{ParallelRange, grain};
 use crate::join::fork_in_loop;
 use crate::pool::{is_alone, with_context};
-use crate::runtime::{Claims, LoopRoot, MAX_UNITS};
+use crate::runtime::{Claims, LoopRoot, MAX_UNITS, as_call};
 use crate::sync::unpoisoned;
 use crate::timeline;
 
@@ -100,7 +100,8 @@ fn for_each_chunk<S>(
         let _span = timeline::loop_span();
         let (chunks, mut state) = (range.chunks(|len| len), init());
         let numbers = (0..chunks.count).take_while(|_| !stop.is_set());
-        return numbers.for_each(|number| task(&mut state, chunks.get(number..number + 1)));
+        let run = |number| task(&mut state, chunks.get(number..number + 1));
+        return as_call(|| numbers.for_each(run));
     }
     let (init, task) = (&init, &task);
     let run_claims = move |chunks: &Chunks, claims: &Claims<'_>| {

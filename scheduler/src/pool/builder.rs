@@ -137,7 +137,7 @@ impl PoolBuilder {
             Some(threads) => Some(check_threads(threads)?),
             None => threads_from_environment()?,
         };
-        if GLOBAL.get().is_none() && GLOBAL.set(self.start(threads).0).is_ok() {
+        if GLOBAL.get().is_none() && GLOBAL.set((self.start(threads).0, true)).is_ok() {
             return Ok(());
         }
         Err(io::Error::new(
@@ -212,9 +212,16 @@ pub(crate) fn cores() -> usize {
     num_cpus::get().min(allowed).clamp(1, MAX_THREADS)
 }
 
+/// The size of a global pool that nobody sets up.
+pub(crate) fn default_global_threads() -> usize {
+    (threads_from_environment().ok().flatten()).unwrap_or_else(cores)
+}
+
 fn threads_from_environment() -> io::Result<Option<usize>> {
     let Some(value) = env::var_os(THREADS_VARIABLE).filter(|value| !value.is_empty()) else {
-        return Ok(None);
+        return Ok(cfg!(feature = "rayon-variables")
+            .then(rayon_threads)
+            .flatten());
     };
     let threads = value
         .to_str()
@@ -224,6 +231,13 @@ fn threads_from_environment() -> io::Result<Option<usize>> {
             "{THREADS_VARIABLE} is {value:?}, not a number from 1 to {MAX_THREADS}"
         ))
     })
+}
+
+/// The size that rayon's variables ask for. As on rayon, 0 means the default, and text is ignored.
+pub(crate) fn rayon_threads() -> Option<usize> {
+    let number = |name| env::var(name).ok()?.parse::<usize>().ok();
+    let threads = number("RAYON_NUM_THREADS").or_else(|| number("RAYON_RS_NUM_CPUS"))?;
+    (threads > 0).then(|| threads.min(MAX_THREADS))
 }
 
 fn check_threads(threads: usize) -> io::Result<usize> {

@@ -7,25 +7,38 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
-pub(crate) use builder::cores;
 pub use builder::{MAX_THREADS, PoolBuilder};
+pub(crate) use builder::{cores, default_global_threads, rayon_threads};
 
 use self::workers::Workers;
 use crate::runtime::{Context, Registry};
 
-static GLOBAL: OnceLock<Pool> = OnceLock::new();
+/// The global pool, and whether the program has set it up by [`PoolBuilder::build_global`].
+static GLOBAL: OnceLock<(Pool, bool)> = OnceLock::new();
+/// Takes the place of a global pool that had started by itself. See [`offer_as_global`].
+static REPLACEMENT: OnceLock<Arc<Registry>> = OnceLock::new();
 
 #[inline]
 pub(crate) fn global() -> &'static Registry {
-    let pool = GLOBAL.get_or_init(|| PoolBuilder::new().start_default_global());
-    &pool.workers.registry
+    let start = || (PoolBuilder::new().start_default_global(), false);
+    (REPLACEMENT.get()).unwrap_or_else(|| &GLOBAL.get_or_init(start).0.workers.registry)
 }
 
-/// Makes a pool whose threads somebody else starts the global one, unless that has started.
-pub(crate) fn offer_as_global(registry: Arc<Registry>) {
-    GLOBAL.get_or_init(|| Pool {
-        workers: Workers::none(registry),
-    });
+/// The global pool, if it has started.
+pub(crate) fn started_global() -> Option<&'static Registry> {
+    GLOBAL.get().map(|_| global())
+}
+
+/// Makes a pool that lives for ever the global one, unless the program has set another up.
+///
+/// One that has only started by itself gives way. Its workers stay, for the calls that are under way,
+/// and then park for good.
+pub(crate) fn offer_as_global(registry: &Registry) {
+    let workers = || Workers::none(registry.share());
+    let (_, is_set_up) = GLOBAL.get_or_init(|| (Pool { workers: workers() }, true));
+    if !is_set_up {
+        REPLACEMENT.get_or_init(|| registry.share());
+    }
 }
 
 /// Calls `body` with the thread's context, in the global pool if it is in no other.
@@ -88,6 +101,11 @@ impl Pool {
     /// Any number of threads may do so at once, tasks of this or another pool included.
     pub fn install<R>(&self, body: impl FnOnce() -> R) -> R {
         Context::enter(&self.workers.registry, |_| body())
+    }
+
+    /// Keeps the pool for ever.
+    pub(crate) fn leak(self) -> &'static Registry {
+        &Box::leak(Box::new(self)).workers.registry
     }
 
     /// The pool's workers, and one for the caller.

@@ -81,11 +81,11 @@ impl Workers {
             let (mut hook, own_reports) = (hook.clone(), Arc::clone(&reports));
             let has_hook = hook.is_some();
             let main = move || {
-                Context::enter_on(&registry, Some(index), 0, &mut |context| {
+                Context::enter_on(&registry, Some(index), None, &mut |context| {
                     let run_hook = || hook.take().into_iter().for_each(|hook| hook(index));
                     on_panic(run_hook, || own_reports.add(Some(index)));
-                    context.work(&|| {
-                        context.count_as_worker();
+                    context.work(index, &|| {
+                        registry.count_workers(1);
                         own_reports.add(None);
                     });
                 });

@@ -14,8 +14,10 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::call::{Signature, Wanted};
+use super::call::Wanted;
 use super::context::{Context, Look};
+use super::member::Member;
+use super::outside::Reach;
 use super::registry::Registry;
 use crate::sync::{Instant, sleep};
 use crate::timeline;
@@ -49,7 +51,7 @@ impl Context<'_> {
             it.ancestry().is_top_level() && it.parts.get() == 0 && it.guard.deque().is_empty()
         });
         let _span = timeline::background_span();
-        Self::enter_flagged(self.registry, Signature::BACKGROUND, |context| {
+        Self::enter_as(self.registry, Some(true), |context| {
             if is_free {
                 context.allow_pauses();
             }
@@ -61,13 +63,6 @@ impl Context<'_> {
         // A pool without workers is serial, and its target may have no clock.
         self.gave_way
             .set((!self.is_alone()).then(|| Look::now(false)));
-    }
-
-    /// Whether some `wanted` work is in the foreground. A thief gives way only to what it could take,
-    /// since other work may stand for as long as the background does.
-    pub(super) fn sees_foreground_work(&self, mut wanted: Wanted<'_>) -> bool {
-        wanted.without |= Signature::BACKGROUND;
-        self.registry.count_work(wanted, 1) > 0
     }
 
     /// Pauses if this is a caller of background work, and its core is needed.
@@ -84,8 +79,8 @@ impl Context<'_> {
             return;
         };
         let worked = Instant::now().duration_since(last.at);
-        // Others may be waiting for the seat.
-        if worked < SLICE || !self.is_background() || self.seat.get().is_some() {
+        // Outside work may be waiting for a member.
+        if worked < SLICE || !self.is_background() || Member::with(|it| it.is_some()) {
             return;
         }
         let mut is_needed = last.has_intruded || self.registry.is_short_of_cores();
@@ -113,7 +108,8 @@ impl Registry {
     /// worker has none to leave.
     fn is_short_of_cores(&self) -> bool {
         (self.settings.standby || !self.idle.any_parked())
-            && self.count_work(Wanted::FOREGROUND, 1) > 0
+            && (self.count_work(Wanted::FOREGROUND, 1) > 0
+                || self.has_outside_work(None, Reach::Foreground))
     }
 
     /// Sleeps until a background task may start.

@@ -46,16 +46,13 @@ pub(super) struct Ancestry {
 unsafe impl Sync for Ancestry {}
 
 /// A Bloom filter of calls. With it, one load rules out most queues that a waiter may not use. Its
-/// two lowest bits are flags instead, which a call's descendants inherit like the rest.
+/// lowest bit is a flag instead, which a call's descendants inherit like the rest.
 #[derive(Clone, Copy)]
 pub(super) struct Signature(pub(super) u64);
 
 impl Signature {
     /// The work gives way to other work. See `background`.
     pub(super) const BACKGROUND: u64 = 1;
-    /// Only a thread with a seat may run the work. See `guest`.
-    pub(super) const SEATED: u64 = 2;
-    const FLAGS: u64 = Self::BACKGROUND | Self::SEATED;
 
     #[inline]
     pub(super) fn has(self, flag: u64) -> bool {
@@ -70,7 +67,7 @@ impl Signature {
             return 4;
         }
         let hash = (call.0.addr().get() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63)) & !Self::FLAGS
+        (1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63)) & !Self::BACKGROUND
     }
 
     #[inline]
@@ -84,35 +81,34 @@ impl Signature {
 pub(super) struct Wanted<'a> {
     /// The call that it must descend from. `None` for a thread that waits for nothing.
     pub(super) within: Option<&'a Call>,
-    /// Flags that it must not have, and flags that it must have.
+    /// Flags that it must not have.
     pub(super) without: u64,
-    pub(super) with: u64,
 }
 
 impl Wanted<'_> {
     pub(super) const FOREGROUND: Self = Self {
         within: None,
         without: Signature::BACKGROUND,
-        with: 0,
     };
+
+    /// What a thread takes while it waits for `call`.
+    pub(super) fn within(call: &Call) -> Wanted<'_> {
+        Wanted {
+            within: Some(call),
+            without: 0,
+        }
+    }
 
     /// Whether there can be work that it does not match.
     #[inline]
     pub(super) fn is_choosy(self) -> bool {
-        self.within.is_some() || self.with | self.without != 0
+        self.within.is_some() || self.without != 0
     }
 
     /// Exact for the flags. For the call, it may err towards yes.
     #[inline]
     pub(super) fn may_match(self, signature: Signature) -> bool {
-        signature.0 & (self.with | self.without) == self.with
-            && self.within.is_none_or(|call| signature.may_have(call))
-    }
-
-    /// Whether it matches the work on a queue with this `signature`, whose root is `call`. The flags
-    /// are the queue's, which differ from its root's if the thread has since changed pools.
-    pub(super) fn matches(self, signature: Signature, call: &Call) -> bool {
-        self.may_match(signature) && self.within.is_none_or(|it| call.is_within(it))
+        signature.0 & self.without == 0 && self.within.is_none_or(|call| signature.may_have(call))
     }
 }
 
@@ -126,11 +122,12 @@ impl Ancestry {
         signature: Signature(0),
     };
 
-    /// The same place, with flags set and cleared.
+    /// The same place, in the background or out of it.
     #[inline]
-    pub(super) fn flagged(&self, set: u64, cleared: u64) -> Self {
+    pub(super) fn in_background(&self, is_background: bool) -> Self {
+        let others = self.signature.0 & !Signature::BACKGROUND;
         Self {
-            signature: Signature(self.signature.0 & !cleared | set),
+            signature: Signature(others | u64::from(is_background)),
             ..*self
         }
     }

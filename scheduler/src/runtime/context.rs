@@ -9,10 +9,9 @@ use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::call::{Ancestry, Call, CallRef, Signature, Wanted};
-use super::gate::Gate;
-use super::guest::{Doing, Guest};
+use super::call::{Ancestry, Call, CallRef, Signature};
 use super::job::Job;
+use super::member::as_call;
 use super::queue::{DEQUE_LIMIT, QueueGuard};
 use super::registry::Registry;
 use crate::sync::{Instant, Worker, thread_local};
@@ -44,8 +43,6 @@ pub(crate) struct Context<'a> {
     /// How many waits on this thread's stack help beyond their own fork. See `LoopRoot`.
     pub(super) wide_waits: Cell<u32>,
     pub(super) top: Cell<Top>,
-    /// The thread's seat in this pool. See `guest`.
-    pub(super) seat: Cell<Option<usize>>,
     /// If the thread pauses its background work for other work, when it last saw to that.
     pub(super) gave_way: Cell<Option<Look>>,
 }
@@ -95,19 +92,21 @@ impl Context<'_> {
     /// Runs `body` on a free queue of `registry`.
     #[inline]
     pub(crate) fn enter<R>(registry: &Registry, body: impl FnOnce(&Context<'_>) -> R) -> R {
-        Context::enter_flagged(registry, 0, body)
+        Context::enter_as(registry, None, body)
     }
 
-    /// Likewise, and all work that comes from `body` has the [`Signature`]'s `flags`.
+    /// Likewise. Whether the work that comes from `body` `is_background` is inherited if not given.
     #[inline(never)]
-    pub(super) fn enter_flagged<R>(
+    pub(crate) fn enter_as<R>(
         registry: &Registry,
-        flags: u64,
+        is_background: Option<bool>,
         body: impl FnOnce(&Context<'_>) -> R,
     ) -> R {
         let (mut body, mut result) = (Some(body), None);
-        Context::enter_on(registry, None, flags, &mut |context| {
-            result = body.take().map(|it| it(context))
+        as_call(|| {
+            Context::enter_on(registry, None, is_background, &mut |context| {
+                result = body.take().map(|it| it(context))
+            });
         });
         result.expect("the body has run")
     }
@@ -117,14 +116,13 @@ impl Context<'_> {
     pub(crate) fn enter_on(
         registry: &Registry,
         worker: Option<usize>,
-        flags: u64,
+        is_background: Option<bool>,
         body: &mut dyn FnMut(&Context<'_>),
     ) {
         // SAFETY: the context is further up this thread's stack.
         let outer = unsafe { CURRENT.with(Cell::get).as_ref() };
         let is_in_pool = |context: &&Context<'_>| ptr::eq(context.registry, registry);
         let in_pool = outer.and_then(|outer| outer.chain().find(is_in_pool));
-        let seat = in_pool.and_then(|context| context.seat.get());
         let guard = worker
             .and_then(|worker| registry.queues.try_own(worker))
             .unwrap_or_else(|| registry.take_queue(in_pool.map(|it| it.guard.index)));
@@ -134,10 +132,8 @@ impl Context<'_> {
         {
             let _ = Worker::<()>::new_lifo().stealer().steal();
         }
-        // A seat is worth nothing in another pool.
-        let keeps_seat = seat.is_some() && outer.as_ref().is_some_and(is_in_pool);
-        let lost = if keeps_seat { 0 } else { Signature::SEATED };
-        let ancestry = &(outer.map_or(Ancestry::TOP_LEVEL, Context::ancestry)).flagged(flags, lost);
+        let inherited = outer.map_or(Ancestry::TOP_LEVEL, Context::ancestry);
+        let ancestry = &is_background.map_or(*inherited, |it| inherited.in_background(it));
         if !ancestry.is_top_level() {
             // SAFETY: the outer root's work runs further up this stack, and `drop` clears the root.
             unsafe { guard.set_root(ancestry) };
@@ -153,7 +149,6 @@ impl Context<'_> {
             is_dealing: Cell::new(false),
             wide_waits: Cell::new(outer.map_or(0, |outer| outer.wide_waits.get())),
             top: Cell::default(),
-            seat: Cell::new(seat),
             gave_way: Cell::new(outer.and_then(|outer| outer.gave_way.get())),
         };
         CURRENT.with(|current| current.set(ptr::from_ref(&context).cast()));
@@ -170,36 +165,6 @@ impl Context<'_> {
     #[inline]
     pub(crate) fn is_background(&self) -> bool {
         self.ancestry().signature.has(Signature::BACKGROUND)
-    }
-
-    /// What this thread may take while it waits for `awaited`, or for nothing.
-    #[inline]
-    pub(super) fn wants<'a>(&self, awaited: Option<&'a Call>) -> Wanted<'a> {
-        Wanted {
-            within: awaited,
-            without: self.seat.get().map_or(Signature::SEATED, |_| 0),
-            with: 0,
-        }
-    }
-
-    #[inline]
-    pub(super) fn guest(&self) -> Option<(&dyn Guest, usize)> {
-        Some((&**self.registry.guest.get()?, self.seat.get()?))
-    }
-
-    #[inline]
-    pub(super) fn has_errand(&self, doing: Doing<'_>) -> bool {
-        (self.guest()).is_some_and(|(guest, seat)| guest.has_errand(seat, doing))
-    }
-
-    #[inline]
-    pub(super) fn run_errand(&self, doing: Doing<'_>) -> bool {
-        (self.guest()).is_some_and(|(guest, seat)| guest.run_errand(seat, doing))
-    }
-
-    #[inline]
-    pub(super) fn is_held_back_by(&self, gate: Gate) -> bool {
-        (self.guest()).is_some_and(|(guest, seat)| guest.holds_back(seat, gate))
     }
 
     /// Whether nobody could ever take work from this thread.
@@ -250,18 +215,15 @@ impl Context<'_> {
         unsafe { Call::new(pending, self.guard.queue.parker(), self.ancestry()) }
     }
 
-    /// Puts the job that is pushed next behind `gate`, if there is one.
+    /// About how many thieves could find work that this thread has offered in `registry`.
     #[inline]
-    pub(super) fn set_next_gate(&self, gate: Option<Gate>) {
-        #[cold]
-        fn set(guard: &QueueGuard<'_>, gate: Gate) {
-            // All thieves that have seen the guest steal under the lock, so the length holds meanwhile.
-            let mut locked = guard.queue.lock();
-            locked.1.gates.set_next(guard.deque().len(), gate);
-        }
-        if let Some(gate) = gate {
-            set(&self.guard, gate);
-        }
+    pub(crate) fn offered(&self, registry: &Registry) -> usize {
+        let count = |it: &Context<'_>| {
+            let has_loop = it.parts.get() > 0 && it.guard.queue.offer().is_some();
+            it.guard.deque().len() + usize::from(has_loop) * registry.workers()
+        };
+        let in_pool = self.chain().filter(|it| ptr::eq(it.registry, registry));
+        in_pool.map(count).sum()
     }
 
     /// Pushes a job on a deque that is not full. [`Self::publish`] must follow.

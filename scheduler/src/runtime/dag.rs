@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::call::CallRef;
 use super::context::Context;
-use super::group::{GroupKind, TaskGroup};
+use super::group::TaskGroup;
 use super::job::{Injector, Task};
 use super::parker::Parker;
 use super::spin_lock::SpinLock;
@@ -120,11 +120,7 @@ impl Dag {
             pinned_so_far: AtomicUsize::new(0),
             caller: context.guard.queue.parker(),
         };
-        let kind = GroupKind {
-            is_loose: self.pinned > 0,
-            ..GroupKind::default()
-        };
-        context.run_group(kind, |group| {
+        context.run_group(self.pinned > 0, |group| {
             (run.group).store(ptr::from_ref(group).cast_mut().cast(), Relaxed);
             let order = self.order.iter().copied();
             run.start(order.take_while(|&index| self.nodes[index].dependencies == 0));
@@ -174,7 +170,7 @@ impl Run<'_> {
 
     /// Offers all of `ready` but the first, and returns that one. In a loose group, offers them all.
     fn offer(&self, mut ready: impl Iterator<Item = usize>) -> Option<usize> {
-        let first = (!self.group().kind.is_loose).then(|| ready.next());
+        let first = (!self.group().is_loose).then(|| ready.next());
         if first == Some(None) {
             return None;
         }
@@ -183,13 +179,13 @@ impl Run<'_> {
             let task = NonNull::from(node).cast();
             if node.is_pinned {
                 // SAFETY: the node is ready only once, and outlives the list.
-                unsafe { self.ready_pinned.lock().push(task, None) };
+                unsafe { self.ready_pinned.lock().push(task) };
                 self.pinned_so_far.fetch_add(1, Relaxed);
                 self.caller.notify();
             } else {
                 // SAFETY: we are in the group's body or a task, and the node is ready only once. All
                 // that a run refers to is `Sync`, and `Node::run` catches panics.
-                unsafe { self.group().add(task, None) };
+                unsafe { self.group().add(task) };
             }
         }
         first.flatten()
@@ -200,7 +196,7 @@ impl Run<'_> {
     fn run_next_pinned(&self, context: &Context<'_>, done: usize) -> bool {
         let (group, is_stopped) = (&self.group().call, || self.stopped.load(Relaxed));
         let is_ready = || self.pinned_so_far.load(Relaxed) > done || is_stopped();
-        context.wait_until(&is_ready, group, false);
+        context.wait_until(&is_ready, group);
         let mut list = self.ready_pinned.lock();
         list.gives_singly = true;
         // SAFETY: the group does not count this job, but its body outlasts it.

@@ -111,7 +111,7 @@ impl TaskRoot {
                 assert!(*progress == Progress::Unfinished, "a task has one joiner");
                 *progress = Progress::Awaited(CallRef::new(&call));
                 drop(progress);
-                abort_on_unwind(|| context.wait_until(&|| call.latch.is_open(), &self.call, false));
+                abort_on_unwind(|| context.wait_until(&|| call.latch.is_open(), &self.call));
             }
         });
     }

@@ -71,34 +71,13 @@ impl Context<'_> {
         a: impl FnOnce() -> A,
         b: F,
     ) -> (A, B) {
-        self.fork_with(
-            a,
-            b,
-            |_| {},
-            |context, call| context.wait_at_fork(call, root),
-        )
-    }
-
-    /// As [`Self::fork`]. `before_push` gets the context whose deque takes `b`, and must leave that deque
-    /// as it is. `wait` must not return before the call is done.
-    #[inline]
-    pub(super) fn fork_with<A, B: Send, F: FnOnce() -> B + Send>(
-        &self,
-        a: impl FnOnce() -> A,
-        b: F,
-        before_push: impl FnOnce(&Context<'_>),
-        wait: impl FnOnce(&Context<'_>, &Call),
-    ) -> (A, B) {
         if self.is_alone() {
             return (a(), b());
         }
         if self.is_full() {
-            return Self::enter(self.registry, |context| {
-                context.fork_with(a, b, before_push, wait)
-            });
+            return Self::enter(self.registry, |context| context.fork(root, a, b));
         }
         self.give_way();
-        before_push(self);
         let mut second = Second {
             task: Some(b),
             result: None,
@@ -116,7 +95,7 @@ impl Context<'_> {
             match self.guard.deque().pop() {
                 Some(job) => debug_assert!(job.call == CallRef::new(&call)),
                 None => {
-                    wait(self, &call);
+                    self.wait_at_fork(&call, root);
                     debug_assert!(call.latch.is_open());
                 }
             }

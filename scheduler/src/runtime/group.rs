@@ -27,7 +27,6 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 
 use super::call::{Ancestry, Call, CallRef};
 use super::context::{Context, Top};
-use super::gate::Gate;
 use super::job::{Job, Task};
 use super::queue::{QueueGuard, WorkQueue};
 use super::registry::Registry;
@@ -38,18 +37,10 @@ use crate::unwind::{FirstPanic, abort_on_unwind};
 /// How much a thread adds to its reserved count at once.
 const BLOCK: usize = 64;
 
-/// How a group differs from a plain scope.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct GroupKind {
-    pub(super) is_loose: bool,
-    /// It is a guest's. See `guest`.
-    pub(super) is_guest: bool,
-}
-
 pub(crate) struct TaskGroup<'a> {
     pub(super) call: Call,
-    pub(crate) registry: &'a Registry,
-    pub(super) kind: GroupKind,
+    registry: &'a Registry,
+    pub(super) is_loose: bool,
     /// The queue of the thread that waits for the group.
     origin: usize,
     /// A queue of the group's own, whose injector holds the tasks that cannot go on a deque: the
@@ -62,16 +53,11 @@ pub(crate) struct TaskGroup<'a> {
 
 impl Context<'_> {
     /// Runs `body` with a new group, then waits for the group's tasks. Passes on the first panic.
-    pub(crate) fn run_group<R>(
-        &self,
-        mut kind: GroupKind,
-        body: impl FnOnce(&TaskGroup<'_>) -> R,
-    ) -> R {
-        kind.is_loose |= self.is_background();
+    pub(crate) fn run_group<R>(&self, is_loose: bool, body: impl FnOnce(&TaskGroup<'_>) -> R) -> R {
         let group = TaskGroup {
             call: self.new_call(0),
             registry: self.registry,
-            kind,
+            is_loose: is_loose || self.is_background(),
             origin: self.guard.index,
             overflow: SpinLock::default(),
             overflow_index: AtomicUsize::new(0),
@@ -90,7 +76,7 @@ impl Context<'_> {
         let latch = &group.call.latch;
         latch.count_down_as_waiter(reserved);
         let overflow = group.overflow_queue();
-        while let Some(batch) = overflow.and_then(|queue| queue.lock().take_newest_tasks()) {
+        while let Some(batch) = overflow.and_then(|queue| queue.lock().take_tasks()) {
             latch.count_down_as_waiter(if self.guard.deque().is_empty() {
                 self.run_batch(batch)
             } else {
@@ -98,7 +84,7 @@ impl Context<'_> {
             });
             self.give_way();
         }
-        self.wait_until(&|| latch.is_open(), &group.call, group.kind.is_guest);
+        self.wait(&group.call, &group.call);
         if let Some(guard) = group
             .overflow_index()
             .and_then(|_| group.overflow.lock().take())
@@ -117,21 +103,19 @@ impl TaskGroup<'_> {
         self.panic.catch(task);
     }
 
-    /// Only a guest's task has a `gate`.
-    ///
     /// # Safety
     ///
     /// The group's body or one of its tasks must be running throughout this call. The task must be
     /// in no job or list, and stay in place until it runs. Until the group ends, its function must
     /// be sound to call once, on any thread, and must not unwind.
-    pub(crate) unsafe fn add(&self, task: NonNull<Task>, gate: Option<Gate>) {
+    pub(crate) unsafe fn add(&self, task: NonNull<Task>) {
         let call = CallRef::new(&self.call);
         Context::current(|context| {
             let has_room = |it: &&Context<'_>| it.top.get().group == Some(call);
-            let Some(context) = context.filter(has_room).filter(|_| !self.kind.is_loose) else {
+            let Some(context) = context.filter(has_room).filter(|_| !self.is_loose) else {
                 self.call.latch.count_up(1);
                 // SAFETY: the task is counted, and the caller vouches for the rest.
-                return unsafe { self.inject(task, gate) };
+                return unsafe { self.inject(task) };
             };
             let mut top = context.top.get();
             if top.reserved == 0 {
@@ -142,9 +126,8 @@ impl TaskGroup<'_> {
             if context.is_full() {
                 context.top.set(top);
                 // SAFETY: likewise.
-                return unsafe { self.inject(task, gate) };
+                return unsafe { self.inject(task) };
             }
-            context.set_next_gate(gate);
             let pushed = top.pushed.saturating_add(1);
             context.top.set(Top { pushed, ..top });
             // SAFETY: likewise.
@@ -156,18 +139,18 @@ impl TaskGroup<'_> {
     /// # Safety
     ///
     /// As for [`Self::add`], and the latch must count the task.
-    unsafe fn inject(&self, task: NonNull<Task>, gate: Option<Gate>) {
+    unsafe fn inject(&self, task: NonNull<Task>) {
         let index = (self.overflow_index()).unwrap_or_else(|| self.take_overflow_queue());
         let queues = &self.registry.queues;
         let queue = queues.get(index);
         // SAFETY: guaranteed by the caller.
-        unsafe { queue.lock().1.injector.push(task, gate) };
+        unsafe { queue.lock().1.injector.push(task) };
         let is_marked = || queue.offer().is_some() && queues.is_listed(index);
         (self.registry).publish(index, is_marked, Some(&self.call), &Cell::new(0));
     }
 
     #[inline]
-    pub(super) fn overflow_queue(&self) -> Option<&WorkQueue> {
+    fn overflow_queue(&self) -> Option<&WorkQueue> {
         Some(self.registry.queues.get(self.overflow_index()?))
     }
 
@@ -184,7 +167,7 @@ impl TaskGroup<'_> {
             let guard = self.registry.take_queue(Some(self.origin));
             // SAFETY: the call is borrowed, and `finish_group` clears the root before it ends.
             unsafe { guard.set_root(&Ancestry::below(CallRef::new(&self.call))) };
-            guard.queue.lock().1.injector.gives_singly = self.kind.is_loose;
+            guard.queue.lock().1.injector.gives_singly = self.is_loose;
             guard
         });
         debug_assert!(guard.index != 0, "queue 0 is never a second queue");

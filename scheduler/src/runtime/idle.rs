@@ -38,7 +38,7 @@ pub(super) struct IdleWorkers {
 impl IdleWorkers {
     pub(super) fn new(threads: usize) -> Self {
         let wanted = threads.div_ceil(WORKERS_PER_SHARD).min(FEW_SHARDS);
-        let len = (wanted.max(threads.div_ceil(PARKED_BITS as usize))).next_power_of_two();
+        let len = (wanted.max((threads + 1).div_ceil(PARKED_BITS as usize))).next_power_of_two();
         let is_large = len > 1;
         Self {
             sole_shard: AtomicU64::new(is_large.into()).into(),
@@ -46,7 +46,8 @@ impl IdleWorkers {
                 .map(|_| CachePadded::default())
                 .collect(),
             parked: CachePadded::default(),
-            parkers: (0..threads).map(|_| CachePadded::default()).collect(),
+            // One more, for a spare worker.
+            parkers: (0..=threads).map(|_| CachePadded::default()).collect(),
         }
     }
 
@@ -143,7 +144,7 @@ impl IdleWorkers {
 
     /// Wakes each worker that is parked now.
     pub(super) fn wake_all(&self) {
-        for worker in 1..self.parkers.len() {
+        for worker in 0..self.parkers.len() {
             self.wake_if_parked(worker);
         }
     }

@@ -4,11 +4,9 @@
 //! each runs at most once.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
 use std::ptr::NonNull;
 
 use super::call::CallRef;
-use super::gate::Gate;
 
 /// The most tasks in a batch. All must fit an empty deque.
 pub(super) const BATCH: usize = 32;
@@ -50,7 +48,7 @@ impl Job {
 }
 
 /// The first field of a scope's boxed closure, or of a graph's node. The links let any number of
-/// them wait in an [`Injector`], which so needs memory only for those with a gate.
+/// them wait in an [`Injector`], which so needs no memory.
 pub(crate) struct Task {
     /// Gets the task's address.
     run: unsafe fn(*mut ()),
@@ -75,16 +73,13 @@ impl Task {
 }
 
 /// The tasks of one group that are on no deque: a stack of batches, all full but the top one. A
-/// thief takes a whole batch, in constant time. Only a guest's tasks may wait beside the stack.
+/// thief takes a whole batch, in constant time.
 #[derive(Default)]
 pub(super) struct Injector {
     top: Option<NonNull<Task>>,
     len: usize,
     /// A thief takes only one task.
     pub(super) gives_singly: bool,
-    /// A guest's tasks, from the first that has a gate on. They are newer than those on the stack. A thief
-    /// takes them one by one and oldest first, since the newest gate may never be open.
-    gated: VecDeque<(Gate, NonNull<Task>)>,
 }
 
 // SAFETY: `Injector::push` demands it.
@@ -92,29 +87,13 @@ unsafe impl Send for Injector {}
 
 impl Injector {
     pub(super) fn len(&self) -> usize {
-        self.len + self.gated.len()
-    }
-
-    /// That of what [`Self::take_newest`] would give.
-    pub(super) fn newest_gate(&self) -> Gate {
-        self.gated.back().map_or_else(Gate::default, |it| it.0)
-    }
-
-    /// That of what [`Self::take`] would give.
-    pub(super) fn next_gate(&self) -> Gate {
-        let next = self.gated.front().filter(|_| self.top.is_none());
-        next.map_or_else(Gate::default, |it| it.0)
+        self.len
     }
 
     /// # Safety
     ///
     /// The task must be fit for [`Job::of_task`], and be in no other job or list.
-    pub(super) unsafe fn push(&mut self, task: NonNull<Task>, gate: Option<Gate>) {
-        if gate.is_some() || !self.gated.is_empty() {
-            // SAFETY: a task lives until it has run.
-            unsafe { task.as_ref() }.next_in_batch.set(None);
-            return self.gated.push_back((gate.unwrap_or_default(), task));
-        }
+    pub(super) unsafe fn push(&mut self, task: NonNull<Task>) {
         let top = self.top.replace(task);
         let (next_in_batch, next_batch) = match top {
             // SAFETY: a task lives until it has run.
@@ -134,10 +113,7 @@ impl Injector {
     ///
     /// `group` must be the call that counts these tasks.
     pub(super) unsafe fn take(&mut self, group: CallRef) -> Option<Batch> {
-        let Some(first) = self.top else {
-            let oldest = self.gated.pop_front()?;
-            return Some(self.batch_of_one(group, oldest.1));
-        };
+        let first = self.top?;
         // SAFETY: a task lives until it has run.
         let task = unsafe { first.as_ref() };
         if self.gives_singly {
@@ -151,27 +127,6 @@ impl Injector {
             group,
             next: Some(first),
         })
-    }
-
-    /// For a thread that takes its own tasks back, as it would pop them from its deque.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Self::take`].
-    pub(super) unsafe fn take_newest(&mut self, group: CallRef) -> Option<Batch> {
-        match self.gated.pop_back() {
-            Some((_, newest)) => Some(self.batch_of_one(group, newest)),
-            // SAFETY: guaranteed by the caller.
-            None => unsafe { self.take(group) },
-        }
-    }
-
-    fn batch_of_one(&mut self, group: CallRef, task: NonNull<Task>) -> Batch {
-        if self.gated.is_empty() {
-            self.gated.shrink_to(BATCH);
-        }
-        let next = Some(task);
-        Batch { group, next }
     }
 }
 

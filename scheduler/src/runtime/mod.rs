@@ -8,15 +8,14 @@
 //! | modules | job |
 //! |---|---|
 //! | `spin_lock`, `parker`, `latch`, `atomic_range`, `process` | small protocols |
-//! | `call`, `gate`, `job`, `part` | calls and their ancestry; what a thief must wait for; the kinds of work |
+//! | `call`, `job`, `part` | calls and their ancestry; the kinds of work |
 //! | `queue`, `queues` | one thread's work; all queues of a pool |
 //! | `task_queue`, `runners` | detached tasks that wait for a thread; threads for them alone |
-//! | `idle`, `waiters`, `guest`, `registry` | who is parked, and whom new work must wake |
+//! | `idle`, `waiters`, `outside`, `registry` | who is parked, and whom new work must wake |
 //! | `context` | one thread's place in a pool |
 //! | `background`, `pacing`, `thief`, `execute` | giving way; finding work; running it |
 //! | `wait`, `worker` | doing all that until something happens |
 //! | `fork`, `split`, `group`, `dag`, `detached` | the calls that the rest of the crate is built on |
-//! | `seated` | the calls of the `rayon-core` stand-in, which a first reading can leave out with `guest` and `gate` |
 //!
 //! # Invariants
 //!
@@ -53,17 +52,18 @@ mod detached;
 mod execute;
 #[allow(unsafe_code, reason = "a job points into its caller's stack")]
 mod fork;
-mod gate;
 #[allow(unsafe_code, reason = "a task points into its caller's stack")]
 mod group;
-mod guest;
 mod idle;
 #[allow(unsafe_code, reason = "jobs and tasks are closures without types")]
 mod job;
 #[allow(unsafe_code, reason = "a latch may be gone the moment it opens")]
 mod latch;
+#[allow(unsafe_code, reason = "a thread-local points at the thread's pool")]
+mod member;
 #[cfg(all(test, loom))]
 mod models;
+mod outside;
 mod pacing;
 mod parker;
 #[allow(unsafe_code, reason = "a queue lists ranges on its owner's stack")]
@@ -75,8 +75,6 @@ mod queue;
 mod queues;
 mod registry;
 mod runners;
-#[allow(unsafe_code, reason = "a letter points into its scope")]
-mod seated;
 #[allow(unsafe_code, reason = "a lock hands out its value")]
 mod spin_lock;
 #[allow(unsafe_code, reason = "a part points into its caller's stack")]
@@ -93,11 +91,11 @@ pub(crate) use context::Context;
 pub(crate) use dag::Dag;
 pub(crate) use detached::{Priority, TaskRoot};
 pub(crate) use fork::LoopRoot;
-pub use gate::Gate;
-pub(crate) use group::{GroupKind, TaskGroup};
-pub use guest::{Awaited, Doing, Guest};
+pub(crate) use group::TaskGroup;
 pub(crate) use job::Task;
+pub use member::{Member, as_call, at_end_of_call, is_in_call};
+pub use outside::{OutsideWork, Reach};
+pub use parker::Parker;
 pub use registry::Registry;
 pub(crate) use registry::Settings;
-pub use seated::{Help, Letter, Outsider};
-pub use task_queue::Runnable;
+pub(crate) use task_queue::Runnable;

@@ -16,12 +16,13 @@
 //! handshake*. It is the pattern of Dekker's algorithm, and every wake-up in the runtime uses it.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::time::Duration;
 
 use crate::sync::{AtomicBool, Condvar, Mutex, fence, unpoisoned};
 
+/// Where one thread at a time sleeps.
 #[derive(Default)]
-pub(super) struct Parker {
+#[expect(missing_debug_implementations, reason = "it has nothing to show")]
+pub struct Parker {
     /// Set by the sleeper. Cleared by whoever calls the sleep off.
     armed: AtomicBool,
     lock: Mutex<()>,
@@ -48,18 +49,11 @@ impl Parker {
         }
     }
 
-    /// The sleeper's whole side of the handshake: parks unless `has_reason`, for `limit` at most.
-    /// May return sooner.
-    pub(super) fn park_unless(&self, has_reason: &dyn Fn() -> bool, limit: Option<Duration>) {
+    /// The sleeper's whole side of the handshake: parks unless `has_reason`. May return sooner.
+    pub fn park_unless(&self, has_reason: &dyn Fn() -> bool) {
         self.arm();
         fence(SeqCst); // The handshake with `notify`.
         if has_reason() {
-            self.disarm();
-        } else if let Some(limit) = limit {
-            let guard = unpoisoned(self.lock.lock());
-            if self.armed.load(Relaxed) {
-                drop(self.wake_up.wait_timeout(guard, limit));
-            }
             self.disarm();
         }
         self.park();
@@ -67,7 +61,7 @@ impl Parker {
 
     /// The waker's side of the handshake, once it has published its reason.
     #[inline]
-    pub(super) fn notify(&self) {
+    pub fn notify(&self) {
         fence(SeqCst); // The handshake with `park_unless` and `Registry::park_waiter`.
         self.unpark();
     }

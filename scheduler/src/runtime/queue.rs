@@ -12,7 +12,6 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crossbeam_utils::CachePadded;
 
 use super::call::{Ancestry, CallRef, Signature, Wanted};
-use super::gate::{Gate, JobGates};
 use super::job::{Batch, Injector, Job};
 use super::parker::Parker;
 use super::part::{Part, PartList, Shares};
@@ -88,7 +87,6 @@ pub(super) struct Contents {
     stealer: Option<Stealer<Job>>,
     /// Only on a queue that a group owns, whose call is then the root.
     pub(super) injector: Injector,
-    pub(super) gates: JobGates,
 }
 
 impl WorkQueue {
@@ -180,14 +178,6 @@ impl Locked<'_> {
         wanted.may_match(self.0.signature()) && wanted.within.is_none_or(descends_from)
     }
 
-    /// That of the oldest job if a thief `takes_job`, and else that of the injector's next tasks.
-    pub(super) fn next_gate(&self, takes_job: bool) -> Gate {
-        match takes_job {
-            true => self.1.gates.oldest(),
-            false => self.1.injector.next_gate(),
-        }
-    }
-
     /// About how many thieves could find work here. Zero only if there is none.
     pub(super) fn count(&mut self) -> usize {
         self.count_beside_deque() + self.1.stealer.as_ref().map_or(0, Stealer::len)
@@ -206,16 +196,14 @@ impl Locked<'_> {
 
     /// Takes the oldest job. A choosy thief needs what it has checked to hold until then. Any other
     /// unlocks first, since a steal now and then frees garbage of crossbeam's, which can be any crate's.
-    pub(super) fn steal_job(mut self, is_choosy: bool) -> Option<Job> {
+    pub(super) fn steal_job(self, is_choosy: bool) -> Option<Job> {
         // A thief that loses a race backs off, as it does at a lock that is taken.
         let steal = |stealer: &Stealer<Job>| match stealer.steal() {
             Steal::Success(job) => Some(job),
             Steal::Empty | Steal::Retry => None,
         };
         if is_choosy {
-            let job = steal(self.1.stealer.as_ref()?)?;
-            self.1.gates.note_steal();
-            return Some(job);
+            return steal(self.1.stealer.as_ref()?);
         }
         let stealer = self.1.stealer.clone();
         drop(self);
@@ -234,12 +222,6 @@ impl Locked<'_> {
         let group = self.1.root?;
         // SAFETY: only a group adds tasks, to a queue that has its call as the root.
         unsafe { self.1.injector.take(group) }
-    }
-
-    pub(super) fn take_newest_tasks(&mut self) -> Option<Batch> {
-        let group = self.1.root?;
-        // SAFETY: as in `take_tasks`.
-        unsafe { self.1.injector.take_newest(group) }
     }
 
     /// Says that the queue is empty. Anybody but the owner must look again after a fence.

@@ -23,16 +23,16 @@ use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
-use super::call::{Ancestry, Call, Signature, Wanted};
-use super::guest::Guest;
+use super::call::{Ancestry, Call, Wanted};
 use super::idle::IdleWorkers;
+use super::outside::{OutsideWork, Reach};
 use super::process;
 use super::queue::{Locked, QueueGuard, WorkQueue};
 use super::queues::Queues;
 use super::runners::Runners;
 use super::task_queue::{Runnable, TaskQueue};
 use super::waiters::ParkedWaiters;
-use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, fence};
+use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, Mutex, fence, unpoisoned};
 use crate::timeline;
 
 /// How many workers a newly woken one wakes, if there is work for them. So a pool wakes as a tree.
@@ -88,7 +88,11 @@ pub struct Registry {
     pub(super) in_background: CachePadded<AtomicUsize>,
     /// One for the pool's owner, and one for each unfinished task. The pool closes at zero.
     holds: CachePadded<AtomicUsize>,
-    pub(super) guest: OnceLock<Box<dyn Guest>>,
+    pub(super) outside: OnceLock<Box<dyn OutsideWork>>,
+    /// The members that are parked in a wait: the pool of each wait, and its queue there.
+    pub(super) parked_members: Mutex<Vec<(Arc<Self>, usize)>>,
+    /// Whether there are any. Written under that lock.
+    pub(super) has_parked_members: AtomicBool,
     this: Weak<Self>,
     /// The workers that have started.
     workers: AtomicUsize,
@@ -99,7 +103,7 @@ pub struct Registry {
 
 impl Registry {
     pub(crate) fn new(settings: Settings) -> Arc<Self> {
-        let flagged = |flags| Ancestry::TOP_LEVEL.flagged(flags, 0);
+        let ancestry = |is_background| Ancestry::TOP_LEVEL.in_background(is_background);
         Arc::new_cyclic(|this| Self {
             settings,
             queues: Queues::new(settings.threads),
@@ -108,10 +112,12 @@ impl Registry {
             last_deal: CachePadded::default(),
             tasks: CachePadded::default(),
             runners: Runners::default(),
-            task_ancestries: [0, Signature::BACKGROUND].map(flagged),
+            task_ancestries: [false, true].map(ancestry),
             in_background: CachePadded::default(),
             holds: AtomicUsize::new(1).into(),
-            guest: OnceLock::new(),
+            outside: OnceLock::new(),
+            parked_members: Mutex::new(Vec::with_capacity(settings.threads)),
+            has_parked_members: AtomicBool::new(false),
             this: this.clone(),
             workers: AtomicUsize::new(0),
             closing: AtomicBool::new(false),
@@ -132,13 +138,17 @@ impl Registry {
 
     /// The threads that can run at once, the caller included.
     #[inline]
-    pub(crate) fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         let Settings {
             standby,
             is_dedicated,
             ..
         } = self.settings;
         (self.workers() + usize::from(!standby && !is_dedicated)).max(1)
+    }
+
+    pub(crate) fn stack_size(&self) -> Option<usize> {
+        self.settings.stack_size
     }
 
     /// The queue that dealt shares last, and a number that tells the deal from those before.
@@ -166,34 +176,79 @@ impl Registry {
     }
 
     /// Keeps the pool open until a matching [`Self::release`]. Fails if it has closed.
-    pub(super) fn hold(&self) -> bool {
+    pub fn hold(&self) -> bool {
         let one_more = |holds: usize| (holds > 0).then_some(holds + 1);
         self.holds.fetch_update(Relaxed, Relaxed, one_more).is_ok()
     }
 
     /// Gives up a hold. The last one tells the pool's threads to return.
-    pub(crate) fn release(&self) {
+    pub fn release(&self) {
         if self.holds.fetch_sub(1, Relaxed) == 1 {
             self.closing.store(true, Relaxed);
-            self.wake_where(true, &|_| false);
+            self.wake_all();
             // Those that are still listed have run elsewhere, and each keeps the registry alive.
             self.tasks.clear();
             self.runners.close();
         }
     }
 
-    /// Makes the `chosen` waiters, and perhaps `all_workers`, ask whether they are needed.
-    pub(super) fn wake_where(&self, all_workers: bool, chosen: &dyn Fn(Wanted<'_>) -> bool) {
+    /// Makes every worker, and every member that waits, ask whether it is needed.
+    pub fn wake_all(&self) {
         fence(SeqCst); // The handshakes with `park_worker` and `park_waiter`.
-        if all_workers && self.idle.any_parked() {
+        if self.idle.any_parked() {
             self.idle.wake_all();
         }
-        self.wake_waiters(chosen);
+        self.wake_members();
     }
 
-    fn wake_waiters(&self, chosen: &dyn Fn(Wanted<'_>) -> bool) {
-        if !self.waiters.is_empty() {
-            self.waiters.wake(&self.queues, chosen);
+    /// Makes worker `index` ask whether it is needed.
+    #[inline]
+    pub fn wake(&self, index: usize) {
+        fence(SeqCst); // The handshake with `park_worker`.
+        self.idle.wake_if_parked(index);
+    }
+
+    /// Attaches the pool's one source of outside work. A second is dropped.
+    pub fn attach(&self, source: Box<dyn OutsideWork>) {
+        let _ = self.outside.set(source);
+    }
+
+    /// The pool's source of outside work.
+    #[inline]
+    pub fn outside(&self) -> Option<&dyn OutsideWork> {
+        self.outside.get().map(Box::as_ref)
+    }
+
+    #[inline]
+    pub(super) fn has_outside_work(&self, index: Option<usize>, reach: Reach) -> bool {
+        self.outside().is_some_and(|it| it.has_work(index, reach))
+    }
+
+    /// Makes sure that the outside work which was just added is noticed.
+    #[inline]
+    pub fn announce(&self) {
+        fence(SeqCst); // The handshakes with `park_worker`, `park_waiter` and `found_work`.
+        if !self.find_free_worker() {
+            self.wake_members();
+        }
+    }
+
+    /// Sees to it that a free thread looks for outside work, and tells whether there is one.
+    #[inline]
+    pub(super) fn find_free_worker(&self) -> bool {
+        if self.idle.any() {
+            // If that one has just turned to other work, `found_work` makes up for it.
+            self.wake_a_searcher();
+            return true;
+        }
+        self.outside().is_some_and(OutsideWork::wake_spare)
+    }
+
+    #[inline]
+    fn wake_members(&self) {
+        if self.has_parked_members.load(Relaxed) {
+            let members = unpoisoned(self.parked_members.lock());
+            (members.iter()).for_each(|(pool, queue)| pool.queues.get(*queue).parker().unpark());
         }
     }
 
@@ -204,7 +259,8 @@ impl Registry {
         self.wake_a_searcher();
     }
 
-    pub(super) fn is_closing(&self) -> bool {
+    /// Whether the pool's threads are to return.
+    pub fn is_closing(&self) -> bool {
         self.closing.load(Relaxed)
     }
 
@@ -233,7 +289,7 @@ impl Registry {
         }
         self.wake_a_searcher();
         if let Some(root) = root {
-            (self.waiters).wake_for(&self.queues, index, root, waiters_seen);
+            (self.waiters).wake_for(&self.queues, root, waiters_seen);
         }
     }
 
@@ -271,7 +327,10 @@ impl Registry {
         self.mark(index);
         self.wake_a_searcher();
         let signature = self.queues.get(index).signature();
-        self.wake_waiters(&|wanted| wanted.may_match(signature));
+        if !self.waiters.is_empty() {
+            let may_want = |awaited: &Call| Wanted::within(awaited).may_match(signature);
+            self.waiters.wake(&self.queues, &may_want);
+        }
     }
 
     /// Withdraws the offer of a queue that was found empty, so that nobody locks it again in vain.
@@ -301,7 +360,7 @@ impl Registry {
     /// Counts the `wanted` work, until there is `enough`. Unlike a thief's look, it waits for each
     /// lock, so it misses nothing. Detached tasks count if it is for a free worker.
     pub(super) fn count_work(&self, wanted: Wanted<'_>, enough: usize) -> usize {
-        let is_for_worker = wanted.within.is_none() && wanted.with == 0;
+        let is_for_worker = wanted.within.is_none();
         let mut total = if is_for_worker { self.tasks.len() } else { 0 };
         for index in self.queues.listed(0) {
             let queue = self.queues.get(index);
@@ -331,22 +390,20 @@ impl Registry {
                     self.wake_workers(count, work);
                 }
             }
+            if self.has_outside_work(None, Reach::All) {
+                self.announce();
+            }
         }
     }
 
-    /// Parks a searching worker until there is `wanted` work, or it is woken since it `is_needed`.
-    /// Tells whether another thread woke it.
-    pub(super) fn park_worker(
-        &self,
-        worker: usize,
-        wanted: Wanted<'_>,
-        is_needed: &dyn Fn() -> bool,
-    ) -> bool {
+    /// Parks a searching worker until there is work, or it is woken since it `is_needed`. Tells
+    /// whether another thread woke it.
+    pub(super) fn park_worker(&self, worker: usize, is_needed: &dyn Fn() -> bool) -> bool {
         let _span = timeline::sleep_span();
         self.idle.park_unless(worker, |was_last_searcher| {
-            fence(SeqCst); // The handshakes with `publish`, `push_task` and `wake_where`.
+            fence(SeqCst); // The handshakes with `publish`, `push_task` and `wake_all`.
             if was_last_searcher {
-                if self.count_work(wanted, 1) > 0 {
+                if self.count_work(Wanted::default(), 1) > 0 {
                     return true;
                 }
                 self.unlist();
@@ -355,20 +412,20 @@ impl Registry {
         })
     }
 
-    /// Parks the owner of `guard` until there is `wanted` work, or it is woken since it `is_needed`.
+    /// Parks the owner of `guard` until there is work of `call`, or it is woken since it `is_needed`.
     /// May return sooner.
     pub(super) fn park_waiter(
         &self,
         guard: &QueueGuard<'_>,
-        wanted: Wanted<'_>,
+        call: &Call,
         is_needed: &dyn Fn() -> bool,
     ) {
         let _span = timeline::sleep_span();
         let parker = guard.queue.parker();
         parker.arm();
-        self.waiters.listed(guard.index, wanted, || {
-            fence(SeqCst); // The handshakes with `publish`, `Parker::notify` and `wake_where`.
-            if is_needed() || self.count_work(wanted, 1) > 0 {
+        self.waiters.listed(guard.index, call, || {
+            fence(SeqCst); // The handshakes with `publish`, `Parker::notify` and `wake_all`.
+            if is_needed() || self.count_work(Wanted::within(call), 1) > 0 {
                 parker.disarm();
             }
             parker.park();

@@ -12,7 +12,7 @@ use crate::sync::AtomicUsize;
 const KEPT: usize = 1024;
 
 /// A detached task. Several threads may know of it, and the first to ask runs it.
-pub trait Runnable: Send + Sync {
+pub(crate) trait Runnable: Send + Sync {
     /// Runs it here unless it has been taken, and tells whether it did. Never unwinds.
     fn run(self: Arc<Self>) -> bool;
 

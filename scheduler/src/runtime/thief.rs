@@ -19,8 +19,6 @@ const FAIRNESS_INTERVAL: u32 = 128;
 pub(super) struct Thief<'a> {
     context: &'a Context<'a>,
     wanted: Wanted<'a>,
-    /// Whether it leaves a guest's work alone until the errands before that have started.
-    errands_first: bool,
     pub(super) pacing: Pacing,
     /// The queue and the offer that it last took work from.
     last_offer: (usize, Offer),
@@ -40,7 +38,6 @@ impl<'a> Thief<'a> {
         Self {
             context,
             wanted,
-            errands_first: false,
             pacing: Pacing::new(context.registry, wanted.within.is_some()),
             last_offer: Default::default(),
             watched: Default::default(),
@@ -49,12 +46,6 @@ impl<'a> Thief<'a> {
             saw_offer: false,
             seed: context.guard.index as u32,
         }
-    }
-
-    /// For a thread that will run its errands.
-    pub(super) fn errands_first(mut self, errands_first: bool) -> Self {
-        self.errands_first = errands_first;
-        self
     }
 
     /// Returns work, or nothing once `done` holds or the spin time is over.
@@ -79,16 +70,10 @@ impl<'a> Thief<'a> {
     }
 
     /// Tries each listed queue once, and waits for nothing.
-    pub(super) fn look_once(&mut self) -> Option<Work> {
+    pub(super) fn look_once(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
         self.pacing.is_patient = false;
         let random = self.random();
-        self.try_listed_queues(random, &|| false)
-    }
-
-    /// Tries one queue, and waits for nothing.
-    pub(super) fn look_at(&mut self, victim: usize) -> Option<Work> {
-        self.pacing.is_patient = false;
-        self.try_queue(victim, &|| false)
+        self.try_listed_queues(random, done)
     }
 
     fn random(&mut self) -> u32 {
@@ -166,7 +151,7 @@ impl<'a> Thief<'a> {
     fn try_new_deal(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
         let registry = self.context.registry;
         let (dealer, deal) = (!self.wanted.is_choosy()).then(|| registry.last_deal())?;
-        if mem::replace(&mut self.last_deal, deal) == deal {
+        if mem::replace(&mut self.last_deal, deal) == deal || done() {
             return None;
         }
         let shares = registry.queues.get(dealer).shares();
@@ -200,7 +185,8 @@ impl<'a> Thief<'a> {
             }
             self.pacing.is_patient = false;
         }
-        self.steal(victim, offer)
+        // Outside work that came before this offer shows by now, and goes first.
+        (!done()).then(|| self.steal(victim, offer))?
     }
 
     fn steal(&mut self, victim: usize, offer: Offer) -> Option<Work> {
@@ -208,22 +194,13 @@ impl<'a> Thief<'a> {
         let (queue, awaited) = (registry.queues.get(victim), self.wanted.within);
         if queue.signature().has(Signature::BACKGROUND)
             && awaited.is_none()
-            && (self.pacing.lingers() || self.context.sees_foreground_work(self.wanted))
+            && (self.pacing.lingers() || registry.count_work(Wanted::FOREGROUND, 1) > 0)
         {
             return None;
         }
         let mut locked = queue.try_lock().filter(|it| it.admits(self.wanted))?;
-        // The lock keeps the guest's work from getting a gate between the check and the steal.
-        let takes_job = locked.job_comes_first();
-        let defers = self.errands_first && registry.guest.get().is_some();
-        if defers
-            && queue.signature().has(Signature::SEATED)
-            && self.context.is_held_back_by(locked.next_gate(takes_job))
-        {
-            return None;
-        }
-        let work = if takes_job {
-            Work::Job(locked.steal_job(defers || self.wanted.is_choosy())?)
+        let work = if locked.job_comes_first() {
+            Work::Job(locked.steal_job(self.wanted.is_choosy())?)
         } else if let Some(work) = locked.steal_other() {
             drop(locked);
             work

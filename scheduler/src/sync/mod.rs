@@ -4,16 +4,16 @@
 //!
 //! **Trusted.** Unsafe code relies on these to behave as std's and crossbeam's do.
 
-#[cfg(all(test, any(loom, shuttle)))]
+#[cfg(any(checked, all(test, any(loom, shuttle))))]
 mod checked;
 
 use std::sync::{LockResult, PoisonError};
 
-#[cfg(all(test, any(loom, shuttle)))]
+#[cfg(any(checked, all(test, any(loom, shuttle))))]
 pub(crate) use checked::*;
 #[cfg(simulated)]
 pub(crate) use virtual_cores::primitives::*;
-#[cfg(not(any(simulated, all(test, any(loom, shuttle)))))]
+#[cfg(not(any(simulated, checked, all(test, any(loom, shuttle)))))]
 pub(crate) use {
     crossbeam_deque::{Steal, Stealer, Worker},
     std::hint::spin_loop,

@@ -38,7 +38,7 @@ impl Drop for Span {
 }
 
 /// A name in the table of one recording.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Label {
     recording: u32,
     name: u32,

@@ -60,6 +60,7 @@ pub(crate) fn alone(variables: &[(&str, &str)], body: impl FnOnce()) -> Option<S
         ])
         .env(MARK, "1")
         .env_remove("SCHEDULER_THREADS")
+        .env_remove("RAYON_NUM_THREADS")
         .envs(variables.iter().copied())
         .output()
         .unwrap();

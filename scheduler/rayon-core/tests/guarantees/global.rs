@@ -7,7 +7,7 @@ use std::thread;
 use rayon_core::{ThreadPoolBuilder, current_num_threads};
 
 use crate::join_tree;
-use crate::support::alone;
+use crate::support::{alone, wait_until};
 
 fn sizes() -> (usize, usize) {
     (current_num_threads(), scheduler::thread_count())
@@ -33,15 +33,81 @@ fn so_does_rayons_variable() {
 }
 
 #[test]
+fn so_does_rayons_variable_if_the_scheduler_is_called_first() {
+    for (name, size) in [("RAYON_NUM_THREADS", "5"), ("RAYON_RS_NUM_CPUS", "5")] {
+        let body = || {
+            scheduler::join(|| (), || ());
+            assert_eq!(sizes(), (5, 5));
+        };
+        if alone(&[(name, size)], body).is_none() {
+            return;
+        }
+    }
+}
+
+#[test]
+fn so_does_rayons_builder_if_the_scheduler_is_called_first() {
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        assert_eq!(scheduler::thread_count(), 2);
+        let builder = ThreadPoolBuilder::new().num_threads(4);
+        builder.build_global().unwrap();
+        assert_eq!(sizes(), (4, 4));
+        let index = scheduler::spawn(rayon_core::current_thread_index);
+        wait_until(|| index.is_finished());
+        assert!(index.join().is_some());
+    });
+}
+
+#[test]
+fn the_schedulers_builder_comes_before_rayons_variable() {
+    alone(&[("RAYON_NUM_THREADS", "6")], || {
+        scheduler::Pool::builder()
+            .threads(3)
+            .build_global()
+            .unwrap();
+        assert_eq!(sizes(), (3, 3));
+    });
+}
+
+/// No stack of that size can be had.
+#[test]
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+fn where_no_thread_can_start_yielding_runs_spawned_tasks() {
+    use rayon_core::{Yield, spawn, yield_local, yield_now};
+
+    alone(&[("SCHEDULER_THREADS", "2")], || {
+        let builder = scheduler::Pool::builder().stack_size(1 << 60);
+        builder.build_global().unwrap();
+        let ways: [fn(); 3] = [
+            || assert_eq!(yield_now(), Some(Yield::Executed)),
+            || assert_eq!(yield_local(), Some(Yield::Executed)),
+            || _ = rayon_core::broadcast(|_| ()),
+        ];
+        for way in ways {
+            let (send, receive) = std::sync::mpsc::channel();
+            spawn(move || send.send(thread::current().id()).unwrap());
+            assert!(receive.try_recv().is_err());
+            way();
+            assert_eq!(receive.try_recv(), Ok(thread::current().id()));
+        }
+        assert_eq!((sizes(), yield_now()), ((1, 1), Some(Yield::Idle)));
+        assert_eq!(rayon_core::join(|| 1, || 2), (1, 2));
+    });
+}
+
+#[test]
 fn the_schedulers_variable_comes_before_rayons() {
     let variables = [("RAYON_NUM_THREADS", "6"), ("SCHEDULER_THREADS", "3")];
     alone(&variables, || assert_eq!(sizes(), (3, 3)));
 }
 
 #[test]
-fn a_program_gets_what_it_asks_for_though_the_scheduler_has_started() {
-    alone(&[("SCHEDULER_THREADS", "2")], || {
-        assert_eq!(scheduler::thread_count(), 2);
+fn a_program_that_asks_both_builders_gets_both_sizes() {
+    alone(&[], || {
+        scheduler::Pool::builder()
+            .threads(2)
+            .build_global()
+            .unwrap();
         ThreadPoolBuilder::new()
             .num_threads(4)
             .build_global()

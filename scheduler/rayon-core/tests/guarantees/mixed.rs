@@ -7,8 +7,8 @@ use std::time::Duration;
 use rayon_core::{ThreadPool, broadcast, current_thread_index};
 use scheduler::{GraphBuilder, Pool, Recorder, SpanKind, label, parallel_for, spawn_background};
 
-use crate::support::{Counter, Event, Random, alone, on_a_thief, singles, watchdog};
-use crate::{in_global_pools, join_tree, pool};
+use crate::support::{Counter, Event, Random, alone, on_a_thief, singles, wait_until};
+use crate::{Work, in_global_pools, join_tree, pool};
 
 #[test]
 fn both_run_on_the_same_threads_and_show_on_the_timeline() {
@@ -24,9 +24,8 @@ fn both_run_on_the_same_threads_and_show_on_the_timeline() {
         };
         let recorder = Recorder::start(10_000).unwrap();
         parallel_for(|_| note(&ours), singles(threads));
-        label("theirs", || {
-            rayon_core::scope(|_| join_tree(threads, &|| note(&theirs)));
-        });
+        let meet = || rayon_core::scope(|_| join_tree(threads, &|| note(&theirs)));
+        label("theirs", || scheduler::scope(|_| meet()));
         let timeline = recorder.finish();
         for thread in theirs.into_inner().unwrap() {
             assert!(ours.lock().unwrap().contains(&thread));
@@ -37,15 +36,66 @@ fn both_run_on_the_same_threads_and_show_on_the_timeline() {
 }
 
 #[test]
-fn a_lock_may_be_held_across_an_inner_join() {
+fn a_caller_inside_any_call_of_the_schedulers_starts_at_once() {
+    let calls: [fn(Work<'_>); 4] = [
+        |work| scheduler::scope(|_| work()),
+        |work| scheduler::join(work, || ()).0,
+        |work| parallel_for(|_| work(), singles(1)),
+        |work| Pool::new(2).unwrap().install(work),
+    ];
     in_global_pools(|_| {
-        let total = Mutex::new(0);
-        join_tree(40, &|| {
-            let (mut total, inner) = (total.lock().unwrap(), Counter::default());
-            join_tree(8, &|| (thread::yield_now(), inner.add(1)).0);
-            *total += inner.get();
-        });
-        assert_eq!(total.into_inner().unwrap(), 320);
+        let caller = thread::current().id();
+        let here = || (thread::current().id() == caller, current_thread_index());
+        for call in calls.into_iter().cycle().take(100) {
+            assert!(!rayon_core::scope(|_| here()).0);
+            call(&|| assert_eq!(rayon_core::scope(|_| here()), (true, Some(0))));
+            call(&|| assert_eq!((here(), here()), ((true, Some(0)), (true, Some(0)))));
+            assert_eq!(current_thread_index(), None);
+        }
+    });
+}
+
+/// The other thread is free for the task, which wants the lock.
+#[test]
+fn a_waiter_of_the_schedulers_leaves_rayons_work_to_a_free_thread() {
+    static STATE: Mutex<()> = Mutex::new(());
+    alone(&[("SCHEDULER_THREADS", "3")], || {
+        for _ in 0..20 {
+            rayon_core::scope(|scope| {
+                let _held = STATE.lock().unwrap();
+                on_a_thief(|| {
+                    thread::sleep(Duration::from_millis(1));
+                    scope.spawn(|_| drop(STATE.lock()));
+                    thread::sleep(Duration::from_millis(1));
+                });
+            });
+        }
+    });
+}
+
+/// Each kind of work in turn is an endless series of short loops in the background. The other kind is a
+/// frame that ends only if every worker joins it.
+#[test]
+fn background_work_of_either_library_gives_way_to_the_other() {
+    let ours: fn(usize, Work<'_>) = |len, work| parallel_for(|_| work(), singles(len));
+    let tasks: fn(usize, Work<'_>) = |len, work| {
+        rayon_core::in_place_scope(|scope| crate::fill_scope(scope, len, work));
+    };
+    alone(&[("SCHEDULER_THREADS", "3")], || {
+        for (behind, frame) in [(ours, tasks), (tasks, ours)] {
+            let state = Arc::<(Event, Counter)>::default();
+            let own = state.clone();
+            let task = spawn_background(move || {
+                let piece = || (own.1.add(1), thread::sleep(Duration::from_micros(200))).1;
+                behind(100_000, &|| _ = (!own.0.is_set()).then(piece));
+            });
+            wait_until(|| state.1.get() > 20);
+            let all = Barrier::new(3);
+            (0..10).for_each(|_| frame(3, &|| _ = all.wait()));
+            assert!(state.1.get() < 50_000, "the frames waited for its end");
+            state.0.set();
+            task.join();
+        }
     });
 }
 
@@ -65,23 +115,17 @@ fn a_background_task_does_not_hold_a_broadcast_up() {
     });
 }
 
+/// The wait ends only after the broadcast, which a stranger has made.
 #[test]
-fn a_waiter_of_the_schedulers_leaves_a_strangers_broadcast_alone() {
+fn a_waiter_of_the_schedulers_runs_its_part_of_a_broadcast() {
     alone(&[("SCHEDULER_THREADS", "3")], || {
-        let is_waiting = Arc::<(Event, Event)>::default();
-        let own = is_waiting.clone();
-        let waiter = scheduler::spawn(move || {
-            on_a_thief(|| {
-                (
-                    own.0.set(),
-                    thread::sleep(Duration::from_millis(50)),
-                    own.1.set(),
-                )
-                    .0
-            });
-        });
-        is_waiting.0.wait();
-        broadcast(|it| assert!(it.index() == 0 || is_waiting.1.is_set()));
+        let events = Arc::<(Event, Counter)>::default();
+        let own = events.clone();
+        let block = move || (own.0.set(), wait_until(|| own.1.get() >= 2)).0;
+        let waiter = scheduler::spawn(|| on_a_thief(block));
+        events.0.wait();
+        thread::sleep(Duration::from_millis(5));
+        broadcast(|_| events.1.add(1));
         waiter.join();
     });
 }
@@ -107,65 +151,16 @@ fn rayons_work_stays_in_its_pool_inside_another_of_the_schedulers() {
         let other = Pool::new(7).unwrap();
         let check = || {
             assert!(current_thread_index().is_some_and(|index| index < threads));
-            assert_eq!(scheduler::thread_count(), threads);
+            assert_eq!(rayon_core::current_num_threads(), threads);
         };
         other.install(|| parallel_for(|_| join_tree(4, &check), singles(20)));
         rayon_core::scope(|_| other.install(|| join_tree(4, &check)));
     });
 }
 
-/// The caller has no seat. The work that it is needed for descends from rayon's, in another pool.
-#[test]
-fn a_waiter_is_woken_for_work_that_comes_back_through_rayon() {
-    watchdog(|| {
-        let (ours, theirs) = (Pool::new(2).unwrap(), pool(1));
-        let needs_the_caller = || {
-            thread::sleep(Duration::from_millis(30));
-            on_a_thief(|| ());
-        };
-        ours.install(|| on_a_thief(|| theirs.install(|| ours.install(needs_the_caller))));
-    });
-}
-
-/// The deputy cannot run the scheduler's queued task, so it must not give way to it.
-#[test]
-fn the_deputy_runs_background_work_that_the_workers_are_blocked_on() {
-    alone(&[("SCHEDULER_THREADS", "2")], || {
-        let events = Arc::<(Event, Event)>::default();
-        let own = events.clone();
-        scheduler::spawn(move || (own.0.set(), own.1.wait()));
-        events.0.wait();
-        scheduler::spawn(|| ());
-        scheduler::background(|| {
-            rayon_core::in_place_scope(|scope| {
-                scope.spawn(|_| events.1.set());
-                events.1.wait();
-            });
-        });
-    });
-}
-
-#[test]
-fn a_waiter_of_the_schedulers_leaves_a_strangers_broadcast_until_its_wait_ends() {
-    watchdog(|| {
-        let (pool, answers) = (pool(2), Arc::new(Counter::default()));
-        pool.install(|| {
-            on_a_thief(|| {
-                let counted = answers.clone();
-                rayon_core::spawn_broadcast(move |_| _ = counted.add(1));
-                thread::sleep(Duration::from_millis(50));
-                assert_eq!(answers.get(), 0);
-            });
-        });
-        pool.broadcast(|_| ());
-        assert_eq!(answers.get(), 2);
-    });
-}
-
 /// Nests `depth` random calls of either kind, and returns how often they are to count a run.
 ///
-/// No thread with a seat blocks on a task, or on another pool's loop, that needs that seat. That would
-/// hang on rayon too. Nor is there a broadcast, which a waiter of the scheduler's may leave standing.
+/// No thread blocks on anything but the calls that it has made.
 fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
     let ((pools, runs), mut random) = (shared, Random(seed));
     if depth == 0 {
@@ -176,7 +171,7 @@ fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
     let (seed, leaves) = (random.below(1 << 30) as u64, Counter::default());
     let inner = |salt: usize| _ = leaves.add(nest(shared, seed + salt as u64, depth - 1));
     let pool = &pools[random.below(2)];
-    match random.below(12) {
+    match random.below(13) {
         0 => _ = rayon_core::join(|| inner(0), || inner(1)),
         1 => rayon_core::scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
         2 => rayon_core::in_place_scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
@@ -187,7 +182,8 @@ fn nest(shared: &([ThreadPool; 2], Counter), seed: u64, depth: usize) -> usize {
         7 => _ = scheduler::join(|| inner(0), || inner(1)),
         8 => scheduler::scope(|scope| (scope.spawn(|_| inner(0)), inner(1)).1),
         9 => scheduler::background(|| inner(0)),
-        10 => {
+        10 => _ = broadcast(|_| ()),
+        11 => {
             let spawn = [scheduler::spawn, spawn_background][random.below(2)];
             let task = spawn(|| parallel_for(|_| thread::yield_now(), singles(3)));
             inner(0);

@@ -1,193 +1,180 @@
-//! The order in which spawned tasks and other work start, since either may block on the other.
+//! Programs that block, and end only if their tasks start in rayon's order and on rayon's threads.
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use rayon_core::{Yield, current_num_threads, in_place_scope, join, scope, spawn, yield_now};
+use rayon_core::{broadcast, current_num_threads, in_place_scope, join, scope, spawn};
 
-use crate::support::{Counter, Event, alone, wait_until, watchdog};
-use crate::{
-    Work, beside_a_parent, fill_scope, in_global_pools, join_tree, pool, spawn_awaited, spawn_chain,
-};
+use crate::support::{Counter, Event, singles, wait_until, watchdog};
+use crate::{Work, fill_scope, in_global_pools, join_tree, pool};
 
-/// Spawns two tasks, and then has `fill` take up every thread with work that blocks on the second.
-fn block_on_an_earlier_task(fill: impl FnOnce(usize, Work<'_>)) {
-    spawn(thread::yield_now);
-    let wait = spawn_awaited();
-    fill(2 * current_num_threads(), &wait);
+/// A producer, and a consumer that blocks until that has run.
+fn pipe() -> (
+    impl FnOnce() + Send + 'static,
+    impl Fn() + Clone + Send + Sync + 'static,
+) {
+    let produced = Arc::<Event>::default();
+    let own = produced.clone();
+    (move || own.set(), move || produced.wait())
 }
 
-#[test]
-fn a_call_may_wait_for_a_task_that_was_spawned_before_it() {
-    in_global_pools(|_| {
-        let own = pool(2);
-        for _ in 0..100 {
-            block_on_an_earlier_task(join_tree);
-            block_on_an_earlier_task(|n, task| in_place_scope(|it| fill_scope(it, n, task)));
-            let (sender, done) = mpsc::channel();
-            own.spawn(move || sender.send(()).unwrap());
-            let done = Mutex::new(done);
-            own.install(|| join_tree(4, &|| _ = done.lock().unwrap().recv()));
-        }
-    });
+/// Runs `body` often, with the pool's threads searching and then with them parked.
+fn hot_and_cold(body: impl Fn()) {
+    for pause in [0, 0, 0, 400].into_iter().cycle().take(40) {
+        thread::sleep(Duration::from_micros(pause));
+        body();
+    }
 }
 
-/// The other thread is a free worker at first, and then one that waits for this very work.
-#[test]
-fn a_thief_takes_a_spawned_task_before_what_its_spawner_offers_later() {
-    let block_in_every_way = || {
-        block_on_an_earlier_task(join_tree);
-        block_on_an_earlier_task(|n, task| scope(|it| fill_scope(it, n, task)));
-    };
-    let twice = || {
-        block_in_every_way();
-        let stolen = Event::default();
-        join(|| stolen.wait(), || (stolen.set(), block_in_every_way()));
-    };
-    alone(&[("SCHEDULER_THREADS", "2")], || {
-        let own = pool(2);
-        for _ in 0..50 {
-            scope(|_| twice());
-            own.install(twice);
-        }
-    });
-}
+/// Ways to keep every thread of the pool in a closure: two of rayon's, and one of the scheduler's.
+const FILLS: [fn(Work<'_>); 3] = [
+    |work| join_tree(2 * current_num_threads(), work),
+    |work| in_place_scope(|it| fill_scope(it, 2 * current_num_threads(), work)),
+    |work| scheduler::parallel_for(|_| work(), singles(2 * current_num_threads())),
+];
 
 #[test]
-fn a_thread_that_yields_takes_a_spawned_task_before_a_later_scopes() {
-    watchdog(|| {
-        let (own, produced) = (pool(1), Arc::<Event>::default());
-        let [is_busy, offered] = [(); 2].map(|()| Event::default());
-        own.in_place_scope(|scope| {
-            scope.spawn(|_| {
-                is_busy.set();
-                offered.wait();
-                while yield_now() == Some(Yield::Executed) {}
-            });
-            is_busy.wait();
-            let set = produced.clone();
-            own.spawn(move || set.set());
-            scope.spawn(|_| produced.wait());
-            offered.set();
-        });
-    });
-}
-
-/// Each task spawns the next, and the first is still running when the call comes.
-#[test]
-fn a_call_may_wait_for_the_last_of_a_chain_of_tasks() {
-    let start = |len, ends: &Arc<Counter>| {
-        let end = ends.clone();
-        move || {
-            thread::sleep(Duration::from_millis(10));
-            spawn_chain(len, end);
-        }
-    };
+fn a_scopes_producer_starts_before_its_consumers() {
     in_global_pools(|threads| {
-        for (own, len) in [(pool(threads), 1), (pool(1), 16)] {
-            let (ends, threads) = (Arc::<Counter>::default(), own.current_num_threads());
-            (0..threads).for_each(|_| own.spawn(start(len, &ends)));
-            let wait = || wait_until(|| ends.get() == threads);
-            own.in_place_scope(|it| fill_scope(it, threads, &wait));
-
-            let end = Arc::<Counter>::default();
-            spawn(start(len, &end));
-            join(|| wait_until(|| end.get() == 1), || ());
-        }
-    });
-}
-
-#[test]
-fn a_waiting_task_does_not_change_the_order_of_a_scopes_tasks() {
-    watchdog(|| {
-        for is_in_a_join in [false, true] {
-            let ran = Mutex::new(Vec::new());
-            let note = |number| ran.lock().unwrap().push(number);
-            let fill = || {
-                scope(|scope| {
-                    let add_all = || {
-                        scope.spawn(|_| note(0));
-                        spawn(|| ());
-                        scope.spawn(|_| note(1));
-                        // This runs the waiting task, so the next one has none to wait for.
-                        rayon_core::broadcast(|_| ());
-                        scope.spawn(|_| note(2));
-                    };
-                    match is_in_a_join {
-                        true => join(add_all, || ()).0,
-                        false => add_all(),
-                    }
-                });
-            };
-            pool(1).join(fill, || ());
-            assert_eq!(ran.into_inner().unwrap(), [2, 1, 0]);
-        }
-    });
-}
-
-#[test]
-fn a_tasks_child_lets_no_other_task_pass_older_work() {
-    watchdog(|| {
-        let (send, receive) = mpsc::channel();
-        beside_a_parent(
-            || (),
-            |own, scope| {
-                scope.spawn(move |_| _ = send.send(()));
-                own.spawn(move || _ = receive.recv());
-            },
-        );
-    });
-}
-
-#[test]
-fn a_tasks_child_starts_after_older_tasks_if_there_is_no_other_work() {
-    watchdog(|| {
-        let (log, order) = mpsc::channel();
-        let childs = log.clone();
-        beside_a_parent(
-            move || _ = childs.send("child"),
-            |own, _| own.spawn(move || _ = log.send("older")),
-        );
-        assert!(order.iter().eq(["older", "child"]));
-    });
-}
-
-/// The other thread is kept busy until both are on offer.
-#[test]
-fn a_waiting_task_does_not_let_a_thief_take_a_newer_job_first() {
-    let newer_jobs: [fn(usize, Work<'_>); 2] =
-        [join_tree, |n, task| scope(|it| fill_scope(it, n, task))];
-    watchdog(|| {
-        let own = pool(2);
-        for offer in newer_jobs.into_iter().cycle().take(100) {
-            let [is_busy, offered, older_has_run] = [(); 3].map(|()| Event::default());
-            let newer = || {
-                spawn(|| ());
-                offer(2, &|| _ = (offered.set(), older_has_run.wait()));
-            };
-            own.join(
-                || (is_busy.wait(), join(newer, || older_has_run.set())),
-                || (is_busy.set(), offered.wait()),
-            );
-        }
-    });
-}
-
-#[test]
-fn a_yield_takes_the_newest_of_the_tasks_that_are_on_no_deque() {
-    watchdog(|| {
-        let newest_has_run = Event::default();
-        pool(1).scope(|scope| {
-            let add_and_yield = || {
-                spawn(|| ());
-                scope.spawn(|_| newest_has_run.wait());
-                scope.spawn(|_| newest_has_run.set());
-                while !newest_has_run.is_set() {
-                    yield_now();
-                }
-            };
-            join(add_and_yield, || ());
+        hot_and_cold(|| {
+            let (produce, consume) = pipe();
+            in_place_scope(|scope| {
+                scope.spawn(|_| produce());
+                fill_scope(scope, threads, &consume);
+            });
         });
+    });
+}
+
+#[test]
+fn a_thread_runs_its_own_tasks_before_its_part_of_a_broadcast() {
+    in_global_pools(|_| {
+        hot_and_cold(|| {
+            let (produce, consume) = pipe();
+            scope(|scope| {
+                scope.spawn(|_| produce());
+                broadcast(|_| consume());
+            });
+        });
+    });
+}
+
+#[test]
+fn a_pipeline_of_spawns_starts_in_order() {
+    in_global_pools(|threads| {
+        hot_and_cold(|| {
+            let ((produce, consume), ends) = (pipe(), Arc::<Counter>::default());
+            spawn(produce);
+            for (consume, ends) in vec![(consume, ends.clone()); threads] {
+                spawn(move || _ = (consume(), ends.add(1)));
+            }
+            wait_until(|| ends.get() == threads);
+        });
+    });
+}
+
+#[test]
+fn a_spawned_producer_starts_before_later_work_of_either_library() {
+    in_global_pools(|_| {
+        for (number, fill) in FILLS.into_iter().enumerate() {
+            let body = |is_rayons: bool| {
+                let (produce, consume) = pipe();
+                match is_rayons {
+                    true => spawn(produce),
+                    false => drop(scheduler::spawn(produce)),
+                }
+                fill(&consume);
+            };
+            for is_rayons in [true, number == 2] {
+                hot_and_cold(|| body(is_rayons));
+                hot_and_cold(|| scheduler::scope(|_| body(is_rayons)));
+            }
+        }
+    });
+}
+
+/// The spawner ends up in a consumer, so one thread is too few.
+#[test]
+fn a_scopes_producer_starts_before_later_work_of_the_other_library() {
+    in_global_pools(|threads| {
+        if threads == 1 {
+            return;
+        }
+        for fill in &FILLS[..2] {
+            hot_and_cold(|| {
+                let (produce, consume) = pipe();
+                scheduler::scope(|scope| (scope.spawn(|_| produce()), fill(&consume)));
+            });
+        }
+        hot_and_cold(|| {
+            let (produce, consume) = pipe();
+            let body = || scope(|scope| (scope.spawn(|_| produce()), FILLS[2](&consume)));
+            scheduler::scope(|_| body());
+        });
+    });
+}
+
+#[test]
+fn an_outside_caller_runs_no_task_and_so_may_hold_a_lock() {
+    static STATE: Mutex<usize> = Mutex::new(0);
+    in_global_pools(|_| {
+        let caller = thread::current().id();
+        let elsewhere = || assert_ne!(thread::current().id(), caller);
+        hot_and_cold(|| {
+            let held = STATE.lock().unwrap();
+            join(elsewhere, elsewhere);
+            in_place_scope(|scope| {
+                scope.spawn(|_| (elsewhere(), thread::sleep(Duration::from_micros(200))).0);
+                // With one thread, the scope's task has to start first.
+                spawn(|| *STATE.lock().unwrap() += 1);
+            });
+            drop(held);
+            wait_until(|| {
+                STATE
+                    .try_lock()
+                    .is_ok_and(|mut it| std::mem::take(&mut *it) == 1)
+            });
+        });
+    });
+}
+
+#[test]
+fn thread_locals_from_a_broadcast_are_there_for_all_work() {
+    thread_local!(static SUM: Cell<Option<usize>> = const { Cell::new(None) });
+    in_global_pools(|_| {
+        broadcast(|_| SUM.set(Some(0)));
+        hot_and_cold(|| join_tree(50, &|| SUM.set(Some(SUM.get().unwrap() + 1))));
+        let sums = broadcast(|_| SUM.get().unwrap());
+        assert_eq!(sums.iter().sum::<usize>(), 40 * 50);
+    });
+}
+
+#[test]
+fn a_tree_of_spawns_is_walked_depth_first() {
+    fn walk(depth: usize, waiting: Arc<Counter>, report: mpsc::Sender<usize>) {
+        report.send(Arc::strong_count(&waiting)).unwrap();
+        for (waiting, report) in vec![(waiting, report); 2 * depth.min(1)] {
+            spawn(move || walk(depth - 1, waiting, report));
+        }
+    }
+    watchdog(|| {
+        let (own, (report, waiting)) = (pool(3), mpsc::channel());
+        own.spawn(|| walk(13, Arc::default(), report));
+        assert!(waiting.iter().max().unwrap() <= 3 * 16);
+    });
+}
+
+#[test]
+fn breadth_first_makes_a_thread_take_its_oldest_task() {
+    watchdog(|| {
+        #[expect(deprecated, reason = "it is part of the interface")]
+        let builder = rayon_core::ThreadPoolBuilder::new().breadth_first();
+        let order = &Mutex::new(Vec::new());
+        builder.num_threads(1).build().unwrap().scope(|scope| {
+            (0..5).for_each(|it| scope.spawn(move |_| order.lock().unwrap().push(it)));
+        });
+        assert_eq!(*order.lock().unwrap(), [0, 1, 2, 3, 4]);
     });
 }

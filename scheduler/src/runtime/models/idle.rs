@@ -87,7 +87,7 @@ fn a_thief_leaves_no_job_without_an_offer() {
             Marks::ListedWithOffer.put_on(context);
             let call = context.new_call(1);
             let thief = || {
-                Context::enter_on(&registry, Some(1), 0, &mut |context| {
+                Context::enter_on(&registry, Some(1), None, &mut |context| {
                     Thief::new(context, Wanted::default()).search(&|| false);
                 });
             };

@@ -51,7 +51,7 @@ fn shares_hand_out_each_unit_once() {
     model(2, || {
         let registry = registry_with_absent_worker();
         let worker = || {
-            Context::enter_on(&registry, Some(1), 0, &mut |context| {
+            Context::enter_on(&registry, Some(1), None, &mut |context| {
                 if let Some(share) = registry.queues.get(0).shares().take(1) {
                     context.run_stolen(Work::Part(share), &|| ());
                 }

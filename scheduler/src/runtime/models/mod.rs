@@ -51,7 +51,7 @@ fn add_worker(registry: &Registry, worker: usize) {
 
 /// Parks a worker that takes any work.
 fn park_worker(registry: &Registry, worker: usize) -> bool {
-    registry.park_worker(worker, Wanted::default(), &|| registry.is_closing())
+    registry.park_worker(worker, &|| registry.is_closing())
 }
 
 /// Counts a worker that searches for ever and finds nothing. So forks offer their work, but only
@@ -78,7 +78,7 @@ fn side_by_side(main: impl FnOnce(), others: &[&dyn Fn()]) {
 fn with_thief(body: impl FnOnce(&Context<'_>)) {
     let registry = registry_with_absent_worker();
     let thief = || {
-        Context::enter_on(&registry, Some(1), 0, &mut |context| {
+        Context::enter_on(&registry, Some(1), None, &mut |context| {
             if let Some(work) = Thief::new(context, Wanted::default()).search(&|| false) {
                 context.run_stolen(work, &|| ());
             }
@@ -93,8 +93,8 @@ fn with_thief(body: impl FnOnce(&Context<'_>)) {
 fn with_worker(body: impl FnOnce(&Context<'_>)) {
     let registry = registry(2);
     let worker = || {
-        Context::enter_on(&registry, Some(1), 0, &mut |context| {
-            context.work(&|| context.count_as_worker());
+        Context::enter_on(&registry, Some(1), None, &mut |context| {
+            context.work(1, &|| _ = registry.count_workers(1));
         });
     };
     Context::enter(&registry, |context| {

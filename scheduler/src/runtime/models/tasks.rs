@@ -1,4 +1,4 @@
-//! Detached tasks, pinned tasks and errands reach a thread that is about to park.
+//! Detached tasks, pinned tasks and outside work reach a thread that is about to park.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use loom::thread;
 
 use super::{Events, Plain, model, registry, side_by_side, with_thief, with_worker};
-use crate::runtime::{Context, Dag, Doing, Gate, Guest, Priority, TaskRoot};
+use crate::runtime::{Context, Dag, OutsideWork, Priority, Reach, TaskRoot};
 use crate::spawn;
 use crate::sync::AtomicBool;
 
@@ -57,36 +57,37 @@ fn a_pinned_node_wakes_the_caller_and_runs_there() {
 }
 
 #[test]
-fn an_errand_reaches_a_worker_that_is_parking() {
+fn outside_work_reaches_a_worker_that_is_parking() {
     #[derive(Default)]
-    struct OneErrand(AtomicBool, Events);
+    struct OnePiece(AtomicBool, Events);
 
-    impl Guest for Arc<OneErrand> {
-        fn has_errand(&self, _: usize, _: Doing<'_>) -> bool {
+    impl OutsideWork for Arc<OnePiece> {
+        fn has_work(&self, _: Option<usize>, _: Reach) -> bool {
             self.0.load(Relaxed)
         }
 
-        fn run_errand(&self, _: usize, _: Doing<'_>) -> bool {
-            self.0.swap(false, Relaxed).then(|| self.1.add()).is_some()
+        fn run(&self, _: Reach, on_taken: &mut dyn FnMut()) {
+            if self.0.swap(false, Relaxed) {
+                on_taken();
+                self.1.add();
+            }
         }
 
-        fn holds_back(&self, _: usize, _: Gate) -> bool {
+        fn wake_spare(&self) -> bool {
             false
         }
-
-        fn run_spawned(&self, _: usize) {}
     }
 
     model(2, || {
-        let (registry, errand) = (registry(2), Arc::<OneErrand>::default());
-        registry.guest_or(|| Box::new(Arc::clone(&errand)));
+        let (registry, piece) = (registry(2), Arc::<OnePiece>::default());
+        registry.attach(Box::new(Arc::clone(&piece)));
         let poster = || {
-            errand.0.store(true, Relaxed);
-            registry.announce_errands(true);
-            errand.1.wait_for(1);
+            piece.0.store(true, Relaxed);
+            registry.announce();
+            piece.1.wait_for(1);
             registry.release();
         };
-        side_by_side(poster, &[&|| registry.work_in_seat(1, 0, &|| (), &|| ())]);
+        side_by_side(poster, &[&|| registry.work_until(1, &|| registry.is_closing())]);
     });
 }
 
@@ -100,7 +101,7 @@ fn a_thread_that_stands_by_is_woken() {
                 is_done.store(true, Relaxed);
                 parker.notify();
             };
-            let sleeper = || parker.park_unless(&|| is_done.load(Relaxed), None);
+            let sleeper = || parker.park_unless(&|| is_done.load(Relaxed));
             side_by_side(sleeper, &[&waker]);
             assert!(is_done.load(Relaxed));
         });

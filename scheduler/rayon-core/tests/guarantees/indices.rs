@@ -9,7 +9,7 @@ use rayon_core::{
     spawn, spawn_broadcast,
 };
 
-use crate::support::{Counter, Event, Random, alone, fail, failure, singles, wait_until, watchdog};
+use crate::support::{Counter, Event, Random, alone, fail, failure, singles, wait_until};
 use crate::{in_global_pools, join_tree, pool};
 
 /// A place for each thread index, as unsafe code would keep without the locks.
@@ -60,7 +60,7 @@ fn random_call(places: &Arc<Places>, random: &mut Random, depth: usize) -> usize
         }
         6 => {
             (
-                scope(|_| scheduler::parallel_for(|_| visit(), singles(8))),
+                scope(|_| scheduler::parallel_for(|_| join_tree(2, &visit), singles(4))),
                 8,
             )
                 .1
@@ -120,7 +120,7 @@ fn n_tasks_meet_at_a_barrier() {
         wait_until(|| task.is_finished());
     };
     in_global_pools(|threads| {
-        // The pauses let the deputy nap, and then sleep.
+        // The pauses let the threads park.
         for pause in [0, 1, 30] {
             meet(threads);
             thread::sleep(Duration::from_millis(pause));
@@ -130,20 +130,6 @@ fn n_tasks_meet_at_a_barrier() {
             .map(|_| all.clone())
             .for_each(|all| own.spawn(move || _ = all.wait()));
         all.wait();
-    });
-}
-
-#[test]
-fn a_fifo_scope_starts_its_tasks_in_order_whoever_spawned_them() {
-    watchdog(|| {
-        let order = &Mutex::new(Vec::new());
-        pool(1).scope_fifo(|scope| {
-            let spawn = |number| scope.spawn_fifo(move |_| order.lock().unwrap().push(number));
-            (0..100).for_each(spawn);
-            thread::scope(|threads| _ = threads.spawn(|| (100..200).for_each(spawn)));
-            (200..210).for_each(spawn);
-        });
-        assert_eq!(*order.lock().unwrap(), Vec::from_iter(0..210));
     });
 }
 
@@ -190,7 +176,7 @@ fn join_runs_both_sides_whichever_panics() {
     });
 }
 
-/// One seat blocks until a second caller's work has run, and the other seat waits for the first.
+/// One thread blocks until a second caller's work has run, and the other waits for the first.
 #[test]
 fn a_waiter_runs_another_callers_work_that_nobody_else_can() {
     alone(&[("SCHEDULER_THREADS", "2")], || {

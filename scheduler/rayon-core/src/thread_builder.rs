@@ -1,12 +1,11 @@
 //! The threads of a pool that has its own.
 
-use std::cell::Cell;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 use std::{fmt, io, thread};
 
-use scheduler::__interop::Registry;
+use scheduler::__interop as interop;
 
 use crate::pool::Pool;
 
@@ -18,13 +17,11 @@ pub struct ThreadBuilder {
     pub(crate) index: usize,
     pub(crate) name: Option<String>,
     pub(crate) stack_size: Option<usize>,
-    /// Its number in the scheduler, which counts from 1.
-    pub(crate) worker: usize,
-    pub(crate) registry: Arc<Registry>,
+    pub(crate) pool: Arc<Pool>,
     pub(crate) on_start: Option<Handler>,
     pub(crate) on_exit: Option<Handler>,
     /// Dropped after the start handler.
-    pub(crate) unready: Cell<Option<Sender<Infallible>>>,
+    pub(crate) unready: Sender<Infallible>,
 }
 
 impl ThreadBuilder {
@@ -48,16 +45,18 @@ impl ThreadBuilder {
 
     /// Works in the pool, until that has been dropped and its tasks are done.
     pub fn run(self) {
-        let pool = Pool::of(&self.registry);
+        let (pool, index, mut unready) = (&self.pool, self.index, Some(self.unready));
         let call = |handler: &Option<Handler>| {
-            (handler.iter()).for_each(|it| pool.run_handling_panics(|| it(self.index)));
+            (handler.iter()).for_each(|it| pool.run_handling_panics(|| it(index)));
         };
-        let start = || {
+        let start = &mut || {
             call(&self.on_start);
-            self.unready.take();
+            unready = None;
         };
-        (self.registry).work_in_seat(self.worker, self.index, &start, &|| call(&self.on_exit));
-        pool.state.spawned.clear();
+        let has_worked = pool.with_index(index, |_| {
+            interop::work(&pool.registry, index, start, &|| call(&self.on_exit));
+        });
+        assert!(has_worked.is_ok(), "each index has one builder");
     }
 
     pub(crate) fn as_std(&self) -> thread::Builder {
