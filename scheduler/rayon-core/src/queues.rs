@@ -21,7 +21,7 @@ use scheduler::__interop::{Origin, Reach, Registry, note_steal};
 use scheduler::SpanKind;
 
 use crate::job::{Job, retry};
-use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, Mutex, lock};
+use crate::sync::{AtomicBool, AtomicU64, AtomicUsize, Mutex, RwLock, lock};
 
 /// What a thread is to do next.
 pub(crate) enum Next {
@@ -57,25 +57,30 @@ struct Inbox {
     ahead: Ahead,
 }
 
+/// How many pieces of the scheduler's work come before a queue's jobs.
 #[derive(Default)]
-struct Ahead(AtomicUsize);
+struct Ahead {
+    pieces: AtomicUsize,
+    /// Thieves share it from their look at `pieces` until they have stolen. So none takes a new job on
+    /// the word of an old count.
+    stealing: RwLock<()>,
+}
 
 impl Ahead {
-    /// Notes the scheduler's work that is waiting now.
+    /// Notes the scheduler's work that is waiting now, before a job is added.
     #[inline]
     fn set(&self, registry: &Registry) {
         let pieces = registry.pending_work();
-        if self.0.load(Relaxed) != pieces {
-            self.0.store(pieces, Relaxed);
+        if pieces > 0 || self.pieces.load(Relaxed) > 0 {
+            let _no_thief = self.stealing.write();
+            self.pieces.store(pieces, Relaxed);
         }
     }
 
     /// What comes next from a queue that was seen to hold a job.
     fn next(&self, steal: impl FnMut() -> Steal<Job>) -> Option<Next> {
-        match self
-            .0
-            .fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1))
-        {
+        let _stealing = self.stealing.read();
+        match (self.pieces).fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)) {
             Ok(_) => Some(Next::Scheduler),
             Err(_) => Some(Next::Job(retry(steal)?, SpanKind::Stolen)),
         }

@@ -6,14 +6,14 @@ use std::sync::PoisonError;
 #[cfg(checked)]
 pub(crate) use shuttle::{
     sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence},
-    sync::{Mutex, MutexGuard},
+    sync::{Mutex, MutexGuard, RwLock},
     thread::Builder as NewThread,
     thread_local,
 };
 #[cfg(not(checked))]
 pub(crate) use std::{
     sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence},
-    sync::{Mutex, MutexGuard},
+    sync::{Mutex, MutexGuard, RwLock},
     thread::Builder as NewThread,
     thread_local,
 };

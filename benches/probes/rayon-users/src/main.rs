@@ -1,7 +1,7 @@
 //! Takes one sample of a program that uses rayon. It is built twice, with and without our patch.
 //!
 //! The arguments are the threads, the warm-up runs, the timed runs, the workload, who calls it
-//! (`outside` the pool, `inside` it, or `serial` code), and its size. Prints the nanoseconds of the
+//! (`outside` the pool, `inside` it, `in-call` of the scheduler's, or `serial` code), and its size. Prints the nanoseconds of the
 //! timed runs, and the answer.
 #![allow(dead_code, reason = "the files shared with `benches` serve every side")]
 
@@ -27,6 +27,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .build_global()?;
+    if !IS_PATCHED {
+        scheduler::Pool::builder().threads(threads).build_global()?;
+    }
     let mut timer = Timer::new(Plan {
         warm_up: warm_up.parse()?,
         runs: runs.parse()?,
@@ -34,6 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut run = || workloads::run(workload, caller == "serial", size, &mut timer);
     let answer = match caller.as_str() {
         "inside" => rayon::scope(|_| run()),
+        "in-call" => scheduler::scope(|_| run()),
         _ => run(),
     };
     let Some(Answer::Exact(answer)) = answer else {

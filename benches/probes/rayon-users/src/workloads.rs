@@ -1,4 +1,6 @@
-//! What the program does. None of it knows of our scheduler.
+//! What the program does. Only `by_turns` knows of our scheduler.
+
+use std::hint::black_box;
 
 use image::{RgbImage, imageops};
 use rapier3d::prelude::*;
@@ -17,6 +19,7 @@ pub(crate) fn run(name: &str, is_serial: bool, size: usize, timer: &mut Timer) -
     match (name, is_serial) {
         ("rapier", false) => return Some(stack_of_boxes(size, timer)),
         ("resize", false) => return Some(resize(size as u32, timer)),
+        ("turns", false) => return Some(by_turns(size, timer)),
         ("for-each", false) => timer.time(|| output.par_iter_mut().for_each(step)),
         ("for-each", true) => timer.time(|| output.iter_mut().for_each(step)),
         ("sum", false) => {
@@ -45,6 +48,19 @@ pub(crate) fn run(name: &str, is_serial: bool, size: usize, timer: &mut Timer) -
 fn scramble(number: u32) -> u32 {
     let product = number.wrapping_mul(0x9e37_79b9);
     product ^ product >> 15
+}
+
+/// A frame of 20 loops of the scheduler's and 20 of rayon's, each of about 60 µs on one thread.
+fn by_turns(len: usize, timer: &mut Timer) -> Answer {
+    let mut items: Vec<u32> = (0..len as u32).collect();
+    let step = |item: &mut u32| *item = (0..black_box(40)).fold(*item, |it, _| scramble(it));
+    timer.time(|| {
+        for _ in 0..20 {
+            scheduler::parallel_for_mut(|_, chunk| chunk.iter_mut().for_each(step), &mut items, 0);
+            items.par_iter_mut().for_each(step);
+        }
+    });
+    Answer::exact([items])
 }
 
 /// Leaning columns of ten, which topple into each other.

@@ -87,7 +87,10 @@ fn outside_work_reaches_a_worker_that_is_parking() {
             piece.1.wait_for(1);
             registry.release();
         };
-        side_by_side(poster, &[&|| registry.work_until(1, &|| registry.is_closing())]);
+        side_by_side(
+            poster,
+            &[&|| registry.work_until(1, &|| registry.is_closing())],
+        );
     });
 }
 

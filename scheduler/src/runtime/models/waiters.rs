@@ -12,7 +12,9 @@ fn with_waiter(thief: impl Fn(&Context<'_>, &Call)) {
     Context::enter(&registry, |context| {
         let call = context.new_call(1);
         let thief = || {
-            Context::enter_on(&registry, Some(1), None, &mut |context| thief(context, &call));
+            Context::enter_on(&registry, Some(1), None, &mut |context| {
+                thief(context, &call)
+            });
             // SAFETY: this thread holds the count, and the registry outlives it.
             unsafe { CallRef::new(&call).finish(1) };
         };
