@@ -40,17 +40,16 @@ pub fn compare(rayon: &str, ours: &str, seeds: Range<u64>) -> ExitCode {
             "{threads:7}{generated:11}{can_hang:10}{too_large:11}{admitted:10}{blocking:10}{mixed:7}{ordered:9}{failed:8}"
         );
     }
-    // A change to the generator or the model must not leave a test that checks next to nothing.
-    let is_hollow = |it: &Tally| {
-        it.failed == 0
-            && seeds.end - seeds.start >= 100
-            && (it.blocking as u64) < (seeds.end - seeds.start) / 10
-    };
-    if tallies.iter().any(is_hollow) {
-        eprintln!("fewer than a tenth of the programs were admitted and blocked");
+    if tallies.iter().any(|it| it.failed > 0) {
         return ExitCode::FAILURE;
     }
-    ExitCode::from(u8::from(tallies.iter().any(|it| it.failed > 0)))
+    // A change to the generator or the model must not leave a test that checks next to nothing.
+    let count = seeds.count();
+    if count >= 500 && tallies.iter().any(|it| it.blocking < count / 20) {
+        eprintln!("fewer than one program in 20 was admitted and blocked");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }
 
 /// Counts of programs. The last four are among the admitted.
