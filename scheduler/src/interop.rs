@@ -45,7 +45,7 @@ pub fn dedicated_pool(threads: usize, stack_size: Option<usize>) -> Arc<Registry
 }
 
 /// The life of thread `index` of a [`dedicated_pool`], between `start` and `exit`.
-pub fn work(registry: &Registry, index: usize, start: &mut dyn FnMut(), exit: &dyn Fn()) {
+pub fn work(registry: &Registry, index: usize, start: &dyn Fn(), exit: &dyn Fn()) {
     // Queue 0 is left to a caller.
     Context::enter_on(registry, Some(1 + index), None, &mut |context| {
         start();

@@ -35,15 +35,17 @@ impl FirstPanic {
         }
     }
 
-    /// Moves the panic out, for a caller that shares this one.
-    #[must_use]
-    pub fn take(&self) -> Self {
-        Self(Mutex::new(unpoisoned(self.0.lock()).take()))
+    /// Passes the panic on, if there was one.
+    pub fn resume(&self) {
+        let first = unpoisoned(self.0.lock()).take();
+        if let Some(payload) = first {
+            resume_unwind(payload);
+        }
     }
 
     /// Passes the panic on if there was one, and else returns `result`.
     #[inline]
-    pub fn resume_or<R>(self, result: R) -> R {
+    pub(crate) fn resume_or<R>(self, result: R) -> R {
         if let Some(payload) = unpoisoned(self.0.into_inner()) {
             discard(result);
             resume_unwind(payload);

@@ -165,7 +165,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     pub fn build_global(self) -> Result<(), ThreadPoolBuildError> {
         let (unready, ready) = mpsc::channel();
         global::set(move || self.start_global(&unready))?;
-        // Ends once each thread has dropped its sender, after its start handler.
+        // Ends once each thread runs, and so has dropped its sender.
         let _ = ready.recv();
         Ok(())
     }
@@ -196,7 +196,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
         Pool::start_shared(registry, is_breadth_first, on_panic).map_err(no_thread)
     }
 
-    /// Each new thread has a clone of `unready` until it has run the start handler.
+    /// Each new thread has a clone of `unready` until it runs.
     fn start_dedicated(
         mut self,
         unready: &Sender<Infallible>,

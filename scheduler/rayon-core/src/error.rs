@@ -16,13 +16,13 @@ pub(crate) enum Cause {
 
 impl fmt::Display for ThreadPoolBuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Programs compare these texts with rayon's.
         match &self.0 {
-            // Programs compare this text with rayon's.
             Cause::GlobalPoolExists => {
                 f.write_str("The global thread pool has already been initialized.")
             }
             Cause::ThreadHasPool => {
-                f.write_str("`use_current_thread` was asked of a thread that is in a pool already")
+                f.write_str("The current thread is already part of another thread pool.")
             }
             Cause::Thread(error) => error.fmt(f),
         }

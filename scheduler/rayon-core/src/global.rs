@@ -1,6 +1,5 @@
 //! rayon's global pool. It is the scheduler's too, wherever that can be what the program has asked for.
 
-use std::io;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use scheduler::__interop as interop;
@@ -28,9 +27,14 @@ pub(crate) fn get() -> &'static Pool {
 
 #[cold]
 fn start_default() -> &'static Pool {
-    let shared = || Pool::start_shared(interop::shared_pool(None)?, false, None);
+    let start =
+        || match interop::shared_pool(None).and_then(|it| Pool::start_shared(it, false, None)) {
+            Ok(pool) => pool,
+            Err(_) if interop::global_threads() == 1 => this_thread_alone(),
+            Err(error) => panic!("a thread of rayon's global pool cannot start: {error}"),
+        };
     // It fails only if another thread came first.
-    let _ = set(|| shared().or_else(|_: io::Error| Ok(this_thread_alone())));
+    let _ = set(|| Ok(start()));
     GLOBAL.get().expect("it has been set")
 }
 

@@ -177,7 +177,8 @@ impl<'scope> Scope<'scope> {
             });
             activity.into_iter().for_each(|it| pool.end(it));
         });
-        (self.panic.take().resume_or(result)).expect("the body neither returned nor panicked")
+        self.panic.resume();
+        result.expect("the body neither returned nor panicked")
     }
 }
 

@@ -20,7 +20,7 @@ pub struct ThreadBuilder {
     pub(crate) pool: Arc<Pool>,
     pub(crate) on_start: Option<Handler>,
     pub(crate) on_exit: Option<Handler>,
-    /// Dropped after the start handler.
+    /// Dropped when the thread runs.
     pub(crate) unready: Sender<Infallible>,
 }
 
@@ -45,16 +45,15 @@ impl ThreadBuilder {
 
     /// Works in the pool, until that has been dropped and its tasks are done.
     pub fn run(self) {
-        let (pool, index, mut unready) = (&self.pool, self.index, Some(self.unready));
+        drop(self.unready);
+        let (pool, index) = (&self.pool, self.index);
         let call = |handler: &Option<Handler>| {
             (handler.iter()).for_each(|it| pool.run_handling_panics(|| it(index)));
         };
-        let start = &mut || {
-            call(&self.on_start);
-            unready = None;
-        };
         let has_worked = pool.with_index(index, |_| {
-            interop::work(&pool.registry, index, start, &|| call(&self.on_exit));
+            interop::work(&pool.registry, index, &|| call(&self.on_start), &|| {
+                call(&self.on_exit)
+            });
         });
         assert!(has_worked.is_ok(), "each index has one builder");
     }

@@ -1,6 +1,6 @@
 //! A serial iterator, shared by threads that take turns.
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 
 use crate::parallel_iter::drive::Claim;
 use crate::parallel_iter::shape::Shape;
@@ -28,7 +28,6 @@ impl<I: Iterator<Item: Send> + Send> ParallelBridge for I {
     fn par_bridge(self) -> IterBridge<I> {
         IterBridge {
             serial: Mutex::new(Some(self)),
-            readers: OnceLock::new(),
         }
     }
 }
@@ -38,8 +37,6 @@ iterator_type! {
     pub struct IterBridge<I> {
         /// `None`, or poisoned, once no more is to be read.
         serial: Mutex<Option<I>>,
-        /// Fixed at its first use: a shape must not change, though the global pool may.
-        readers: OnceLock<usize>,
     }
 }
 
@@ -52,7 +49,6 @@ impl<I: Clone> Clone for IterBridge<I> {
         );
         Self {
             serial: Mutex::new(serial),
-            readers: OnceLock::new(),
         }
     }
 }
@@ -62,7 +58,7 @@ impl<I: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<I> {
 
     /// A position for each thread, which holds whatever items that thread gets to read.
     fn par_shape(&self) -> Shape {
-        let mut shape = Shape::exact(*self.readers.get_or_init(thread_count)).fanned_out();
+        let mut shape = Shape::exact(thread_count()).fanned_out();
         shape.max_len = 1;
         shape
     }
