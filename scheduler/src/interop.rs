@@ -37,7 +37,8 @@ pub fn dedicated_pool(threads: usize, stack_size: Option<usize>) -> Arc<Registry
     let registry = Registry::new(Settings {
         is_dedicated: true,
         stack_size,
-        ..Settings::new(1 + threads)
+        threads,
+        ..Settings::default()
     });
     // Work is offered from the start, however late they come.
     registry.count_workers(threads);
@@ -46,10 +47,9 @@ pub fn dedicated_pool(threads: usize, stack_size: Option<usize>) -> Arc<Registry
 
 /// The life of thread `index` of a [`dedicated_pool`], between `start` and `exit`.
 pub fn work(registry: &Registry, index: usize, start: &dyn Fn(), exit: &dyn Fn()) {
-    // Queue 0 is left to a caller.
-    Context::enter_on(registry, Some(1 + index), None, &mut |context| {
+    Context::enter_as_worker(registry, index, |context| {
         start();
-        context.work(index, &|| ());
+        context.work(&|| ());
         exit();
     });
 }
@@ -69,7 +69,7 @@ pub fn current_pool() -> Arc<Registry> {
 /// The size that rayon gives a pool by default.
 #[must_use]
 pub fn default_threads() -> usize {
-    pool::rayon_threads().unwrap_or_else(pool::cores)
+    pool::rayon_threads().unwrap_or_else(pool::own_cores)
 }
 
 /// The size that the global pool has, or would start with.
@@ -78,10 +78,17 @@ pub fn global_threads() -> usize {
     pool::started_global().map_or_else(pool::default_global_threads, Registry::threads)
 }
 
-/// The stack size that was chosen for the pool's threads.
-#[must_use]
-pub fn stack_size(registry: &Registry) -> Option<usize> {
-    registry.stack_size()
+/// Starts a thread with the stack size and the CPUs of the pool's workers.
+///
+/// # Errors
+///
+/// If it cannot start.
+pub fn start_thread(
+    registry: &Registry,
+    name: &str,
+    main: impl FnOnce() + Send + 'static,
+) -> io::Result<()> {
+    registry.start_thread(name.to_owned(), None, main).map(drop)
 }
 
 /// What outside work inherits from the thread that made it.
@@ -112,7 +119,10 @@ impl Origin {
         });
         match self.is_background == Self::current().is_background {
             true => work(),
-            false => Context::enter_as(registry, Some(self.is_background), |_| work()),
+            false => Context::enter(registry, |context| {
+                context.set_background(self.is_background);
+                work()
+            }),
         }
     }
 }

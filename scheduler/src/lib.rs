@@ -25,6 +25,7 @@
 //! | sort | [`parallel_sort`], [`parallel_sort_by`], [`parallel_sort_by_key`] |
 //! | run unlike tasks | [`join()`], [`scope()`], [`Graph`] |
 //! | work across frames | [`spawn`], [`spawn_background`], [`background`] |
+//! | keep the workers up for a frame | [`keep_awake`] |
 //! | choose the threads | [`Pool`], [`PoolBuilder`], [`thread_count`] |
 //! | see what ran where | [`Recorder`], [`label`] |
 //!
@@ -49,6 +50,12 @@ mod compile_fail;
 mod graph;
 mod join;
 mod loops;
+#[allow(unsafe_code, reason = "calls of the operating system")]
+#[cfg_attr(
+    any(simulated, checked, all(test, any(loom, shuttle))),
+    expect(dead_code, reason = "`sync` stands in for some")
+)]
+mod os;
 pub mod parallel_iter;
 mod per_thread;
 mod pool;
@@ -71,7 +78,7 @@ pub use loops::{
     ParallelRange, parallel_for, parallel_for_mut, parallel_map, parallel_reduce, try_parallel_for,
 };
 pub use per_thread::PerThread;
-pub use pool::{MAX_THREADS, Pool, PoolBuilder, thread_count};
+pub use pool::{MAX_THREADS, Pool, PoolBuilder, keep_awake, thread_count};
 pub use scope::{Scope, scope};
 pub use sort::{parallel_sort, parallel_sort_by, parallel_sort_by_key};
 pub use task::{Task, background, spawn, spawn_background};

@@ -40,7 +40,7 @@ impl<T> PerThread<T> {
     /// Threads from outside the pool take over each other's values. If `body` panics, the value
     /// stays as it was left.
     pub fn with<R>(&self, init: impl FnOnce() -> T, body: impl FnOnce(&mut T) -> R) -> R {
-        let mut index = Context::current(|context| context.map_or(0, |context| context.home));
+        let mut index = Context::current(|context| context.map_or(0, |context| context.index));
         let mut value = loop {
             match self.values.get(index).try_lock() {
                 Ok(value) => break value,

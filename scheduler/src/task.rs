@@ -36,7 +36,7 @@ pub fn spawn<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> Ta
 ///
 /// The task starts once the pool has a core to spare, or after about a second. It has a thread
 /// beside the workers, so it may block. [At most a set number](crate::PoolBuilder::background_threads)
-/// run at once, and the rest wait their turn. See [`background`] for the work inside it.
+/// use a core at once, and the rest wait their turn. See [`background`] for the work inside it.
 ///
 /// ```
 /// use scheduler::prelude::*;
@@ -104,14 +104,15 @@ impl<T> Task<T> {
         !matches!(*self.0.outcome(), Outcome::Pending(_))
     }
 
-    /// Returns the task's result. If the task has not started, it runs here. If it is running, this
+    /// Returns the task's result. If the task has not started, it runs here, or on a new thread once a chain of
+    /// such joins is deep. If it is running, this
     /// thread helps with the parallel work inside it, and with nothing else.
     ///
     /// # Panics
     ///
     /// Passes on the task's panic. Also if the result has been awaited already.
     pub fn join(self) -> T {
-        self.0.run_or_wait();
+        Arc::clone(&self.0).run_or_wait();
         let outcome = mem::replace(&mut *self.0.outcome(), Outcome::Gone);
         outcome.unwrap()
     }
@@ -204,7 +205,7 @@ impl<T> Outcome<T> {
 /// A task without the type of its closure.
 trait Joinable<T>: Send + Sync {
     fn outcome(&self) -> MutexGuard<'_, Outcome<T>>;
-    fn run_or_wait(&self);
+    fn run_or_wait(self: Arc<Self>);
     fn cancel(&self) -> bool;
 }
 
@@ -234,10 +235,10 @@ impl<F: FnOnce() -> T, T> Shared<F, T> {
         Some(closure)
     }
 
-    fn try_run(&self) -> bool {
+    fn try_run(&self) {
         let mut closure = self.take();
         if closure.is_none() {
-            return false;
+            return;
         }
         self.root.run(&mut || {
             if let Some(closure) = closure.take() {
@@ -246,7 +247,6 @@ impl<F: FnOnce() -> T, T> Shared<F, T> {
             }
         });
         self.root.finish();
-        true
     }
 
     /// Never unwinds.
@@ -267,8 +267,8 @@ impl<F: FnOnce() -> T, T> Shared<F, T> {
 }
 
 impl<F: FnOnce() -> T + Send, T: Send> Runnable for Shared<F, T> {
-    fn run(self: Arc<Self>) -> bool {
-        self.try_run()
+    fn run(self: Arc<Self>) {
+        self.try_run();
     }
 
     fn is_taken(&self) -> bool {
@@ -276,14 +276,18 @@ impl<F: FnOnce() -> T + Send, T: Send> Runnable for Shared<F, T> {
     }
 }
 
-impl<F: FnOnce() -> T + Send, T: Send> Joinable<T> for Shared<F, T> {
+impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Joinable<T> for Shared<F, T> {
     fn outcome(&self) -> MutexGuard<'_, Outcome<T>> {
         unpoisoned(self.outcome.lock())
     }
 
-    fn run_or_wait(&self) {
+    fn run_or_wait(self: Arc<Self>) {
+        if !self.is_taken() {
+            self.root.note_taken_early();
+            self.root.run_for_joiner(self.clone());
+        }
         // Once there is an outcome, the task's thread may still be in a waker, which can block.
-        if !self.try_run() && matches!(*self.outcome(), Outcome::Pending(_)) {
+        if matches!(*self.outcome(), Outcome::Pending(_)) {
             self.root.wait();
         }
     }
@@ -292,6 +296,7 @@ impl<F: FnOnce() -> T + Send, T: Send> Joinable<T> for Shared<F, T> {
         let Some(closure) = self.take() else {
             return false;
         };
+        self.root.note_taken_early();
         // First, since the closure may own the pool, whose drop waits for its tasks.
         self.root.finish();
         drop(closure);

@@ -47,6 +47,8 @@ enum Shape {
         layers: usize,
         width: usize,
     },
+    /// The loops of `FRAME`, at grain 0. The serial stretches between them are not timed.
+    Frame,
 }
 
 #[derive(Clone, Copy)]
@@ -57,13 +59,25 @@ struct Workload {
     total: f64,
     /// An untimed rest before each run, in nanoseconds.
     pause: f64,
+    /// Whether the run is inside `keep_awake`, after `HEAD_START` of untimed serial work there.
+    is_kept_awake: bool,
 }
 
+const HEAD_START: f64 = 200.0 * MICROSECOND;
+
+/// The microseconds of each loop of a frame, and of the serial work after it.
 #[rustfmt::skip]
-fn workloads() -> [Workload; 12] {
-    use Shape::{Clumped, Even, Graph, JoinTree, Nested, Scope};
-    let warm = |title, total, shape| Workload { title, shape, total, pause: 0.0 };
+const FRAME: [(f64, f64); 8] = [
+    (0.6, 0.0), (60.0, 200.0), (6.0, 0.0), (24.0, 5.0), (240.0, 300.0), (1.2, 0.0), (60.0, 200.0), (12.0, 0.0),
+];
+
+#[rustfmt::skip]
+fn workloads() -> [Workload; 15] {
+    use Shape::{Clumped, Even, Frame, Graph, JoinTree, Nested, Scope};
+    let warm = |title, total, shape| Workload { title, shape, total, pause: 0.0, is_kept_awake: false };
     let cold = |workload| Workload { pause: 2.0 * MILLISECOND, ..workload };
+    let kept_awake = |workload| Workload { is_kept_awake: true, ..cold(workload) };
+    let frame = FRAME.iter().map(|it| it.0 * MICROSECOND).sum();
     [
         warm("a 1 µs loop of 20 chunks", MICROSECOND, Even { items: 20, grain: 1 }),
         warm("a 3 µs loop of 20 chunks", 3.0 * MICROSECOND, Even { items: 20, grain: 1 }),
@@ -71,6 +85,9 @@ fn workloads() -> [Workload; 12] {
         warm("a 100 µs loop, grain 0", 100.0 * MICROSECOND, Even { items: 10_000, grain: 0 }),
         warm("a 1 ms loop, grain 0", MILLISECOND, Even { items: 100_000, grain: 0 }),
         cold(warm("the same after a pause", MILLISECOND, Even { items: 100_000, grain: 0 })),
+        kept_awake(warm("the same after a pause, in `keep_awake`", MILLISECOND, Even { items: 100_000, grain: 0 })),
+        cold(warm("a frame's loops, of 0.6 to 240 µs", frame, Frame)),
+        kept_awake(warm("the same frame in `keep_awake`", frame, Frame)),
         warm("a 5 ms clump in 1/64 of a loop", 5.0 * MILLISECOND, Clumped { items: 65_536, heavy: 1024 }),
         warm("nested loops of 2 ms, 16 by 256", 2.0 * MILLISECOND, Nested { outer: 16, inner: 256 }),
         warm("nested loops of 2 ms, 256 by 64", 2.0 * MILLISECOND, Nested { outer: 256, inner: 64 }),

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::library::{GraphBuilder, ParallelRange, Pool, join, parallel_for, scope};
+use super::library::{GraphBuilder, ParallelRange, Pool, join, keep_awake, parallel_for, scope};
 use super::{now, rest, work};
-use crate::{Shape, Workload};
+use crate::{FRAME, HEAD_START, MICROSECOND, Shape, Workload};
 
 /// The mean time of one run on a pool of `threads`, in nanoseconds. `mark` is called before and
 /// after the runs that count.
@@ -14,21 +14,32 @@ pub fn time(workload: Workload, threads: usize, runs: u32, mark: &mut dyn FnMut(
     let wake = |_| work(400_000.0);
     pool.install(|| parallel_for(wake, ParallelRange::new(0, threads, 1)));
     let mut run = prepare(workload);
-    let mut timed = |_| {
+    let serial = match workload.shape {
+        Shape::Frame => FRAME.iter().map(|it| it.1 * MICROSECOND).sum(),
+        _ => 0.0,
+    };
+    let mut sample = |_| {
         if workload.pause > 0.0 {
             rest(workload.pause);
         }
-        let start = now();
-        pool.install(&mut run);
-        now() - start
+        match workload.is_kept_awake {
+            true => pool.install(|| keep_awake(|| (work(HEAD_START), timed(&mut run)).1)),
+            false => timed(|| pool.install(&mut run)),
+        }
     };
     for round in 0..runs.div_ceil(2) {
-        timed(round);
+        sample(round);
     }
     mark();
-    let total: f64 = (0..runs).map(timed).sum();
+    let total: f64 = (0..runs).map(sample).sum();
     mark();
-    total / f64::from(runs)
+    total / f64::from(runs) - serial
+}
+
+fn timed(body: impl FnOnce()) -> f64 {
+    let start = now();
+    body();
+    now() - start
 }
 
 fn prepare(Workload { shape, total, .. }: Workload) -> Box<dyn FnMut()> {
@@ -49,6 +60,12 @@ fn prepare(Workload { shape, total, .. }: Workload) -> Box<dyn FnMut()> {
             let task = move |_| even(inner, 1, each(outer));
             Box::new(move || parallel_for(task, ParallelRange::new(0, outer, 1)))
         }
+        Shape::Frame => Box::new(|| {
+            for (length, serial) in FRAME {
+                even((length / 0.06) as usize, 0, length * MICROSECOND);
+                work(serial * MICROSECOND);
+            }
+        }),
         Shape::JoinTree { leaves } => Box::new(move || tree(leaves, each(leaves))),
         Shape::Scope { tasks } => Box::new(move || {
             scope(|scope| (0..tasks).for_each(|_| scope.spawn(move |_| work(each(tasks)))));

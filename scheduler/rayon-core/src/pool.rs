@@ -77,7 +77,7 @@ impl Pool {
     /// Adds a job from a thread that is not one of the pool's.
     pub(crate) fn inject(&self, job: Job) {
         self.queues.inject(job, &self.registry);
-        self.registry.announce();
+        self.registry.announce_outside_work();
     }
 
     /// Gives each thread the job that `part` makes for its index.

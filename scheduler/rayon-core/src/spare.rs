@@ -9,7 +9,7 @@ use std::io;
 use scheduler::__interop::{self as interop, Reach, Registry};
 
 use crate::pool::{PanicHandler, Pool, Spare};
-use crate::sync::{NewThread, lock};
+use crate::sync::lock;
 
 impl Pool {
     /// Starts a pool on the workers of `registry`, which lives for ever.
@@ -21,11 +21,7 @@ impl Pool {
         let spare = Some(Spare::default());
         let pool = Self::new(registry.share(), is_breadth_first, spare, on_panic);
         let pool: &'static Self = Box::leak(Box::new(pool));
-        let mut thread = NewThread::new().name("scheduler-spare".to_owned());
-        if let Some(bytes) = interop::stack_size(registry) {
-            thread = thread.stack_size(bytes);
-        }
-        thread.spawn(|| pool.serve_as_spare())?;
+        interop::start_thread(registry, "scheduler-spare", || pool.serve_as_spare())?;
         pool.attach(Some(pool));
         Ok(pool)
     }
@@ -36,13 +32,13 @@ impl Pool {
             self.slots[0].is_taken()
                 || self.queues.has_work(Some(0), Reach::All)
                 || registry.may_have_work()
-                || registry.is_closing()
+                || registry.is_closed()
         };
-        while !registry.is_closing() {
+        while !registry.is_closed() {
             if self.needs_spare() {
                 self.run_one_as_spare(spare);
             } else {
-                let is_needed = || self.needs_spare() || registry.is_closing();
+                let is_needed = || self.needs_spare() || registry.is_closed();
                 spare.parker.park_unless(&is_needed);
             }
             registry.idle_as_spare(&has_to_decide);
@@ -55,7 +51,7 @@ impl Pool {
             looking = None;
             // Whoever added more work may have counted on this thread.
             if self.queues.has_work(None, Reach::All) {
-                self.registry.announce();
+                self.registry.announce_outside_work();
             }
         };
         let ended = self.with_index(0, |thread| {

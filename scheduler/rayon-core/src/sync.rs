@@ -1,4 +1,4 @@
-//! Every atomic, lock, thread and thread-local of this crate comes from here: std's, or shuttle's in
+//! Every atomic, lock and thread-local of this crate comes from here: std's, or shuttle's in
 //! the build that `.ci/shuttle` checks.
 
 use std::sync::PoisonError;
@@ -7,14 +7,12 @@ use std::sync::PoisonError;
 pub(crate) use shuttle::{
     sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence},
     sync::{Mutex, MutexGuard, RwLock},
-    thread::Builder as NewThread,
     thread_local,
 };
 #[cfg(not(checked))]
 pub(crate) use std::{
     sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence},
     sync::{Mutex, MutexGuard, RwLock},
-    thread::Builder as NewThread,
     thread_local,
 };
 

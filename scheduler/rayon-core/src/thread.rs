@@ -69,7 +69,7 @@ impl Thread<'_> {
             queues, registry, ..
         } = self.pool;
         queues.push(self.index, &self.owned.deque, job, registry);
-        registry.announce();
+        registry.announce_outside_work();
     }
 
     /// Pushes a detached job, which starts after those that were pushed in this way before.

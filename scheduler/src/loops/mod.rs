@@ -1,10 +1,10 @@
-//! Parallel loops. A range is cut into chunks (`range`, `grain`), which `run` hands to the runtime
-//! to share out. A reduction forks down a fixed tree instead.
+//! Parallel loops. A range is cut into chunks (`range`), which `run` hands to the runtime to share
+//! out, by what `site` remembers of the loop. A reduction forks down a fixed tree instead.
 
-mod grain;
 mod range;
 mod reduce;
 mod run;
+mod site;
 #[allow(unsafe_code, reason = "each chunk gets its own part of one slice")]
 mod slice;
 mod stop;

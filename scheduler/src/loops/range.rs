@@ -64,27 +64,12 @@ pub(super) struct Chunks {
 }
 
 impl Chunks {
-    /// The indices of some neighbouring chunks, at least one. No sum here passes the range's end.
+    /// The indices of one chunk. No sum here passes the range's end.
     #[inline]
-    pub(super) fn get(self, numbers: Range<usize>) -> Range<usize> {
-        debug_assert!(numbers.start < numbers.end && numbers.end <= self.count);
+    pub(super) fn get(self, number: usize) -> Range<usize> {
+        debug_assert!(number < self.count);
         let ParallelRange { begin, end, grain } = self.range;
-        let last = begin + (numbers.end - 1) * grain;
-        begin + numbers.start * grain..last + grain.min(end - last)
-    }
-
-    /// Some neighbouring chunks, numbered from 0 again.
-    pub(super) fn only(self, numbers: Range<usize>) -> Self {
-        let count = numbers.len();
-        let Range { start, end } = self.get(numbers);
-        Self {
-            range: ParallelRange::new(start, end, self.range.grain),
-            count,
-        }
-    }
-
-    #[inline]
-    pub(super) fn grain(self) -> usize {
-        self.range.grain
+        let start = begin + number * grain;
+        start..start + grain.min(end - start)
     }
 }

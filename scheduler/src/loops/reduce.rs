@@ -105,7 +105,7 @@ impl<R, T: Fn(Range<usize>) -> R + Sync, C: Fn(R, R) -> R + Sync> Steps<R> for T
     #[inline(never)]
     fn run_chunk(&self, number: usize, total: &mut Option<R>) {
         self.stop
-            .on_panic(|| *total = Some((self.task)(self.chunks.get(number..number + 1))));
+            .on_panic(|| *total = Some((self.task)(self.chunks.get(number))));
     }
 
     #[inline(never)]

@@ -6,18 +6,21 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use super::ParallelRange;
 use super::range::Chunks;
+use super::site::Site;
 use super::stop::Stop;
-use super::{ParallelRange, grain};
-use crate::join::fork_in_loop;
-use crate::pool::{is_alone, with_context};
-use crate::runtime::{Claims, LoopRoot, MAX_UNITS, as_call};
-use crate::sync::unpoisoned;
+use crate::pool::{ask_registry, with_context};
+use crate::runtime::{Claims, Plan, as_call};
+use crate::sync::{Instant, unpoisoned};
 use crate::timeline;
 
 /// Calls `task` once for each chunk of `range`, on this thread and any that are free.
 ///
 /// Returns when all chunks are done. Allocates nothing. Loops nest, and `task` may borrow.
+///
+/// With grain 0 the chunks follow what the loop has cost before, and one that has been short runs on this
+/// thread alone. So only with a grain of your own may a chunk wait for another.
 ///
 /// # Panics
 ///
@@ -96,106 +99,112 @@ fn for_each_chunk<S>(
     range: ParallelRange,
     stop: &Stop,
 ) {
-    if range.len() <= range.grain.max(1) || is_alone() {
+    let body = Body { init, task, stop };
+    let (address, len) = (body.address(), range.len());
+    let is_untimed = len <= range.grain.max(1) || Site::skips_clock(address, len);
+    if len <= range.grain.max(1) || is_untimed && range.grain == 0 || is_alone() {
         let _span = timeline::loop_span();
-        let (chunks, mut state) = (range.chunks(|len| len), init());
+        let (chunks, mut state) = (range.chunks(|len| len), (body.init)());
         let numbers = (0..chunks.count).take_while(|_| !stop.is_set());
-        let run = |number| task(&mut state, chunks.get(number..number + 1));
-        return as_call(|| numbers.for_each(run));
+        return as_call(|| numbers.for_each(|number| (body.task)(&mut state, chunks.get(number))));
     }
-    let (init, task) = (&init, &task);
-    let run_claims = move |chunks: &Chunks, claims: &Claims<'_>| {
+    run(
+        &|chunks, claims| body.run_claims(chunks, claims),
+        address,
+        range,
+        !is_untimed,
+    );
+}
+
+#[inline]
+fn is_alone() -> bool {
+    ask_registry(|registry| registry.is_serial())
+}
+
+struct Body<'a, I, T> {
+    init: I,
+    task: T,
+    stop: &'a Stop,
+}
+
+impl<S, I: Fn() -> S, T: Fn(&mut S, Range<usize>)> Body<'_, I, T> {
+    /// Stands for the loop's site.
+    #[inline]
+    fn address(&self) -> usize {
+        Self::run_claims as fn(&Self, &Chunks, &Claims<'_>) as usize
+    }
+
+    #[inline(never)]
+    fn run_claims(&self, chunks: &Chunks, claims: &Claims<'_>) {
         // Copies on this thread's stack, which the compiler can keep in registers.
-        let (task, stop, chunks) = (task, stop, *chunks);
+        let (task, stop, chunks) = (&self.task, self.stop, *chunks);
         stop.on_panic(|| {
-            let mut state = init();
+            let mut state = (self.init)();
             claims.run_while(
                 || !stop.is_set(),
-                |numbers| task(&mut state, chunks.get(numbers)),
+                |number| task(&mut state, chunks.get(number)),
             );
         });
+    }
+}
+
+/// Runs the chunks of a loop that a thread claims. The runtime's units are the chunks.
+type RunClaims<'a> = &'a (dyn Fn(&Chunks, &Claims<'_>) + Sync);
+
+/// Runs a loop of two chunks or more, and learns how long it takes if it `is_timed`.
+fn run(body: RunClaims<'_>, address: usize, mut range: ParallelRange, is_timed: bool) {
+    let mut site = Site::at(address);
+    if range.grain == 0 {
+        let start = Instant::now();
+        let needs_wake_up = || ask_registry(|registry| registry.needs_wake_up());
+        if site.is_for_caller(range.len(), start, needs_wake_up) {
+            let Some(rest) = as_call(|| run_on_caller(body, site, range, start)) else {
+                return;
+            };
+            (site, range) = (Site::at(address), rest);
+        }
+    }
+    share(body, site, range, is_timed);
+}
+
+/// Runs a loop here, as two chunks. If the first shows that the loop is long this time, returns the rest.
+fn run_on_caller(
+    body: RunClaims<'_>,
+    site: Site,
+    range: ParallelRange,
+    start: Instant,
+) -> Option<ParallelRange> {
+    let _span = timeline::loop_span();
+    let run_until_now = |indices: Range<usize>| {
+        let chunks = ParallelRange::from(indices).chunks(|len| len);
+        Claims::private(0..1, &|claims| body(&chunks, claims));
+        Instant::now().duration_since(start)
     };
-    Shared {
-        run_claims: &run_claims,
-        stop,
-        limit: MAX_UNITS,
+    // A power of two leaves the rest aligned as the whole is.
+    let first = 1 << (range.len() / 8).max(1).ilog2();
+    let rest = range.begin + first..range.end;
+    let time = run_until_now(range.begin..rest.start);
+    if Site::is_long_after(time) {
+        site.record(first, time);
+        return Some(rest.into());
     }
-    .run(range);
+    site.record(range.len(), run_until_now(rest));
+    None
 }
 
-/// A loop that other threads may help with. The runtime's units are its chunks.
-#[derive(Clone, Copy)]
-struct Shared<'a> {
-    run_claims: &'a (dyn Fn(&Chunks, &Claims<'_>) + Sync),
-    stop: &'a Stop,
-    /// The most chunks that the runtime takes at once.
-    limit: usize,
-}
-
-impl Shared<'_> {
-    fn run(self, range: ParallelRange) {
-        with_context(|context| {
-            let workers = context.registry.workers();
-            let idle = match context.is_background() {
-                true => grain::as_if_idle_in_background(workers),
-                false => context.free_workers(),
-            };
-            let chunks = range.chunks(|len| grain::finest(len, idle, workers));
-            if chunks.count > self.limit {
-                let run = |root: LoopRoot<'_>| self.run_in_pieces(root, chunks);
-                return context.with_loop_root(chunks.count, run);
-            }
-            let max_stride = match range.grain {
-                0 => grain::max_stride(range.len(), chunks.grain(), workers),
-                _ => 1,
-            };
-            let body = |claims: &Claims<'_>| (self.run_claims)(&chunks, claims);
-            context.split(chunks.count, max_stride, idle, &body);
-        });
-    }
-
-    #[cold]
-    fn run_in_pieces(self, root: LoopRoot<'_>, chunks: Chunks) {
-        if self.stop.is_set() {
-            return;
-        }
-        if chunks.count <= self.limit {
-            let Range { start, end } = chunks.get(0..chunks.count);
-            return self.run(ParallelRange::new(start, end, chunks.grain()));
-        }
-        let middle = chunks.count / 2;
-        fork_in_loop(
-            root,
-            || self.run_in_pieces(root, chunks.only(0..middle)),
-            || self.run_in_pieces(root, chunks.only(middle..chunks.count)),
-        );
-    }
-}
-
-#[cfg(all(test, not(any(loom, shuttle))))]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_loop_in_many_pieces_runs_every_chunk_once() {
-        let seen = Mutex::new(Vec::new());
-        let run_claims = |chunks: &Chunks, claims: &Claims<'_>| {
-            assert!(chunks.count <= 7);
-            claims.run_while(
-                || true,
-                |numbers| seen.lock().unwrap().push(chunks.get(numbers)),
-            );
+#[inline(never)]
+fn share(body: RunClaims<'_>, site: Site, range: ParallelRange, is_timed: bool) {
+    with_context(|context| {
+        // Other work may wait for the end of a background chunk, so those are cut as for a larger pool.
+        let threads =
+            context.registry.threads().max(2) * if context.is_background() { 4 } else { 1 };
+        let chunks = range.chunks(|len| site.grain(len, threads));
+        let plan = Plan {
+            is_timed,
+            ..site.plan(range.len())
         };
-        let shared = Shared {
-            run_claims: &run_claims,
-            stop: &Stop::default(),
-            limit: 7,
-        };
-        let pool = crate::Pool::new(3).unwrap();
-        pool.install(|| shared.run(ParallelRange::new(5, 3000, 3)));
-        let mut seen = seen.into_inner().unwrap();
-        seen.sort_by_key(|chunk| chunk.start);
-        let expected = (5..3000).step_by(3).map(|start| start..3000.min(start + 3));
-        assert!(seen.into_iter().eq(expected));
-    }
+        if let Some(time) = context.split(chunks.count, plan, &|claims| body(&chunks, claims)) {
+            site.record(range.len(), time);
+        }
+    });
 }

@@ -8,6 +8,7 @@ use std::{env, fmt, thread};
 
 use super::workers::{Hook, Workers};
 use super::{GLOBAL, Pool};
+use crate::os::Cpus;
 use crate::runtime::Settings;
 use crate::sync::ThreadBuilder;
 
@@ -36,7 +37,7 @@ pub struct PoolBuilder {
     threads: Option<usize>,
     name: Box<dyn FnMut(usize) -> String + Send>,
     stack_size: Option<usize>,
-    spin_time: Duration,
+    spin_time: Option<Duration>,
     background_threads: Option<usize>,
     on_start: Option<Hook>,
 }
@@ -48,13 +49,14 @@ impl PoolBuilder {
             threads: None,
             name: Box::new(|index| format!("scheduler-{index}")),
             stack_size: None,
-            spin_time: Settings::SPIN_TIME,
+            spin_time: None,
             background_threads: None,
             on_start: None,
         }
     }
 
-    /// The number of threads, the caller included. By default, the cores that the process may use.
+    /// The number of threads, the caller included. By default, the cores that the process may use,
+    /// even if this thread is pinned to one of them.
     ///
     /// If that default is one core, the pool still has a worker on standby, which takes only work
     /// that has been left standing. So a program that blocks until a task has run still ends. That
@@ -76,16 +78,19 @@ impl PoolBuilder {
         self
     }
 
-    /// How long a thread looks for work before it sleeps. By default 100 µs; zero is allowed.
+    /// Exactly how long a thread looks for work before it sleeps, outside [`keep_awake`](crate::keep_awake).
+    /// Zero is allowed.
     ///
-    /// A longer time saves wake-ups between the loops of a frame, and burns that much CPU after it.
+    /// A longer time saves wake-ups between the loops of a frame, and burns that much CPU after it. By
+    /// default it follows the gaps between the loops, from 100 µs up to 1 ms.
     pub fn spin_time(mut self, time: Duration) -> Self {
-        self.spin_time = time;
+        self.spin_time = Some(time);
         self
     }
 
     /// How many tasks of [`spawn_background`](crate::spawn_background) may run at once. By default
-    /// half as many as there are workers. It is always at least one.
+    /// half as many as there are workers, beside any that are blocked. It is always at least one. A number
+    /// that is chosen here counts the blocked ones too.
     ///
     /// Each has a thread beside the workers, which starts when it is first needed. Those threads get
     /// the [stack size](Self::stack_size), but neither a name from this builder nor the start hook.
@@ -157,15 +162,17 @@ impl PoolBuilder {
 
     /// Starts workers until there are enough or one fails. `None` asks for the default size.
     fn start(mut self, chosen: Option<usize>) -> (Pool, io::Result<()>) {
-        let threads = chosen.unwrap_or_else(cores);
+        let cpus = Cpus::for_new_pool();
+        let threads = chosen.unwrap_or_else(|| cores(&cpus));
         let standby = chosen.is_none() && threads == 1;
-        let defaults = Settings::new(threads + usize::from(standby));
         let settings = Settings {
-            spin_time: self.spin_time,
+            threads: threads + usize::from(standby),
+            is_dedicated: false,
             standby,
-            background_threads: (self.background_threads).unwrap_or(defaults.background_threads),
+            spin_time: self.spin_time,
+            background_threads: self.background_threads,
             stack_size: self.stack_size,
-            ..defaults
+            cpus,
         };
         let hook = self.on_start.take().filter(|_| !standby);
         if standby {
@@ -206,15 +213,20 @@ impl fmt::Debug for PoolBuilder {
     }
 }
 
-/// num_cpus rounds a CPU quota up and misses one on a parent cgroup, so std's count caps it.
-pub(crate) fn cores() -> usize {
+fn cores(cpus: &Cpus) -> usize {
+    (cpus.beyond_std()).map_or_else(|| cpus.with(own_cores), |all| all.min(MAX_THREADS))
+}
+
+/// The cores that this thread may use. num_cpus rounds a CPU quota up and misses one on a parent cgroup, so
+/// std's count caps it.
+pub(crate) fn own_cores() -> usize {
     let allowed = thread::available_parallelism().map_or(MAX_THREADS, NonZero::get);
     num_cpus::get().min(allowed).clamp(1, MAX_THREADS)
 }
 
 /// The size of a global pool that nobody sets up.
 pub(crate) fn default_global_threads() -> usize {
-    (threads_from_environment().ok().flatten()).unwrap_or_else(cores)
+    (threads_from_environment().ok().flatten()).unwrap_or_else(|| cores(&Cpus::for_new_pool()))
 }
 
 fn threads_from_environment() -> io::Result<Option<usize>> {

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
 pub use builder::{MAX_THREADS, PoolBuilder};
-pub(crate) use builder::{cores, default_global_threads, rayon_threads};
+pub(crate) use builder::{default_global_threads, own_cores, rayon_threads};
 
 use self::workers::Workers;
 use crate::runtime::{Context, Registry};
@@ -56,12 +56,6 @@ pub(crate) fn ask_registry<R>(question: impl FnOnce(&Registry) -> R) -> R {
         Some(context) => question(context.registry),
         None => question(global()),
     })
-}
-
-/// Whether the current pool has no worker.
-#[inline]
-pub(crate) fn is_alone() -> bool {
-    ask_registry(Registry::workers) == 0
 }
 
 /// A set of worker threads. Dropping it waits for its [detached tasks](crate::spawn), and joins the
@@ -125,6 +119,25 @@ impl fmt::Debug for Pool {
             .field("threads", &self.thread_count())
             .finish_non_exhaustive()
     }
+}
+
+/// Runs `body` here. The current pool's workers get up at once and stay up until it returns, so that a
+/// frame pays for one wake-up, which it overlaps with its first serial work.
+///
+/// They still park after about 2 ms without work. Calls nest.
+///
+/// ```
+/// let mut heights = vec![0.0_f32; 10_000];
+/// let highest = scheduler::keep_awake(|| {
+///     scheduler::parallel_for_mut(|_, chunk| chunk.fill(2.0), &mut heights, 0);
+///     let highest = heights.iter().copied().fold(0.0, f32::max); // serial work between two loops
+///     scheduler::parallel_for_mut(|_, chunk| chunk.iter_mut().for_each(|it| *it /= highest), &mut heights, 0);
+///     highest
+/// });
+/// assert_eq!((highest, heights[0]), (2.0, 1.0));
+/// ```
+pub fn keep_awake<R>(body: impl FnOnce() -> R) -> R {
+    with_context(|context| context.registry.keep_awake(body))
 }
 
 /// The threads of the current pool, the caller included. Outside a pool, starts the global one.

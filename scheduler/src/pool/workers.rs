@@ -73,24 +73,27 @@ impl Workers {
         hook: Option<Hook>,
         thread: &mut dyn FnMut(usize) -> io::Result<ThreadBuilder>,
     ) -> (Self, io::Result<()>) {
+        let (threads, cpus) = (settings.threads, settings.cpus.clone());
         let mut workers = Self::none(Registry::new(settings));
         let reports = Arc::new(Reports::default());
         let mut in_turn = true;
-        let outcome = (1..settings.threads).try_for_each(|index| {
+        let outcome = (1..threads).try_for_each(|index| {
             let registry = Arc::clone(&workers.registry);
             let (mut hook, own_reports) = (hook.clone(), Arc::clone(&reports));
             let has_hook = hook.is_some();
             let main = move || {
-                Context::enter_on(&registry, Some(index), None, &mut |context| {
+                registry.settings.cpus.place_worker(index);
+                Context::enter_as_worker(&registry, index, |context| {
                     let run_hook = || hook.take().into_iter().for_each(|hook| hook(index));
                     on_panic(run_hook, || own_reports.add(Some(index)));
-                    context.work(index, &|| {
+                    context.work(&|| {
                         registry.count_workers(1);
                         own_reports.add(None);
                     });
                 });
             };
-            workers.threads.push(thread(index)?.spawn(main)?);
+            let thread = thread(index)?;
+            workers.threads.push(cpus.with(|| thread.spawn(main))?);
             in_turn = in_turn && reports.wait(index, has_hook);
             reports.outcome()
         });

@@ -1,24 +1,32 @@
-//! Calls, and which descends from which.
+//! Calls, their latches, and which call descends from which.
 //!
-//! Invariant: calls outlive their work (see the parent module), so a live call's ancestors are
-//! alive.
+//! Invariant: calls outlive their work (see the parent module), so a live call's ancestors are alive.
 
+use std::iter;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::latch::Latch;
 use super::parker::Parker;
-use crate::sync::AtomicU32;
+use crate::sync::AtomicUsize;
 use crate::timeline::{Label, SpanKind};
+
+/// The two lowest bits of a *signature* say whether work gives way to other work. The rest is a Bloom
+/// filter of its ancestors: each sets three bits. So one load rules out most queues that a thief may
+/// not use.
+pub(super) const FOREGROUND: u64 = 1;
+pub(super) const BACKGROUND: u64 = 2;
+const PRIORITIES: u64 = FOREGROUND | BACKGROUND;
 
 /// One fork, loop, scope or graph run, which lives on the stack of the thread that waits for it. Or
 /// one detached task, on the heap.
 pub(super) struct Call {
-    pub(super) latch: Latch,
-    /// Shared with its siblings. Made for the work that they were made in, which outlasts them.
-    ancestry: NonNull<Ancestry>,
+    /// How much of its work thieves have yet to report.
+    latch: AtomicUsize,
+    /// Where its waiter parks. That belongs to the pool, since the call may be gone the moment its
+    /// latch is at zero.
+    waiter: NonNull<Parker>,
+    pub(super) ancestry: Ancestry,
     pub(super) label: Label,
-    /// How many parked threads would run its work. `waiters` says how that is ordered.
-    pub(super) parked: AtomicU32,
     #[cfg(all(test, any(loom, shuttle)))]
     liveness: crate::sync::Liveness,
 }
@@ -28,198 +36,183 @@ unsafe impl Sync for Call {}
 // SAFETY: likewise.
 unsafe impl Send for Call {}
 
-/// The place of a call and its siblings in their tree.
+/// A place in the tree of calls. Whoever holds one must be running work of its `root`, or hold the
+/// lock of a queue that offers some.
 #[derive(Clone, Copy)]
 pub(super) struct Ancestry {
-    pub(super) parent: Option<CallRef>,
-    /// A further ancestor. These are skew-binary jump pointers: they span 1, 3, 7, 15... levels, in
-    /// a pattern that reaches any ancestor in a logarithmic number of steps.
-    jump: Option<CallRef>,
-    /// 1 for a call without a parent. `None` counts as depth 0.
+    root: Option<CallRef>,
+    /// How many ancestors there are, the root included.
     depth: usize,
-    jump_depth: usize,
-    /// Of all the ancestors.
-    pub(super) signature: Signature,
-}
-
-// SAFETY: it is never written, and its pointers stand for `&Call`s.
-unsafe impl Sync for Ancestry {}
-
-/// A Bloom filter of calls. With it, one load rules out most queues that a waiter may not use. Its
-/// lowest bit is a flag instead, which a call's descendants inherit like the rest.
-#[derive(Clone, Copy)]
-pub(super) struct Signature(pub(super) u64);
-
-impl Signature {
-    /// The work gives way to other work. See `background`.
-    pub(super) const BACKGROUND: u64 = 1;
-
-    #[inline]
-    pub(super) fn has(self, flag: u64) -> bool {
-        self.0 & flag != 0
-    }
-
-    /// Three bits, by a hash of the call's address.
-    #[inline]
-    fn of(call: CallRef) -> u64 {
-        if cfg!(all(test, loom)) {
-            // Loom replays runs, and addresses differ between them. So there all calls collide.
-            return 4;
-        }
-        let hash = (call.0.addr().get() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (1 << (hash >> 58) | 1 << (hash >> 52 & 63) | 1 << (hash >> 46 & 63)) & !Self::BACKGROUND
-    }
-
-    #[inline]
-    fn may_have(self, call: &Call) -> bool {
-        Self::of(CallRef::new(call)) & !self.0 == 0
-    }
-}
-
-/// Which work a thread may take.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Wanted<'a> {
-    /// The call that it must descend from. `None` for a thread that waits for nothing.
-    pub(super) within: Option<&'a Call>,
-    /// Flags that it must not have.
-    pub(super) without: u64,
-}
-
-impl Wanted<'_> {
-    pub(super) const FOREGROUND: Self = Self {
-        within: None,
-        without: Signature::BACKGROUND,
-    };
-
-    /// What a thread takes while it waits for `call`.
-    pub(super) fn within(call: &Call) -> Wanted<'_> {
-        Wanted {
-            within: Some(call),
-            without: 0,
-        }
-    }
-
-    /// Whether there can be work that it does not match.
-    #[inline]
-    pub(super) fn is_choosy(self) -> bool {
-        self.within.is_some() || self.without != 0
-    }
-
-    /// Exact for the flags. For the call, it may err towards yes.
-    #[inline]
-    pub(super) fn may_match(self, signature: Signature) -> bool {
-        signature.0 & self.without == 0 && self.within.is_none_or(|call| signature.may_have(call))
-    }
+    pub(super) signature: u64,
 }
 
 impl Ancestry {
     /// For the calls that a thread makes outside any stolen work.
-    pub(super) const TOP_LEVEL: &Self = &Self {
-        parent: None,
-        jump: None,
-        depth: 1,
-        jump_depth: 0,
-        signature: Signature(0),
+    pub(super) const TOP_LEVEL: Self = Self {
+        root: None,
+        depth: 0,
+        signature: FOREGROUND,
     };
 
     /// The same place, in the background or out of it.
-    #[inline]
-    pub(super) fn in_background(&self, is_background: bool) -> Self {
-        let others = self.signature.0 & !Signature::BACKGROUND;
-        Self {
-            signature: Signature(others | u64::from(is_background)),
-            ..*self
-        }
+    pub(super) fn in_background(mut self, is_background: bool) -> Self {
+        self.signature &= !PRIORITIES;
+        self.signature |= if is_background {
+            BACKGROUND
+        } else {
+            FOREGROUND
+        };
+        self
     }
 
-    /// Whether a queue with this ancestry is like a free one: without a root or flags.
+    #[inline]
+    pub(super) fn is_background(&self) -> bool {
+        self.signature & BACKGROUND != 0
+    }
+
     #[inline]
     pub(super) fn is_top_level(&self) -> bool {
-        self.parent.is_none() && self.signature.0 == 0
+        self.root.is_none()
     }
 
-    /// For the children of `parent`.
-    ///
-    /// # Safety
-    ///
-    /// `parent` must be alive.
-    pub(super) unsafe fn below(parent: CallRef) -> Self {
-        // SAFETY: guaranteed by the caller.
-        let near = unsafe { parent.get() }.ancestry();
-        // SAFETY: a live call's ancestors are alive.
-        let far = near.jump.map(|jump| unsafe { jump.get() }.ancestry());
-        // Two jumps of equal length in a row make one longer jump.
-        let (jump, jump_depth) = far
-            .filter(|far| near.depth - far.depth == far.depth - far.jump_depth)
-            .map_or((Some(parent), near.depth), |far| (far.jump, far.jump_depth));
+    #[inline]
+    pub(super) fn has_same_root(&self, other: &Self) -> bool {
+        self.root == other.root
+    }
+
+    /// The root, and then its ancestors.
+    pub(super) fn lineage(&self) -> impl Iterator<Item = &Call> {
+        // SAFETY: the root is alive for whoever holds its ancestry, and so are a live call's ancestors.
+        let root_of = |ancestry: &Self| ancestry.root.map(|it| unsafe { it.get() });
+        iter::successors(root_of(self), move |call| root_of(call.ancestry()))
+    }
+
+    /// Whether work in this place descends from `call`.
+    pub(super) fn is_within(&self, call: &Call) -> bool {
+        let steps = self.depth.checked_sub(call.ancestry.depth + 1);
+        steps.is_some_and(|steps| {
+            self.lineage()
+                .nth(steps)
+                .is_some_and(|it| ptr::eq(it, call))
+        })
+    }
+}
+
+/// Which work a thread may take.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted<'a> {
+    /// The call that it must descend from. `None` for a thread that waits for nothing.
+    pub(super) within: Option<&'a Call>,
+    /// `FOREGROUND`, `BACKGROUND` or both.
+    pub(super) priorities: u64,
+}
+
+impl<'a> Wanted<'a> {
+    pub(super) const ANY: Self = Self {
+        within: None,
+        priorities: PRIORITIES,
+    };
+
+    pub(super) fn within(call: &'a Call) -> Self {
+        let within = Some(call);
         Self {
-            parent: Some(parent),
-            jump,
-            depth: near.depth + 1,
-            jump_depth,
-            signature: Signature(near.signature.0 | Signature::of(parent)),
+            within,
+            ..Self::ANY
         }
+    }
+
+    pub(super) fn only(self, priorities: u64) -> Self {
+        Self { priorities, ..self }
+    }
+
+    /// Whether some work with this signature, or with one that is part of it, may be wanted.
+    #[inline]
+    pub(super) fn may_match(self, signature: u64) -> bool {
+        signature & self.priorities != 0 && self.within.is_none_or(|it| it.bits() & !signature == 0)
+    }
+
+    pub(super) fn matches(self, place: &Ancestry) -> bool {
+        self.may_match(place.signature) && self.within.is_none_or(|call| place.is_within(call))
     }
 }
 
 impl Call {
-    /// A call with `pending` on its latch, whose waiter parks on `parker`.
+    /// A call with `pending` on its latch.
     ///
     /// # Safety
     ///
-    /// `ancestry` and its parent must outlive the call.
+    /// The root of `ancestry` must outlive the call, and `waiter` every report to it.
     #[inline]
-    pub(super) unsafe fn new(pending: usize, parker: &Parker, ancestry: &Ancestry) -> Self {
+    pub(super) unsafe fn new(pending: usize, waiter: &Parker, ancestry: Ancestry) -> Self {
         Self {
-            latch: Latch::new(pending, parker),
-            ancestry: NonNull::from(ancestry),
+            latch: AtomicUsize::new(pending),
+            waiter: NonNull::from(waiter),
+            ancestry,
             label: Label::current(),
-            parked: AtomicU32::new(0),
             #[cfg(all(test, any(loom, shuttle)))]
             liveness: crate::sync::Liveness::new(),
         }
     }
 
     #[inline]
-    pub(super) fn ancestry(&self) -> &Ancestry {
+    fn ancestry(&self) -> &Ancestry {
         #[cfg(all(test, any(loom, shuttle)))]
         self.liveness.check();
-        // SAFETY: guaranteed to `new`.
-        unsafe { self.ancestry.as_ref() }
+        &self.ancestry
     }
 
-    pub(super) fn is_background(&self) -> bool {
-        self.ancestry().signature.has(Signature::BACKGROUND)
+    /// The place of this call's work.
+    #[inline]
+    pub(super) fn below(&self) -> Ancestry {
+        Ancestry {
+            root: Some(CallRef::new(self)),
+            depth: self.ancestry().depth + 1,
+            signature: self.ancestry.signature | self.bits(),
+        }
+    }
+
+    /// What it adds to a signature: three bits, by a hash of its address.
+    #[inline]
+    pub(super) fn bits(&self) -> u64 {
+        if cfg!(all(test, loom)) {
+            // Loom replays runs, and addresses differ between them. So there all calls collide.
+            return 4;
+        }
+        let hash = (ptr::from_ref(self).addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let bit = |shift: u32| 1 << (hash >> shift & 63).max(2);
+        bit(58) | bit(52) | bit(46)
     }
 
     /// How its work shows on the timeline, if it would show as `kind` in the foreground.
     #[inline]
     pub(super) fn kind_or(&self, kind: SpanKind) -> SpanKind {
-        match self.is_background() {
+        match self.ancestry().is_background() {
             true => SpanKind::Background,
             false => kind,
         }
     }
 
-    /// The call, and then its ancestors.
-    pub(super) fn lineage(&self) -> impl Iterator<Item = &Self> {
-        // SAFETY: a live call's ancestors are alive.
-        let parent = |call: &&Self| call.ancestry().parent.map(|it| unsafe { it.get() });
-        std::iter::successors(Some(self), parent)
+    pub(super) fn has_waiter(&self, parker: &Parker) -> bool {
+        self.waiter == NonNull::from(parker)
     }
 
-    /// Whether this is `other`, or descends from it.
-    pub(super) fn is_within(&self, other: &Self) -> bool {
-        let depth = other.ancestry().depth;
-        let mut call = self;
-        while call.ancestry().depth > depth {
-            let overshoots = call.ancestry().jump_depth < depth;
-            let Ancestry { parent, jump, .. } = *call.ancestry();
-            let next = if overshoots { parent } else { jump };
-            // SAFETY: a live call's ancestors are alive.
-            call = unsafe { next.expect("only depth 0 has no call").get() };
-        }
-        ptr::eq(call, other)
+    /// Counts one more thief, which holds the lock of a queue that offers the call's work.
+    #[inline]
+    pub(super) fn count_up(&self) {
+        // The lock orders it before that offer's pop, and so before the end of the wait.
+        self.latch.fetch_add(1, Relaxed);
+    }
+
+    /// Reports work that the waiter has done itself, so there is nobody to wake.
+    #[inline]
+    pub(super) fn count_down_as_waiter(&self, amount: usize) {
+        // Being an update, it passes the `Release` of earlier reports on to `is_done`.
+        self.latch.fetch_sub(amount, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn is_done(&self) -> bool {
+        self.latch.load(Acquire) == 0 // Pairs with the `Release` in `report`.
     }
 }
 
@@ -245,15 +238,21 @@ impl CallRef {
         unsafe { self.0.as_ref() }
     }
 
-    /// Lowers the call's count by `amount`. The call may be gone afterwards.
+    /// Lowers the latch by `amount`, and wakes the waiter at zero. The call may be gone afterwards.
     ///
     /// # Safety
     ///
-    /// The current thread must hold that much of the count, and must be in the call's pool.
+    /// This thread must hold that much of the count, and keep the call's pool alive.
     #[inline]
-    pub(super) unsafe fn finish(self, amount: usize) {
-        // SAFETY: the count keeps the call alive, and the pool holds the waiter's parker.
-        unsafe { Latch::count_down(&raw const (*self.0.as_ptr()).latch, amount) }
+    pub(super) unsafe fn report(self, amount: usize) {
+        let call = self.0.as_ptr();
+        // SAFETY: the count keeps the call alive until the subtraction, and it is not used after that.
+        let (waiter, latch) = unsafe { ((*call).waiter, &(*call).latch) };
+        // Pairs with the `Acquire` in `is_done`: the work happens-before the end of the wait.
+        if latch.fetch_sub(amount, Release) == amount {
+            // SAFETY: the parker belongs to the pool.
+            unsafe { waiter.as_ref() }.notify();
+        }
     }
 }
 
@@ -266,35 +265,23 @@ mod tests {
         if depth == 0 {
             return check(chain);
         }
-        // SAFETY: the parent is borrowed.
-        let below = (chain.last()).map(|parent| unsafe { Ancestry::below(CallRef::new(parent)) });
-        let ancestry = below.as_ref().unwrap_or(Ancestry::TOP_LEVEL);
-        // SAFETY: both outlive the call.
+        let ancestry = chain.last().map_or(Ancestry::TOP_LEVEL, |it| it.below());
+        // SAFETY: the parent is borrowed, and nobody reports.
         let call = unsafe { Call::new(0, &Parker::default(), ancestry) };
         with_chain(&[chain, &[&call]].concat(), depth - 1, check);
     }
 
     #[test]
-    fn a_call_is_within_its_ancestors_alone() {
+    fn a_calls_work_is_wanted_within_its_ancestors_alone() {
         with_chain(&[], 100, &|trunk| {
             with_chain(&trunk[..40], 60, &|branch| {
                 for (low, call) in branch.iter().enumerate() {
                     for (high, other) in trunk.iter().enumerate() {
-                        assert_eq!(call.is_within(other), high <= low && high < 40);
+                        let is_wanted = Wanted::within(other).matches(&call.below());
+                        assert_eq!(is_wanted, high <= low && high < 40);
                     }
                 }
             });
-        });
-    }
-
-    #[test]
-    fn the_top_is_a_few_jumps_away() {
-        with_chain(&[], 500, &|chain| {
-            for call in chain {
-                // SAFETY: the whole chain is borrowed.
-                let up = |call: &&Call| call.ancestry().jump.map(|jump| unsafe { jump.get() });
-                assert!(std::iter::successors(Some(*call), up).count() <= 9);
-            }
         });
     }
 }

@@ -11,12 +11,11 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use super::call::CallRef;
 use super::context::Context;
 use super::group::TaskGroup;
-use super::job::{Injector, Task};
+use super::lock::SpinLock;
 use super::parker::Parker;
-use super::spin_lock::SpinLock;
+use super::task_list::{Task, TaskList};
 use crate::sync::{AtomicBool, AtomicPtr, AtomicUsize};
 use crate::unwind::on_panic;
 
@@ -54,7 +53,7 @@ struct Run<'a> {
     /// A task has panicked. Carries no data.
     stopped: AtomicBool,
     /// The pinned nodes that are ready, and how many have ever been. The lock hands them over.
-    ready_pinned: SpinLock<Injector>,
+    ready_pinned: SpinLock<TaskList>,
     pinned_so_far: AtomicUsize,
     caller: &'a Parker,
 }
@@ -104,7 +103,7 @@ impl Dag {
 
     /// Calls `task` with the number of each node. A panic stops the run, and is passed on.
     pub(crate) fn run(&mut self, context: &Context<'_>, task: &(dyn Fn(usize) + Sync)) {
-        if context.is_alone() {
+        if context.is_alone {
             return self.order.iter().copied().for_each(task);
         }
         for node in &self.nodes {
@@ -118,7 +117,7 @@ impl Dag {
             stopped: AtomicBool::new(false),
             ready_pinned: SpinLock::default(),
             pinned_so_far: AtomicUsize::new(0),
-            caller: context.guard.queue.parker(),
+            caller: &context.queue.parker,
         };
         context.run_group(self.pinned > 0, |group| {
             (run.group).store(ptr::from_ref(group).cast_mut().cast(), Relaxed);
@@ -194,15 +193,11 @@ impl Run<'_> {
     /// Helps with the graph until a pinned node is ready, beyond the `done` ones, and runs that.
     /// Tells whether the run goes on.
     fn run_next_pinned(&self, context: &Context<'_>, done: usize) -> bool {
-        let (group, is_stopped) = (&self.group().call, || self.stopped.load(Relaxed));
+        let (group, is_stopped) = (self.group().call, || self.stopped.load(Relaxed));
         let is_ready = || self.pinned_so_far.load(Relaxed) > done || is_stopped();
         context.wait_until(&is_ready, group);
-        let mut list = self.ready_pinned.lock();
-        list.gives_singly = true;
-        // SAFETY: the group does not count this job, but its body outlasts it.
-        let ready = unsafe { list.take(CallRef::new(group)) };
-        drop(list);
-        ready.into_iter().flatten().for_each(|job| job.run());
+        let ready = self.ready_pinned.lock().pop_newest();
+        ready.into_iter().for_each(|job| job.run());
         !is_stopped()
     }
 }

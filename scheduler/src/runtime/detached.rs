@@ -3,20 +3,28 @@
 //! Such a task is a call without a parent, so no waiter takes it or its work, but for the one thread
 //! that joins it. It holds its pool open until it has finished.
 //!
-//! Invariant: a root's call points into the registry that the root keeps alive, and all work below it
-//! ends within `run`, which borrows the root.
+//! Invariant: all work below a task's call ends within `run`, which borrows the call.
 
+use std::cell::Cell;
 use std::ptr;
 use std::sync::Arc;
 
-use super::call::{Call, CallRef};
+use super::call::{Ancestry, Call, CallRef};
 use super::context::Context;
+use super::lock::SpinLock;
 use super::registry::Registry;
-use super::spin_lock::SpinLock;
 use super::task_queue::Runnable;
-use crate::sync::ThreadBuilder;
+use crate::sync::{JoinHandle, ThreadBuilder, thread_local};
 use crate::timeline::SpanKind;
 use crate::unwind::abort_on_unwind;
+
+/// A joiner runs a task that has not started, and that task may join another. This many may nest on an
+/// ordinary stack. A longer chain goes on on a new thread, with room for this many of this size.
+const NESTED_JOINS: (usize, usize, usize) = (32, 8192, 16 << 10);
+
+thread_local! {
+    static JOINS_LEFT: Cell<usize> = const { Cell::new(NESTED_JOINS.0) };
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Priority {
@@ -45,10 +53,10 @@ enum Progress {
 impl TaskRoot {
     /// The pool stays open until [`Self::finish`].
     pub(crate) fn new(registry: &Registry, priority: Priority) -> Self {
-        let ancestry = &registry.task_ancestries[priority as usize];
+        let place = Ancestry::TOP_LEVEL.in_background(priority == Priority::Background);
         Self {
-            // SAFETY: the registry outlives the call. Its latch is never used, so any parker will do.
-            call: unsafe { Call::new(0, registry.queues.get(0).parker(), ancestry) },
+            // SAFETY: it has no parent, and nobody reports to it.
+            call: unsafe { Call::new(0, &registry.task_parker, place) },
             registry: registry.share(),
             priority,
             holds_pool: registry.hold(),
@@ -61,26 +69,59 @@ impl TaskRoot {
     pub(crate) fn submit(&self, task: Arc<dyn Runnable>) {
         let registry = &*self.registry;
         if !self.holds_pool || registry.is_forked() {
-            task.run();
-            return;
+            return task.run();
         }
         let refused = match (self.priority, registry.workers()) {
-            (Priority::Foreground, 1..) => Err(task),
-            _ => registry.push_to_runner(self.priority, task),
+            (Priority::Foreground, 1..) => Some(task),
+            (priority, _) => registry.runners[priority as usize]
+                .push(task, &|number| registry.start_runner(priority, number)),
         };
         match (refused, registry.workers()) {
-            (Ok(()), _) => {}
-            (Err(task), 0) => _ = task.run(),
-            (Err(task), _) => registry.push_task(task),
+            (None, _) => {}
+            (Some(task), 0) => task.run(),
+            (Some(task), _) => registry.push_task(task),
+        }
+    }
+
+    /// Notes that a joiner has taken or cancelled the task, which may still be in its queue.
+    pub(crate) fn note_taken_early(&self) {
+        match (self.priority, self.registry.workers()) {
+            (Priority::Foreground, 1..) => self.registry.tasks.note_stale(),
+            (priority, _) => self.registry.runners[priority as usize].tasks.note_stale(),
         }
     }
 
     /// Runs the task's `body` on this thread, in the task's pool.
     pub(crate) fn run(&self, body: &mut dyn FnMut()) {
         let _span = self.call.label.resume(self.call.kind_or(SpanKind::Task));
-        Context::inside(&self.registry, |context| {
-            context.with_root(&self.call, |_| body());
+        Context::enter(&self.registry, |context| {
+            context.with_root(&self.call, body)
         });
+    }
+
+    /// Runs `task`, whose root this is, for its joiner: here, or on a new thread if the stack may be short.
+    pub(crate) fn run_for_joiner(&self, task: Arc<dyn Runnable>) {
+        let left = JOINS_LEFT.with(Cell::get);
+        if left == 0 {
+            let (task, (_, joins, bytes)) = (Arc::clone(&task), NESTED_JOINS);
+            let stack =
+                (self.registry.settings.stack_size.unwrap_or(0)).saturating_add(joins * bytes);
+            let main = move || {
+                JOINS_LEFT.with(|it| it.set(joins));
+                task.run();
+            };
+            if self
+                .registry
+                .start_thread("scheduler-joins".into(), Some(stack), main)
+                .is_ok()
+            {
+                return;
+            }
+        }
+        let set_left = |left| JOINS_LEFT.with(|it| it.set(left));
+        set_left(left.saturating_sub(1));
+        task.run();
+        set_left(left);
     }
 
     /// Ends the joiner's wait, and lets the pool close. Only the first call does anything.
@@ -88,7 +129,7 @@ impl TaskRoot {
         let before = std::mem::replace(&mut *self.progress.lock(), Progress::Finished);
         if let Progress::Awaited(call) = before {
             // SAFETY: the call counts this task, and we keep the registry with its parker alive.
-            unsafe { call.finish(1) };
+            unsafe { call.report(1) };
         }
         if before != Progress::Finished && self.holds_pool {
             self.registry.release();
@@ -104,45 +145,54 @@ impl TaskRoot {
         if *self.progress.lock() == Progress::Finished {
             return;
         }
-        Context::inside(&self.registry, |context| {
+        Context::enter(&self.registry, |context| {
             let call = context.new_call(1);
             let mut progress = self.progress.lock();
             if *progress != Progress::Finished {
                 assert!(*progress == Progress::Unfinished, "a task has one joiner");
                 *progress = Progress::Awaited(CallRef::new(&call));
                 drop(progress);
-                abort_on_unwind(|| context.wait_until(&|| call.latch.is_open(), &self.call));
+                abort_on_unwind(|| context.wait(&call, &self.call));
             }
         });
     }
 }
 
 impl Registry {
-    fn push_to_runner(
+    /// Starts a thread on the pool's CPUs, however the present one is pinned.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot start.
+    pub(crate) fn start_thread(
         &self,
-        priority: Priority,
-        task: Arc<dyn Runnable>,
-    ) -> Result<(), Arc<dyn Runnable>> {
-        let (limit, name) = match priority {
-            Priority::Foreground => (1, "tasks"),
-            Priority::Background => (self.settings.background_threads, "background"),
-        };
-        let start = |number: usize| {
-            let mut thread = ThreadBuilder::new().name(format!("scheduler-{name}-{number}"));
-            if let Some(bytes) = self.settings.stack_size {
-                thread = thread.stack_size(bytes);
-            }
-            let registry = self.share();
-            thread.spawn(move || registry.serve(priority)).ok()
-        };
-        self.runners.push(priority as usize, limit, task, &start)
+        name: String,
+        stack_size: Option<usize>,
+        main: impl FnOnce() + Send + 'static,
+    ) -> std::io::Result<JoinHandle<()>> {
+        let mut thread = ThreadBuilder::new().name(name);
+        if let Some(bytes) = stack_size.or(self.settings.stack_size) {
+            thread = thread.stack_size(bytes);
+        }
+        self.settings.cpus.with(|| thread.spawn(main))
+    }
+
+    fn start_runner(&self, priority: Priority, number: usize) -> Option<JoinHandle<()>> {
+        let name = format!(
+            "scheduler-{}-{number}",
+            ["tasks", "background"][priority as usize]
+        );
+        let registry = self.share();
+        self.start_thread(name, None, move || registry.serve(priority, number))
+            .ok()
     }
 
     /// A runner's life.
-    fn serve(&self, priority: Priority) {
+    fn serve(&self, priority: Priority, number: usize) {
         let is_background = priority == Priority::Background;
         let hold_back = || _ = is_background.then(|| self.hold_back());
-        self.runners.teams[priority as usize].serve(&hold_back, &|task| {
+        let start = |number| self.start_runner(priority, number);
+        self.runners[priority as usize].serve(number, &start, &hold_back, &|task| {
             Context::enter(self, |context| {
                 if is_background {
                     context.allow_pauses();
@@ -154,20 +204,15 @@ impl Registry {
 
     /// Waits for the pool's runners to return.
     pub(crate) fn join_runners(&self) {
-        self.runners.join();
+        self.runners.iter().for_each(|it| it.join());
     }
 
     /// Whether the pool cannot close before this thread's present work has ended: the thread is in
     /// the pool, or runs work that comes from one of its tasks.
     pub(crate) fn awaits_this_thread(&self) -> bool {
-        let is_task = |call: &Call| {
-            (self.task_ancestries.iter()).any(|ancestry| ptr::eq(ancestry, call.ancestry()))
-        };
-        let is_awaited = |context: &Context<'_>| {
-            // SAFETY: a queue's root is alive.
-            let root = (context.ancestry().parent).map(|root| unsafe { root.get() });
-            ptr::eq(context.registry, self) || root.is_some_and(|it| it.lineage().any(is_task))
-        };
+        let is_task = |call: &Call| call.has_waiter(&self.task_parker);
+        let is_awaited =
+            |it: &Context<'_>| ptr::eq(it.registry, self) || it.place().lineage().any(is_task);
         Context::current(|context| context.is_some_and(|it| it.chain().any(is_awaited)))
     }
 }

@@ -1,150 +1,130 @@
 //! Running work.
 //!
-//! Invariant: a thread that runs stolen work holds some of its call's count until it has done with
-//! the call, which may be gone the moment its latch opens. So before it offers stolen work to other
+//! Invariant: a thread that runs stolen work holds some of its call's count until it has done with the
+//! call, which may be gone the moment its latch is at zero. So before it offers stolen work to other
 //! thieves, it keeps a piece back for itself.
 
-use std::ops::Range;
+use std::cell::Cell;
+use std::ptr::NonNull;
 
-use super::atomic_range::{AtomicRange, Claims};
-use super::call::CallRef;
-use super::context::{Context, Top};
-use super::job::Batch;
-use super::part::{Part, RunningPart};
-use super::queue::Work;
+use super::call::{Ancestry, Call, CallRef};
+use super::context::Context;
+use super::offer::{Offer, Part, Stock, Work};
+use super::range::{Claims, SharedRange};
+use super::task_list::TaskList;
 use crate::timeline::{self, SpanKind};
-
-/// A part is claimed in at least this many steps, if it has the units.
-const CLAIMS_PER_PART: u32 = 32;
-
-impl Work {
-    fn call(&self) -> CallRef {
-        match self {
-            Self::Job(job) => job.call,
-            Self::Part(part) => part.call(),
-            Self::Tasks(batch) => batch.group,
-        }
-    }
-
-    pub(super) fn is_background(&self) -> bool {
-        // SAFETY: a call outlives its work.
-        unsafe { self.call().get() }.is_background()
-    }
-}
+use crate::unwind::abort_on_unwind;
 
 impl Context<'_> {
-    /// Runs work from another queue of this pool, then `before_report`, and reports it as done.
+    /// Runs work from a queue of this pool, then `before_report`, and reports it as done.
     pub(super) fn run_stolen(&self, work: Work, before_report: &dyn Fn()) {
-        let owner = work.call();
+        let owner = CallRef::new(work.call());
         // SAFETY: a call outlives its work, and we use this only before the report.
         let call = unsafe { owner.get() };
         let span = call.label.resume(call.kind_or(SpanKind::Stolen));
-        let done = self.with_root(call, |context| match work {
-            Work::Job(job) => 1 + context.run_tasks(owner, || job.run()),
-            Work::Part(part) => context.run_part(part),
-            Work::Tasks(batch) => context.run_batch(batch),
-        });
+        let run = || match work {
+            Work::Part(part) => self.run_part(part, false, &mut || ()),
+            Work::Tasks(_, tasks) => self.run_tasks(call, tasks),
+        };
+        let done = abort_on_unwind(|| self.with_root(call, run));
         drop(span);
         before_report();
-        debug_assert!(done > 0);
         // SAFETY: this thread holds that much of the count, and is in the call's pool.
-        unsafe { owner.finish(done) };
+        unsafe { owner.report(done) };
     }
 
-    /// Runs a part of a loop, while thieves may shorten it. Returns the units to report, which is
-    /// at least one. Never unwinds.
-    pub(super) fn run_part(&self, Part { of, units }: Part) -> usize {
-        let _span = timeline::loop_span();
+    /// Offers part of a loop, calls `on_offered`, and runs what thieves leave of it. Returns the units to
+    /// report, which is at least one. The caller aborts if it unwinds.
+    pub(super) fn run_part(
+        &self,
+        part: Part,
+        is_brief: bool,
+        on_offered: &mut dyn FnMut(),
+    ) -> usize {
+        let (Part { of, units, team }, _span) = (part, timeline::loop_span());
         // SAFETY: the units that we hold keep the loop alive.
         let shared = unsafe { of.as_ref() };
         let run = |claims: &Claims<'_>| shared.panic.catch(|| (shared.body)(claims));
-        let stride = (units.len() as u32 / CLAIMS_PER_PART).clamp(1, shared.max_stride);
-        let (first, rest) = (
-            units.start..units.start + stride,
-            units.start + stride..units.end,
+        if units.len() == 1 {
+            Claims::private(units, &run);
+            return 1;
+        }
+        let offer = Offer::new(
+            self.place(),
+            Stock::Units {
+                of,
+                range: SharedRange::new(&units, is_brief),
+                team: Cell::new((team.start, team.end)),
+            },
         );
-        if rest.is_empty() {
-            run(&Claims::new(first, None));
-            return units.len();
+        let Stock::Units { range, .. } = &offer.stock else {
+            unreachable!("it was made above");
+        };
+        // SAFETY: it is popped below, and the caller aborts if anything unwinds in between.
+        unsafe { self.push(&offer) };
+        // Each thief takes the upper half of the team that is left. Invite the first of each such half.
+        let mut size = team.len();
+        while size > 1 {
+            size = size.div_ceil(2);
+            let index = (team.start + size) % self.registry.settings.threads;
+            self.registry.idle.invite(index, self.index);
         }
-        let running = RunningPart::new(Part { of, units: rest }, !self.guard.deque().is_empty());
-        let queue = self.guard.queue;
-        let mut locked = queue.lock();
-        // SAFETY: it is popped below. Nothing in between unwinds, and inner parts end before it.
-        unsafe { locked.1.parts.push(&running) };
-        if queue.offer().is_none() {
-            queue.make_offer(true);
-        }
-        drop(locked);
-        self.parts.update(|parts| parts + 1);
-        self.publish();
+        on_offered();
 
-        if self.gave_way.get().is_some() && self.is_background() {
-            self.run_giving_way(first, &running.unclaimed, &run);
-        } else {
-            run(&Claims::new(first, Some(&running.unclaimed)));
-        }
-
-        self.parts.update(|parts| parts - 1);
-        let mut locked = queue.lock();
-        let stolen = locked.1.parts.pop(&running);
-        self.guard.settle(&mut locked);
-        // All the rest were ours, run or skipped.
-        units.len() - stolen
-    }
-
-    /// Runs `first` and then claims of its length from `rest`, and may pause before each claim.
-    #[cold]
-    fn run_giving_way(&self, first: Range<u32>, rest: &AtomicRange, run: &dyn Fn(&Claims<'_>)) {
-        let _span = timeline::background_span();
-        let (stride, mut units, mut more) = (first.end - first.start, first, true);
-        while !units.is_empty() {
-            let claims = Claims::new(units, None);
-            run(&claims);
-            if !more || !claims.has_started() {
-                return;
-            }
-            self.give_way();
-            (units, more) = rest.take_front(stride);
-        }
-    }
-
-    /// Runs a batch of tasks, which it offers on the deque. Returns the count to report.
-    pub(super) fn run_batch(&self, mut batch: Batch) -> usize {
-        debug_assert!(self.guard.deque().is_empty());
-        let (group, first) = (batch.group, batch.next().expect("no batch is empty"));
-        1 + self.run_tasks(group, || {
-            let pushed = batch.map(|job| self.push(job)).count();
-            if pushed > 0 {
-                self.top.update(|top| Top { pushed, ..top });
-                self.publish();
-            }
-            first.run();
-        })
-    }
-
-    /// Runs `first`, then those tasks of `group` that it left on the deque, and those that they
-    /// leave. Returns the thread's reserved count, which the caller must report to the group.
-    pub(super) fn run_tasks(&self, group: CallRef, first: impl FnOnce()) -> usize {
-        let outer = self.top.replace(Top {
-            group: Some(group),
-            ..Top::default()
+        let gives_way = self.gave_way.get().is_some() && self.is_background();
+        let _background = gives_way.then(timeline::background_span);
+        let first = units.start;
+        run(&Claims {
+            units: Cell::new(units),
+            range,
+            settled_end: &|| (self.queue.lock(), range.get().end).1,
+            give_way: gives_way.then_some(&|| self.give_way()),
         });
-        first();
-        while self.top.get().pushed > 0
-            && let Some(job) = self.guard.deque().pop()
-        {
-            debug_assert!(job.call == group);
-            self.top.update(|top| Top {
-                pushed: top.pushed - 1,
-                ..top
-            });
-            job.run();
-            self.top.update(|top| Top {
-                reserved: top.reserved + 1,
-                ..top
-            });
-        }
-        self.top.replace(outer).reserved
+        self.queue.lock().pop(&offer);
+        // All that no thief took were ours, run or skipped.
+        range.get().end - first
     }
+
+    /// Runs the oldest of some stolen tasks while it offers the rest, and then those. Returns the count to
+    /// report. The caller aborts if it unwinds.
+    fn run_tasks(&self, call: &Call, tasks: TaskList) -> usize {
+        let oldest = tasks.take_oldest(1).pop_newest();
+        let offer = offer_of_tasks(call, call.below(), tasks, false);
+        // SAFETY: it is popped below, and the caller aborts if anything unwinds in between.
+        unsafe { self.push(&offer) };
+        self.work_off(&offer, || oldest.expect("a thief takes at least one").run());
+        // Only this thread adds to the offer, so it is empty.
+        self.queue.lock().pop(&offer);
+        1
+    }
+
+    /// Runs `first`, and then the tasks of `offer` until there is none. They may add to it meanwhile.
+    pub(super) fn work_off(&self, offer: &Offer, first: impl FnOnce()) {
+        let outer = self.group.replace(Some(NonNull::from(offer)));
+        first();
+        let next = || self.queue.lock().take_newest(offer);
+        while let Some(job) = next() {
+            job.run();
+            self.give_way();
+        }
+        self.group.set(outer);
+    }
+}
+
+#[inline]
+pub(super) fn offer_of_tasks(
+    call: &Call,
+    place: Ancestry,
+    list: TaskList,
+    gives_singly: bool,
+) -> Offer {
+    let of = CallRef::new(call);
+    Offer::new(
+        place,
+        Stock::Tasks {
+            of,
+            list,
+            gives_singly,
+        },
+    )
 }

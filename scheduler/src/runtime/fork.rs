@@ -1,13 +1,15 @@
 //! Offering one closure while running another.
 //!
-//! Invariant: between the push of the second closure and its pop or its latch, only the thread that
-//! has the job touches the closure and its result.
+//! Invariant: from the push of the second closure until it has been taken back or reported, only a thief
+//! touches that closure and its result.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr::NonNull;
 
-use super::call::{Call, CallRef};
+use super::call::Call;
 use super::context::Context;
-use super::job::Job;
+use super::execute::offer_of_tasks;
+use super::task_list::{Task, TaskList};
 use crate::unwind::{Payload, abort_on_unwind, discard};
 
 /// How many waits on one stack may help beyond their own fork. The work that such a wait takes can
@@ -28,8 +30,10 @@ impl LoopRoot<'_> {
 }
 
 /// The second closure, and then its result.
+#[repr(C)] // So that the task's address is this one's.
 struct Second<F, B> {
-    task: Option<F>,
+    task: Task,
+    closure: Option<F>,
     result: Option<Result<B, Payload>>,
 }
 
@@ -40,10 +44,7 @@ impl<F: FnOnce() -> B + Send, B: Send> Second<F, B> {
     unsafe fn run(this: *mut ()) {
         // SAFETY: guaranteed by the caller.
         let this = unsafe { &mut *this.cast::<Self>() };
-        this.result = this
-            .task
-            .take()
-            .map(|task| catch_unwind(AssertUnwindSafe(task)));
+        this.result = (this.closure.take()).map(|it| catch_unwind(AssertUnwindSafe(it)));
     }
 }
 
@@ -60,7 +61,7 @@ impl Context<'_> {
             return body(LoopRoot::NONE);
         }
         let root = self.new_call(0);
-        self.with_root(&root, |_| body(LoopRoot(Some(&root))))
+        self.with_root(&root, || body(LoopRoot(Some(&root))))
     }
 
     /// Offers `b`, runs `a`, and then runs `b` or waits for its thief.
@@ -71,38 +72,31 @@ impl Context<'_> {
         a: impl FnOnce() -> A,
         b: F,
     ) -> (A, B) {
-        if self.is_alone() {
+        if self.is_alone {
             return (a(), b());
-        }
-        if self.is_full() {
-            return Self::enter(self.registry, |context| context.fork(root, a, b));
         }
         self.give_way();
         let mut second = Second {
-            task: Some(b),
+            task: Task::new(Second::<F, B>::run),
+            closure: Some(b),
             result: None,
         };
-        let call = self.new_call(1);
+        let (call, list) = (self.new_call(0), TaskList::default());
+        // SAFETY: the closure and its result are `Send`, and `run` catches panics. We do not leave, or touch
+        // `second`, until the task has been taken back or reported.
+        unsafe { list.push(NonNull::from(&mut second).cast()) };
+        let offer = offer_of_tasks(&call, self.place(), list, true);
         let first = abort_on_unwind(|| {
-            // No scope may put a task on top of our job.
-            let top = self.top.take();
-            let data = (&raw mut second).cast();
-            // SAFETY: the closure and its result are `Send`, and `run` catches panics. We do not
-            // leave, or touch `second`, until the job is popped or has finished.
-            self.push(unsafe { Job::new(CallRef::new(&call), Second::<F, B>::run, data) });
-            self.publish();
+            // SAFETY: it is popped below, and nothing unwinds.
+            unsafe { self.push(&offer) };
             let first = catch_unwind(AssertUnwindSafe(a));
-            match self.guard.deque().pop() {
-                Some(job) => debug_assert!(job.call == CallRef::new(&call)),
-                None => {
-                    self.wait_at_fork(&call, root);
-                    debug_assert!(call.latch.is_open());
-                }
+            let is_stolen = self.queue.lock().pop(&offer) == 0;
+            if is_stolen {
+                self.wait_at_fork(&call, root);
             }
-            self.top.set(top);
             first
         });
-        match (first, second.task, second.result) {
+        match (first, second.closure, second.result) {
             (Ok(first), Some(task), _) => (first, task()),
             (Ok(first), None, Some(Ok(second))) => (first, second),
             (Ok(first), None, Some(Err(payload))) => {
@@ -113,7 +107,7 @@ impl Context<'_> {
                 discard((task, result));
                 resume_unwind(payload)
             }
-            (Ok(_), None, None) => unreachable!("a finished job leaves its result"),
+            (Ok(_), None, None) => unreachable!("a finished task leaves its result"),
         }
     }
 

@@ -1,97 +1,79 @@
 //! A call with any number of tasks, which may add further tasks. Scopes and graph runs are groups.
 //!
-//! # The count
+//! The caller keeps an offer of the group on its queue from start to end: the *home* offer. A thief that
+//! has taken tasks has one too, until it has run them all. A thread adds a task to its own offer if it has
+//! one, and else to the home offer.
 //!
-//! To update the latch for every task would pass its cache line from core to core. So a thread that
-//! is running tasks of the group keeps a *reserved count*: it adds a block to the latch in advance,
-//! spends one for each task that it adds, gains one for each that it finishes, and reports what is
-//! left when it runs out of tasks. At all times
+//! Invariant: every task that has not finished is with a thief whom the latch counts, or with the caller.
+//! Tasks are added only while the body or a task is running. So once the body has ended, the group is
+//! over if the home offer is empty and the latch is at zero, both under the lock that a steal needs.
 //!
-//! ```text
-//! latch = tasks that are queued or running + the reserved counts of all threads
-//! ```
-//!
-//! So while a task is running, the latch is not zero. It may be zero while the group's body runs,
-//! but only the body's thread waits on it, and only afterwards. Tasks are added only while the body
-//! or a task is running, so once that wait has ended nobody can add one.
-//!
-//! # Loose groups
-//!
-//! A thread runs the tasks on its deque one after another, so it may not be free for long. A *loose*
-//! group keeps all its tasks in its injector, and a thread takes one at a time. That is slower. It is
-//! for the background, and for a caller that has pinned tasks to see to.
+//! A thread runs the tasks of its own offer one after another, so it may not be free for long. A *loose*
+//! group keeps all its tasks at home, and a thief takes one at a time. That is slower. It is for the
+//! background, and for a caller that has pinned tasks to see to.
 
-use std::cell::Cell;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::{Acquire, Release};
 
-use super::call::{Ancestry, Call, CallRef};
-use super::context::{Context, Top};
-use super::job::{Job, Task};
-use super::queue::{QueueGuard, WorkQueue};
+use super::call::{Call, CallRef};
+use super::context::Context;
+use super::execute::offer_of_tasks;
+use super::offer::{Offer, Stock};
+use super::queue::Queue;
 use super::registry::Registry;
-use super::spin_lock::SpinLock;
-use crate::sync::AtomicUsize;
+use super::task_list::{Task, TaskList};
 use crate::unwind::{FirstPanic, abort_on_unwind};
 
-/// How much a thread adds to its reserved count at once.
-const BLOCK: usize = 64;
-
 pub(crate) struct TaskGroup<'a> {
-    pub(super) call: Call,
-    registry: &'a Registry,
+    pub(super) call: &'a Call,
     pub(super) is_loose: bool,
-    /// The queue of the thread that waits for the group.
-    origin: usize,
-    /// A queue of the group's own, whose injector holds the tasks that cannot go on a deque: the
-    /// adding thread's is full, or it is inside some other call, in another pool, or in none.
-    overflow: SpinLock<Option<QueueGuard<'a>>>,
-    /// Its index, or 0 before it is needed. Saves taking the lock.
-    overflow_index: AtomicUsize,
+    registry: &'a Registry,
+    home: (&'a Queue, &'a Offer),
+    /// `false` in a serial pool, where the tasks wait for the caller.
+    is_advertised: bool,
     panic: FirstPanic,
 }
+
+// SAFETY: the offer's cells are used only under its queue's lock, and all else is `Sync`.
+unsafe impl Sync for TaskGroup<'_> {}
 
 impl Context<'_> {
     /// Runs `body` with a new group, then waits for the group's tasks. Passes on the first panic.
     pub(crate) fn run_group<R>(&self, is_loose: bool, body: impl FnOnce(&TaskGroup<'_>) -> R) -> R {
+        let (call, is_loose) = (self.new_call(0), is_loose || self.is_background());
+        let mut place = call.below();
+        if self.is_alone {
+            place.signature = 0;
+        }
+        let offer = offer_of_tasks(&call, place, TaskList::default(), is_loose);
         let group = TaskGroup {
-            call: self.new_call(0),
+            call: &call,
+            is_loose,
             registry: self.registry,
-            is_loose: is_loose || self.is_background(),
-            origin: self.guard.index,
-            overflow: SpinLock::default(),
-            overflow_index: AtomicUsize::new(0),
+            home: (self.queue, &offer),
+            is_advertised: !self.is_alone,
             panic: FirstPanic::default(),
         };
         let mut result = None;
         abort_on_unwind(|| {
-            let run_body = || group.catch(|| result = Some(body(&group)));
-            let reserved = self.run_tasks(CallRef::new(&group.call), run_body);
-            self.finish_group(&group, reserved);
+            // SAFETY: `finish_group` pops it, and nothing unwinds.
+            unsafe { self.push(&offer) };
+            self.work_off(&offer, || group.catch(|| result = Some(body(&group))));
+            self.finish_group(&call, &offer);
         });
         (group.panic.resume_or(result)).expect("the body neither returned nor panicked")
     }
 
-    fn finish_group(&self, group: &TaskGroup<'_>, reserved: usize) {
-        let latch = &group.call.latch;
-        latch.count_down_as_waiter(reserved);
-        let overflow = group.overflow_queue();
-        while let Some(batch) = overflow.and_then(|queue| queue.lock().take_tasks()) {
-            latch.count_down_as_waiter(if self.guard.deque().is_empty() {
-                self.run_batch(batch)
-            } else {
-                Self::enter(self.registry, |context| context.run_batch(batch))
-            });
-            self.give_way();
-        }
-        self.wait(&group.call, &group.call);
-        if let Some(guard) = group
-            .overflow_index()
-            .and_then(|_| group.overflow.lock().take())
-        {
-            // SAFETY: no root is always allowed. All tasks are done, so the queue is empty.
-            unsafe { guard.set_root(Ancestry::TOP_LEVEL) };
-            self.registry.queues.give_back(guard);
+    fn finish_group(&self, call: &Call, home: &Offer) {
+        loop {
+            self.wait(call, call);
+            let mut locked = self.queue.lock();
+            // The latch comes first: a thief adds its last task before it reports.
+            if call.is_done() && home.left().is_empty() {
+                locked.pop(home);
+                return;
+            }
+            drop(locked);
+            self.work_off(home, || ());
         }
     }
 }
@@ -105,73 +87,21 @@ impl TaskGroup<'_> {
 
     /// # Safety
     ///
-    /// The group's body or one of its tasks must be running throughout this call. The task must be
-    /// in no job or list, and stay in place until it runs. Until the group ends, its function must
-    /// be sound to call once, on any thread, and must not unwind.
+    /// The group's body or one of its tasks must be running throughout this call. The task must be in no
+    /// list, and stay in place until it runs. Until the group ends, its function must be sound to call
+    /// once, on any thread, and must not unwind.
     pub(crate) unsafe fn add(&self, task: NonNull<Task>) {
-        let call = CallRef::new(&self.call);
+        let is_ours = |it: &Offer| matches!(it.stock, Stock::Tasks { of, .. } if of == CallRef::new(self.call));
         Context::current(|context| {
-            let has_room = |it: &&Context<'_>| it.top.get().group == Some(call);
-            let Some(context) = context.filter(has_room).filter(|_| !self.is_loose) else {
-                self.call.latch.count_up(1);
-                // SAFETY: the task is counted, and the caller vouches for the rest.
-                return unsafe { self.inject(task) };
-            };
-            let mut top = context.top.get();
-            if top.reserved == 0 {
-                self.call.latch.count_up(BLOCK);
-                top.reserved = BLOCK;
+            // SAFETY: `work_off` takes the offer out of the context before it is popped.
+            let own = context.and_then(|it| Some((it.queue, unsafe { it.group.get()?.as_ref() })));
+            let (queue, offer) = own
+                .filter(|it| !self.is_loose && is_ours(it.1))
+                .unwrap_or(self.home);
+            // SAFETY: the home offer stays until the group is over, and the caller vouches for the task.
+            if unsafe { queue.lock().add(offer, task) } && self.is_advertised {
+                self.registry.announce(&offer.place);
             }
-            top.reserved -= 1;
-            if context.is_full() {
-                context.top.set(top);
-                // SAFETY: likewise.
-                return unsafe { self.inject(task) };
-            }
-            let pushed = top.pushed.saturating_add(1);
-            context.top.set(Top { pushed, ..top });
-            // SAFETY: likewise.
-            context.push(unsafe { Job::of_task(call, task) });
-            context.publish();
         });
-    }
-
-    /// # Safety
-    ///
-    /// As for [`Self::add`], and the latch must count the task.
-    unsafe fn inject(&self, task: NonNull<Task>) {
-        let index = (self.overflow_index()).unwrap_or_else(|| self.take_overflow_queue());
-        let queues = &self.registry.queues;
-        let queue = queues.get(index);
-        // SAFETY: guaranteed by the caller.
-        unsafe { queue.lock().1.injector.push(task) };
-        let is_marked = || queue.offer().is_some() && queues.is_listed(index);
-        (self.registry).publish(index, is_marked, Some(&self.call), &Cell::new(0));
-    }
-
-    #[inline]
-    fn overflow_queue(&self) -> Option<&WorkQueue> {
-        Some(self.registry.queues.get(self.overflow_index()?))
-    }
-
-    #[inline]
-    fn overflow_index(&self) -> Option<usize> {
-        // Pairs with the `Release` below: the queue has its root before a task goes on it.
-        Some(self.overflow_index.load(Acquire)).filter(|index| *index != 0)
-    }
-
-    #[cold]
-    fn take_overflow_queue(&self) -> usize {
-        let mut overflow = self.overflow.lock();
-        let guard = overflow.get_or_insert_with(|| {
-            let guard = self.registry.take_queue(Some(self.origin));
-            // SAFETY: the call is borrowed, and `finish_group` clears the root before it ends.
-            unsafe { guard.set_root(&Ancestry::below(CallRef::new(&self.call))) };
-            guard.queue.lock().1.injector.gives_singly = self.is_loose;
-            guard
-        });
-        debug_assert!(guard.index != 0, "queue 0 is never a second queue");
-        self.overflow_index.store(guard.index, Release);
-        guard.index
     }
 }

@@ -1,185 +1,187 @@
-//! The workers that have nothing to do. Each is either *searching* for work or *parked*.
-//!
-//! New work wakes a worker only if none is searching, since any worker can take any work. In return,
-//! the last one to stop searching must look for work once more, whether it stops to park or because
-//! it has found some. `Registry` does that looking.
-//!
-//! Every steal changes the counts twice, so a large pool spreads them over a few *shards*. "The last
-//! searcher" then means the last of its shard, which only makes for more looks than are needed.
+//! The threads that have nothing to do. `sleep` says how they are used.
 
-use std::slice;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
 
+use super::call::{Call, CallRef};
 use super::parker::Parker;
-use crate::sync::{AtomicU64, AtomicUsize};
+use crate::sync::{AtomicU64, AtomicUsize, Mutex, unpoisoned};
 
-/// A shard has about this many workers while there are few shards. A busy pool's `join` reads all.
-const WORKERS_PER_SHARD: usize = 16;
-const FEW_SHARDS: usize = 8;
-/// A shard's word has a bit for each parked worker, and above these the count of its searchers. It
-/// is one word, so a worker that is being woken is always seen as one or the other.
-const PARKED_BITS: u32 = 56;
-const SEARCHER: u64 = 1 << PARKED_BITS;
+/// Every steal changes the set of searching workers twice, so only this many share a cache line.
+const SEARCHERS_PER_LINE: usize = 16;
 
-/// Except where it says otherwise, the fences of the handshake order the accesses here.
+/// A set of thread indices, `N` to a word.
+pub(super) struct IndexSet<const N: usize>(Box<[CachePadded<AtomicU64>]>);
+
+impl<const N: usize> IndexSet<N> {
+    fn new(len: usize) -> Self {
+        Self(
+            (0..len.div_ceil(N))
+                .map(|_| CachePadded::default())
+                .collect(),
+        )
+    }
+
+    pub(super) fn insert(&self, index: usize) {
+        // Pairs with the `Acquire` in `remove`: whoever takes a parked worker finds its parker armed.
+        self.0[index / N].fetch_or(1 << (index % N), Release);
+    }
+
+    /// Tells whether this thread was the one to remove it.
+    pub(super) fn remove(&self, index: usize) -> bool {
+        let bit = 1 << (index % N);
+        self.0[index / N].fetch_and(!bit, Acquire) & bit != 0 // Pairs with `insert`.
+    }
+
+    fn contains(&self, index: usize) -> bool {
+        self.0[index / N].load(Relaxed) & 1 << (index % N) != 0
+    }
+
+    #[inline]
+    pub(super) fn lowest(&self) -> Option<usize> {
+        let mut words = self.0.iter().map(|word| word.load(Relaxed)).enumerate();
+        let (place, word) = words.find(|(_, word)| *word != 0)?;
+        Some(place * N + word.trailing_zeros() as usize)
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.lowest().is_none()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        let count = |word: &CachePadded<AtomicU64>| word.load(Relaxed).count_ones() as usize;
+        self.0.iter().map(count).sum()
+    }
+
+    /// About how many others there are, by the one word that holds `index`.
+    pub(super) fn estimate_beside(&self, index: usize) -> usize {
+        let others = self.0[index / N].load(Relaxed) & !(1 << (index % N));
+        others.count_ones() as usize * self.0.len()
+    }
+}
+
+/// The workers without work. Each is *searching* for some, or *parked*.
 pub(super) struct IdleWorkers {
-    /// The one shard of a small pool, where `join` reads it with one load. In a large pool it is
-    /// not a shard, and never zero.
-    sole_shard: CachePadded<AtomicU64>,
-    /// Those of a large pool: a power of two. Worker `n` has bit `n / len` of shard `n % len`.
-    shards: Box<[CachePadded<AtomicU64>]>,
-    /// At least the number of parked workers. A push looks here first, since steals leave it alone.
-    parked: CachePadded<AtomicUsize>,
-    parkers: Box<[CachePadded<Parker>]>,
+    pub(super) searching: IndexSet<SEARCHERS_PER_LINE>,
+    pub(super) parked: IndexSet<64>,
+    slots: Box<[CachePadded<Slot>]>,
+}
+
+#[derive(Default)]
+struct Slot {
+    parker: Parker,
+    /// One more than the index of a queue whose loop the worker is invited to, or 0. Only a hint.
+    invitation: AtomicUsize,
 }
 
 impl IdleWorkers {
-    pub(super) fn new(threads: usize) -> Self {
-        let wanted = threads.div_ceil(WORKERS_PER_SHARD).min(FEW_SHARDS);
-        let len = (wanted.max((threads + 1).div_ceil(PARKED_BITS as usize))).next_power_of_two();
-        let is_large = len > 1;
+    pub(super) fn new(len: usize) -> Self {
         Self {
-            sole_shard: AtomicU64::new(is_large.into()).into(),
-            shards: (0..len * usize::from(is_large))
-                .map(|_| CachePadded::default())
-                .collect(),
-            parked: CachePadded::default(),
-            // One more, for a spare worker.
-            parkers: (0..=threads).map(|_| CachePadded::default()).collect(),
+            searching: IndexSet::new(len),
+            parked: IndexSet::new(len),
+            slots: (0..len).map(|_| CachePadded::default()).collect(),
         }
     }
 
     #[inline]
-    fn shards(&self) -> &[CachePadded<AtomicU64>] {
-        match &*self.shards {
-            [] => slice::from_ref(&self.sole_shard),
-            shards => shards,
-        }
-    }
-
-    fn shard(&self, worker: usize) -> &AtomicU64 {
-        &self.shards()[worker & (self.shards().len() - 1)]
-    }
-
-    #[inline]
-    fn words(&self) -> impl Iterator<Item = u64> {
-        self.shards().iter().map(|shard| shard.load(Relaxed))
-    }
-
-    /// Whether a worker is searching or parked.
     pub(super) fn any(&self) -> bool {
-        self.words().any(|word| word != 0)
+        !self.parked.is_empty() || !self.searching.is_empty()
     }
 
-    /// Whether this is a small pool, and none is.
+    /// Whether a worker is parked, and none is searching.
     #[inline]
-    pub(super) fn plainly_none(&self) -> bool {
-        self.sole_shard.load(Relaxed) == 0
+    pub(super) fn are_all_parked(&self) -> bool {
+        !self.parked.is_empty() && self.searching.is_empty()
     }
 
-    /// About how many are searching or parked.
-    pub(super) fn count(&self) -> usize {
-        self.searching() + self.parked.load(Relaxed)
-    }
-
-    #[inline]
-    pub(super) fn any_parked(&self) -> bool {
-        self.parked.load(Relaxed) != 0
-    }
-
-    #[inline]
-    pub(super) fn any_searching(&self) -> bool {
-        self.words().any(|word| word >= SEARCHER)
-    }
-
-    pub(super) fn searching(&self) -> usize {
-        self.words().map(|word| (word / SEARCHER) as usize).sum()
-    }
-
-    /// About how many others search beside `worker`, by its own shard.
-    pub(super) fn rivals(&self, worker: usize) -> usize {
-        let searching = (self.shard(worker).load(Relaxed) / SEARCHER) as usize;
-        searching.saturating_sub(1) * self.shards().len()
-    }
-
-    pub(super) fn start_searching(&self, worker: usize) {
-        self.shard(worker).fetch_add(SEARCHER, Relaxed);
-    }
-
-    /// For a worker that has found work. Tells whether it was the last searcher.
-    pub(super) fn stop_searching(&self, worker: usize) -> bool {
-        self.shard(worker).fetch_sub(SEARCHER, Relaxed) / SEARCHER == 1
-    }
-
-    /// Parks a searching worker, which is searching again afterwards. `stay_up` runs once the
-    /// worker counts as parked, and learns whether it was the last searcher. Tells whether another
-    /// thread woke it.
-    pub(super) fn park_unless(&self, worker: usize, stay_up: impl FnOnce(bool) -> bool) -> bool {
-        let (shard, bit) = (self.shard(worker), 1 << (worker / self.shards().len()));
-        self.parkers[worker].arm();
-        self.parked.fetch_add(1, Relaxed);
-        // Pairs with the `Acquire` in `wake`: who clears the bit finds the parker armed.
-        let before = shard.fetch_sub(SEARCHER - bit, Release);
-        debug_assert!(before >= SEARCHER && before & bit == 0);
-        // If its bit is gone, a waker has cleared it and will unpark the worker.
-        let woke_itself = stay_up(before / SEARCHER == 1) && self.wake_if_parked(worker);
-        self.parkers[worker].park();
+    /// Parks a searching worker, unless it has a reason to stay up once it counts as parked. It is
+    /// searching again afterwards. Tells whether another thread woke it.
+    pub(super) fn park_unless(&self, index: usize, has_reason: impl FnOnce() -> bool) -> bool {
+        let parker = &self.slots[index].parker;
+        parker.arm();
+        self.searching.remove(index);
+        self.parked.insert(index);
+        // If it cannot wake itself, another thread has taken it from the set and is about to.
+        let woke_itself = has_reason() && self.wake(index);
+        parker.park();
         !woke_itself
     }
 
-    /// Tells whether this thread was the one to wake it.
-    pub(super) fn wake_if_parked(&self, worker: usize) -> bool {
-        let (shard, bit) = (self.shard(worker), 1 << (worker / self.shards().len()));
-        while let word = shard.load(Relaxed)
-            && word & bit != 0
-        {
-            if self.wake(worker, word) {
-                return true;
+    /// Wakes the worker if it is parked, and tells whether this thread was the one to do so. It counts
+    /// as searching from now on, so the pushes until it runs wake nobody else.
+    pub(super) fn wake(&self, index: usize) -> bool {
+        let has_won = self.parked.contains(index) && self.parked.remove(index);
+        if has_won {
+            self.searching.insert(index);
+            self.slots[index].parker.unpark();
+        }
+        has_won
+    }
+
+    /// Wakes the parked worker with the lowest index, so that a light load stays on the same few cores.
+    /// Tells whether there was one.
+    pub(super) fn wake_one(&self) -> bool {
+        std::iter::from_fn(|| self.parked.lowest()).any(|index| self.wake(index))
+    }
+
+    pub(super) fn invite(&self, index: usize, queue: usize) {
+        self.slots[index].invitation.store(queue + 1, Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn is_invited(&self, index: usize) -> bool {
+        self.slots[index].invitation.load(Relaxed) != 0
+    }
+
+    pub(super) fn take_invitation(&self, index: usize) -> Option<usize> {
+        let invitation = &self.slots[index].invitation;
+        let queue = invitation.load(Relaxed).checked_sub(1)?;
+        invitation.store(0, Relaxed);
+        Some(queue)
+    }
+}
+
+/// Threads that are parked while they wait for a call.
+pub(super) struct ParkedWaiters {
+    /// The signature bits of all their calls, so 0 if there is none. Written under the lock.
+    bits: CachePadded<AtomicU64>,
+    /// Each call's address, which is never followed, its bits, and where its waiter is parked.
+    list: Mutex<Vec<(CallRef, u64, Arc<Parker>)>>,
+}
+
+impl ParkedWaiters {
+    pub(super) fn new(threads: usize) -> Self {
+        Self {
+            bits: CachePadded::default(),
+            list: Mutex::new(Vec::with_capacity(2 * threads)),
+        }
+    }
+
+    /// Lists the thread at `parker` as waiting for `call`, while `park` runs.
+    pub(super) fn while_listed(&self, call: &Call, parker: &Arc<Parker>, park: impl FnOnce()) {
+        let change = |entry: Option<_>| {
+            let mut list = unpoisoned(self.list.lock());
+            list.retain(|(_, _, other)| !Arc::ptr_eq(other, parker));
+            list.extend(entry);
+            (self.bits).store(list.iter().fold(0, |bits, it| bits | it.1), Relaxed);
+        };
+        change(Some((CallRef::new(call), call.bits(), Arc::clone(parker))));
+        park();
+        change(None);
+    }
+
+    /// Wakes those whose call is part of `signature`, and `is_chosen`.
+    #[inline]
+    pub(super) fn wake(&self, signature: u64, is_chosen: impl Fn(CallRef) -> bool) {
+        if self.bits.load(Relaxed) & signature != 0 {
+            for (call, bits, parker) in unpoisoned(self.list.lock()).iter() {
+                if bits & !signature == 0 && is_chosen(*call) {
+                    parker.unpark();
+                }
             }
         }
-        false
-    }
-
-    /// Wakes each worker that is parked now.
-    pub(super) fn wake_all(&self) {
-        for worker in 0..self.parkers.len() {
-            self.wake_if_parked(worker);
-        }
-    }
-
-    /// Wakes a worker, unless `enough` are searching. Tells whether it did.
-    ///
-    /// All wakers go for the same worker. So of many threads that push at once, one succeeds, and
-    /// the rest then find it searching. A light load also stays on the same few cores.
-    pub(super) fn wake_one_below(&self, enough: usize) -> bool {
-        while let Some((shard, word)) = self.words().enumerate().find(|it| it.1 % SEARCHER != 0)
-            && self.searching() < enough
-        {
-            if self.wake(
-                word.trailing_zeros() as usize * self.shards().len() + shard,
-                word,
-            ) {
-                return true;
-            }
-        }
-        false
-    }
-
-    /// Wakes a parked worker if its shard still holds `word`. It counts as searching from now, so
-    /// the pushes until it runs wake nobody else.
-    fn wake(&self, worker: usize, word: u64) -> bool {
-        let woken = word + SEARCHER - (1 << (worker / self.shards().len()));
-        // Pairs with the `Release` in `park_unless`.
-        let won = (self
-            .shard(worker)
-            .compare_exchange(word, woken, Acquire, Relaxed))
-        .is_ok();
-        if won {
-            self.parked.fetch_sub(1, Relaxed);
-            self.parkers[worker].unpark();
-        }
-        won
     }
 }

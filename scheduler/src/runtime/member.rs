@@ -34,13 +34,17 @@ impl Member {
         MEMBER.with(|it| it.replace(member))
     }
 
-    /// Runs `body` as the member `index` of `registry`.
+    /// Runs `body` as the member `index` of `registry`. It starts outside any call, so whatever waits for
+    /// the end of one in there runs in there.
     pub(super) fn run_as(registry: &Registry, index: usize, body: impl FnOnce()) {
+        let call = (IS_IN_CALL.with(Cell::take), AT_END.with(Cell::take));
         // SAFETY: the pool is borrowed until it is replaced, since nothing unwinds in between.
         let outer = unsafe { Self::replace(Some(Self::new(registry, index))) };
         crate::unwind::abort_on_unwind(body);
         // SAFETY: whoever set the outer one has not replaced it yet.
         unsafe { Self::replace(outer) };
+        IS_IN_CALL.with(|it| it.set(call.0));
+        AT_END.with(|it| it.set(call.1));
     }
 
     /// Calls `body` with this thread's pool and index.

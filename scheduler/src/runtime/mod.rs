@@ -1,44 +1,60 @@
-//! Work queues, stealing, waiting and parking. `docs/scheduler.md` tells the story, with pictures.
+//! The runtime: offering work, stealing it, waiting for it, and sleeping while there is none.
 //!
-//! Each fork, loop, scope and graph run is a *call*. The thread that makes a call offers the call's
-//! *work* on its own queue, starts on it, and in the end waits for whatever was stolen.
+//! Each fork, loop, scope and graph run is a *call*. The thread that makes a call pushes an *offer* of
+//! the call's work on its own *queue*, and starts on that work. Other threads, the *thieves*, may take
+//! some from the offer. In the end the caller pops its offer, and waits until the thieves have reported
+//! to the call's *latch*. While it waits it steals too, but only work that descends from its call.
+//!
+//! A pool has a *worker* thread for each core but one. A worker owns a queue for life. Any other thread
+//! borrows one for the length of its call, so it starts at once, and finishes alone if nobody comes.
 //!
 //! From the bottom up. A module uses only those above it in this list.
 //!
 //! | modules | job |
 //! |---|---|
-//! | `spin_lock`, `parker`, `latch`, `atomic_range`, `process` | small protocols |
-//! | `call`, `job`, `part` | calls and their ancestry; the kinds of work |
-//! | `queue`, `queues` | one thread's work; all queues of a pool |
+//! | `lock`, `parker` | a lock for a few instructions; where one thread sleeps |
+//! | `call` | calls, their latches, and which descends from which |
+//! | `range`, `task_list`, `offer` | the two kinds of work: part of a loop, and tasks |
+//! | `queue`, `queues` | one thread's offers; all queues of a pool |
 //! | `task_queue`, `runners` | detached tasks that wait for a thread; threads for them alone |
-//! | `idle`, `waiters`, `outside`, `registry` | who is parked, and whom new work must wake |
-//! | `context` | one thread's place in a pool |
-//! | `background`, `pacing`, `thief`, `execute` | giving way; finding work; running it |
+//! | `idle`, `outside`, `registry`, `sleep` | what a pool's threads share, and **why no wake-up is lost** |
+//! | `member`, `context` | one thread's place in a pool |
+//! | `pacing`, `background`, `thief`, `execute` | how long to spin; giving way; finding work; running it |
 //! | `wait`, `worker` | doing all that until something happens |
 //! | `fork`, `split`, `group`, `dag`, `detached` | the calls that the rest of the crate is built on |
 //!
-//! # Invariants
+//! For a first reading, follow a `join`: `fork`, `queue`, `thief`, `execute`, `wait`, and then `sleep`.
 //!
-//! The unsafe blocks cite these by name.
+//! # Why a task may borrow
 //!
-//! - **Calls outlive their work.** A function that offers work neither returns nor unwinds until it
-//!   has taken that work back or its latch has opened. A call's parent is the root of the queue
-//!   that it was made on. So while work is queued or running, its call and all of that call's
-//!   ancestors are alive.
-//! - **Deques are stacks.** A function leaves no job of its own on the deque, and thieves take the
-//!   oldest. So a `pop` yields the job that the same function pushed last, or nothing.
-//! - **A queue has one root.** The root is a live call that all work on the queue belongs to or
-//!   descends from. It changes only under the queue's lock, while there is nothing to steal. Only
-//!   stolen work, a detached task and a [`LoopRoot`] set it, so the calls that nest in a thread's own work are
-//!   siblings. That is enough: a thread cannot wait for a call while it runs that call's work.
+//! Work is not copied to the heap. An offer, its call, the user's closure and all that the closure
+//! borrows stay on the caller's stack, and thieves follow pointers to them. Three invariants make that
+//! sound, and the unsafe blocks cite them by name.
+//!
+//! - **Queues are stacks.** A function pops the offer that it has pushed before it returns, and does not
+//!   unwind in between: tasks' panics are caught, and any other aborts. Pushes, pops and steals all hold
+//!   the queue's lock. So a thief that has the lock may read every offer on the queue, and nothing can
+//!   be stolen from an offer once it has been popped.
+//! - **Calls outlive their work.** The latch counts whatever a thief has taken, from before the thief
+//!   unlocks the queue until its last use of the work. The caller returns only after its pop, and once
+//!   the latch is at zero. A thief that offers its work in turn is the caller's case again: it reports
+//!   only after its own pop. So while any work of a call is on offer or running, the call is alive, and
+//!   so is what its closure borrows.
+//! - **An offer has one root.** A thread's *root* is the call whose stolen work it is running, and a new
+//!   call's parent is its thread's root. The parent waits for that work, so a live call's ancestors are
+//!   alive. Each offer names the call that all its work descends from, which is how a waiter knows what
+//!   it may take. The calls that nest in a thread's own work are siblings. That is enough, since a thread
+//!   cannot wait for a call while it runs that call's work.
+//!
+//! The closures are `Send` or `Sync`, as the public functions demand. The queue's lock orders all that
+//! the caller wrote before the thief's reads, and the latch orders the thief's writes before the return.
 //!
 //! # Trusted code
 //!
-//! A slip in a module that allows `unsafe_code` can be undefined behaviour, in its safe functions
-//! too. So can one in `atomic_range`, `queues`, `registry` or `wait`, which say so. The other modules
-//! decide only who looks for work and when, so a slip there costs time or hangs.
+//! A slip in a module that allows `unsafe_code` can be undefined behaviour, in its safe functions too.
+//! So can one in `range`, `queues` or `wait`, which say so. The other modules decide only who looks for
+//! work and when, so a slip there costs time or hangs.
 
-mod atomic_range;
 mod background;
 #[allow(unsafe_code, reason = "calls point at their ancestors on other stacks")]
 mod call;
@@ -50,52 +66,52 @@ mod dag;
 mod detached;
 #[allow(unsafe_code, reason = "stolen work points into its caller's stack")]
 mod execute;
-#[allow(unsafe_code, reason = "a job points into its caller's stack")]
+#[allow(unsafe_code, reason = "a task points into its caller's stack")]
 mod fork;
 #[allow(unsafe_code, reason = "a task points into its caller's stack")]
 mod group;
 mod idle;
-#[allow(unsafe_code, reason = "jobs and tasks are closures without types")]
-mod job;
-#[allow(unsafe_code, reason = "a latch may be gone the moment it opens")]
-mod latch;
+#[allow(unsafe_code, reason = "a lock hands out its value")]
+mod lock;
 #[allow(unsafe_code, reason = "a thread-local points at the thread's pool")]
 mod member;
 #[cfg(all(test, loom))]
 mod models;
+#[allow(unsafe_code, reason = "an offer points at its call")]
+mod offer;
 mod outside;
 mod pacing;
 mod parker;
-#[allow(unsafe_code, reason = "a queue lists ranges on its owner's stack")]
-mod part;
-#[allow(unsafe_code, reason = "the kernel zeroes a page at a fork")]
-mod process;
-#[allow(unsafe_code, reason = "a deque passes from one owner to the next")]
+#[allow(unsafe_code, reason = "a queue lists offers on its owner's stack")]
 mod queue;
 mod queues;
+mod range;
 mod registry;
 mod runners;
-#[allow(unsafe_code, reason = "a lock hands out its value")]
-mod spin_lock;
+mod sleep;
 #[allow(unsafe_code, reason = "a part points into its caller's stack")]
 mod split;
+#[allow(
+    unsafe_code,
+    reason = "tasks are closures without types, which link to each other"
+)]
+mod task_list;
 mod task_queue;
 mod thief;
 mod wait;
-#[allow(unsafe_code, reason = "waiters are listed by their calls")]
-mod waiters;
 mod worker;
 
-pub(crate) use atomic_range::{Claims, MAX_UNITS};
 pub(crate) use context::Context;
 pub(crate) use dag::Dag;
 pub(crate) use detached::{Priority, TaskRoot};
 pub(crate) use fork::LoopRoot;
 pub(crate) use group::TaskGroup;
-pub(crate) use job::Task;
 pub use member::{Member, as_call, at_end_of_call, is_in_call};
 pub use outside::{OutsideWork, Reach};
 pub use parker::Parker;
+pub(crate) use range::Claims;
 pub use registry::Registry;
 pub(crate) use registry::Settings;
+pub(crate) use split::Plan;
+pub(crate) use task_list::Task;
 pub(crate) use task_queue::Runnable;

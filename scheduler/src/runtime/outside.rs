@@ -1,7 +1,7 @@
 //! The hook for *outside work*: work that another library queues by its own rules, and that a pool's
 //! threads run beside their own.
 //!
-//! Idle workers poll the source, and take its work first. The source calls `Registry::announce` when
+//! Idle workers poll the source, and take its work first. The source calls `announce_outside_work` when
 //! it has added some. A thread that has an index in the pool is a *member*. Outside work may need
 //! every member, so one that waits for a call also runs it, if no other thread can.
 
@@ -18,9 +18,10 @@ pub enum Reach {
     All,
 }
 
-/// A pool's source of outside work. Its methods must not unwind, and are called under no lock.
+/// A pool's source of outside work. Its methods must not unwind.
 pub trait OutsideWork: Any + Send + Sync {
-    /// Whether there is work for the member with this `index`, or else for any. It must not block.
+    /// Whether there is work for the member with this `index`, or else for any. It must not block,
+    /// since a thief asks while it holds a lock.
     fn has_work(&self, index: Option<usize>, reach: Reach) -> bool;
 
     /// Takes a piece of work if there is one, calls `on_taken`, and runs the piece on this thread.

@@ -62,7 +62,7 @@ impl Parker {
     /// The waker's side of the handshake, once it has published its reason.
     #[inline]
     pub fn notify(&self) {
-        fence(SeqCst); // The handshake with `park_unless` and `Registry::park_waiter`.
+        fence(SeqCst); // The handshake with `park_unless`.
         self.unpark();
     }
 

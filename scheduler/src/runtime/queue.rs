@@ -1,324 +1,241 @@
-//! One thread's work, and the right to add to it.
+//! One thread's offers: a stack, with an entry for each call that it is inside.
 //!
-//! Invariants: a queue has one root (see the parent module), and at most one `QueueGuard`.
+//! Invariant: queues are stacks (see the parent module), so every offer that is linked here is alive.
 //!
-//! The owner pushes and pops jobs on a Chase-Lev deque without a lock. All else is under the
-//! queue's lock, so a waiter can check the root and steal in one step.
+//! A thief takes from the outermost offer that has work, since that is likely to last longest. It finds
+//! the queue by its *mark*, which is the one way in which work is advertised: zero if the queue is known
+//! to be empty, and else the signatures of its offers. Every change holds the lock and ends in `refresh`,
+//! so a queue with work always has a mark. Only a loop can run out without the lock, which leaves a mark
+//! too many until the next visit.
 
-use std::cell::UnsafeCell;
-use std::marker::PhantomData;
+use std::iter;
+use std::ptr::{self, NonNull};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
 
-use super::call::{Ancestry, CallRef, Signature, Wanted};
-use super::job::{Batch, Injector, Job};
+use super::call::Wanted;
+use super::lock::{Guard, SpinLock};
+use super::offer::{Offer, Work};
 use super::parker::Parker;
-use super::part::{Part, PartList, Shares};
-use super::spin_lock::{Guard, SpinLock};
-use crate::sync::{AtomicBool, AtomicU32, AtomicU64, Steal, Stealer, Worker};
+use super::task_list::{Job, Task};
+use crate::sync::{AtomicBool, AtomicU64, AtomicUsize};
 
-/// A crossbeam deque allocates when it grows past 64 jobs, and gives that memory back late. So a
-/// deque that holds this many takes no more.
-pub(super) const DEQUE_LIMIT: usize = 60;
-
-/// What a thief gets.
-pub(super) enum Work {
-    Job(Job),
-    Part(Part),
-    Tasks(Batch),
-}
-
-/// Names a period in which a queue may hold work: two flags, and a serial number.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Offer(u32);
-
-impl Offer {
-    const STANDS: u32 = 1;
-    const OF_LOOP: u32 = 2;
-
-    /// Whether the period began with part of a loop. A hint.
-    pub(super) fn is_of_loop(self) -> bool {
-        self.0 & Self::OF_LOOP != 0
-    }
-}
+/// The tasks that a queue holds for thieves before `join` stops adding to them.
+const RESERVE: usize = 3;
 
 /// A worker owns one queue for life, any other thread for the length of a call.
 #[derive(Default)]
-pub(super) struct WorkQueue {
-    public: CachePadded<Public>,
-    private: CachePadded<Private>,
-}
-
-/// The cache lines that thieves poll.
-#[derive(Default)]
-#[repr(C)]
-struct Public {
-    /// An [`Offer`]. `registry` has the protocol, whose fences order it.
-    offer: AtomicU32,
-    /// Of the root and its ancestors. Written under the lock, before the work is published.
-    signature: AtomicU64,
-    /// Keeps the lock off the line that every push and every poll reads.
-    gap: [u64; 6],
-    contents: SpinLock<Contents>,
-}
-
-/// The cache lines that are left alone while nothing happens.
-#[derive(Default)]
-#[repr(C)]
-struct Private {
-    shares: Shares,
-    owned: AtomicBool,
-    /// Used through the guard alone.
-    deque: UnsafeCell<Option<Worker<Job>>>,
+pub(super) struct Queue {
+    /// On a line of its own, since thieves poll it. The fences in `sleep` order it.
+    mark: CachePadded<AtomicU64>,
+    stack: SpinLock<Stack>,
+    /// How many tasks are on offer. Written under the lock.
+    tasks: AtomicUsize,
+    /// Whether one more task would be of no use to anybody. Written under the lock.
+    is_saturated: AtomicBool,
+    is_borrowed: AtomicBool,
     /// For the owner, while it waits for a call.
-    parker: Parker,
+    pub(super) parker: Arc<Parker>,
 }
-
-// SAFETY: `deque` is the only field that is not `Sync`. It is `Send`, and is reached only through
-// the one guard, which is not `Sync`.
-unsafe impl Sync for Private {}
 
 #[derive(Default)]
-#[repr(C)] // What a loop needs comes first, on the lock's cache line.
-pub(super) struct Contents {
-    root: Option<CallRef>,
-    pub(super) parts: PartList,
-    stealer: Option<Stealer<Job>>,
-    /// Only on a queue that a group owns, whose call is then the root.
-    pub(super) injector: Injector,
+struct Stack {
+    innermost: Option<NonNull<Offer>>,
+    /// The offers outside this one are known to be empty. `None` if all are.
+    first_open: Option<NonNull<Offer>>,
+    pushes: u64,
 }
 
-impl WorkQueue {
-    /// Takes the queue, if it is free. A free queue is empty and has no root.
+// SAFETY: the offers are alive, their cells are reached only under the lock, and their work is `Send`.
+unsafe impl Send for Stack {}
+
+impl Queue {
     #[inline]
-    pub(super) fn try_own<'a>(
-        &'a self,
-        index: usize,
-        listing: &'a AtomicU64,
-    ) -> Option<QueueGuard<'a>> {
-        let owned = &self.private.owned;
-        // Pairs with the `Release` in `QueueGuard::drop`: takes the deque over from its last owner.
-        if owned.load(Relaxed) || owned.swap(true, Acquire) {
-            return None;
+    pub(super) fn mark(&self) -> u64 {
+        self.mark.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn tasks(&self) -> usize {
+        self.tasks.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn is_saturated(&self) -> bool {
+        self.is_saturated.load(Relaxed)
+    }
+
+    /// Sets `is_saturated` if the queue holds its reserve and `nobody_is_idle`, and tells whether it has.
+    /// A thread that becomes idle later will steal from the reserve, which ends that.
+    #[inline]
+    pub(super) fn saturate_if(&self, nobody_is_idle: impl FnOnce() -> bool) -> bool {
+        self.tasks() >= RESERVE && nobody_is_idle() && {
+            let _locked = self.lock();
+            self.is_saturated.store(self.tasks() >= RESERVE, Relaxed);
+            self.is_saturated()
         }
-        let mut guard = QueueGuard {
-            queue: self,
-            index,
-            listing,
-            not_sync: PhantomData,
-        };
-        if guard.slot().is_none() {
-            guard.replace_deque(Some(Worker::new_lifo()));
-        }
-        Some(guard)
+    }
+
+    /// Takes the queue for a call, if it is free. A lock that is held in a forked child stays held, so
+    /// a queue that is locked does not count as free there.
+    #[inline]
+    pub(super) fn try_borrow(&self, is_forked: bool) -> bool {
+        let is_unusable = self.is_borrowed.load(Relaxed) || is_forked && self.stack.is_locked();
+        // Pairs with the `Release` in `give_back`: the last owner has popped all that it pushed.
+        !is_unusable && !self.is_borrowed.swap(true, Acquire)
     }
 
     #[inline]
-    pub(super) fn shares(&self) -> &Shares {
-        &self.private.shares
-    }
-
-    #[inline]
-    pub(super) fn parker(&self) -> &Parker {
-        &self.private.parker
-    }
-
-    #[inline]
-    pub(super) fn signature(&self) -> Signature {
-        Signature(self.public.signature.load(Relaxed))
-    }
-
-    #[inline]
-    pub(super) fn is_locked(&self) -> bool {
-        self.public.contents.is_locked()
+    pub(super) fn give_back(&self) {
+        self.is_borrowed.store(false, Release); // Pairs with the `Acquire` in `try_borrow`.
     }
 
     #[inline]
     pub(super) fn lock(&self) -> Locked<'_> {
-        Locked(self, self.public.contents.lock())
+        let stack = self.stack.lock();
+        Locked { queue: self, stack }
     }
 
     pub(super) fn try_lock(&self) -> Option<Locked<'_>> {
-        Some(Locked(self, self.public.contents.try_lock()?))
-    }
-
-    /// The standing offer, if the queue may hold work.
-    #[inline]
-    pub(super) fn offer(&self) -> Option<Offer> {
-        Some(Offer(self.public.offer.load(Relaxed))).filter(|offer| offer.0 & Offer::STANDS != 0)
-    }
-
-    /// As [`Self::offer`], if the work may be `wanted`.
-    #[inline]
-    pub(super) fn offer_for(&self, wanted: Wanted<'_>) -> Option<Offer> {
-        (self.offer()).filter(|_| wanted.may_match(self.signature()))
-    }
-
-    #[inline]
-    pub(super) fn make_offer(&self, of_loop: bool) {
-        let offer = &self.public.offer;
-        let serial = (offer.load(Relaxed) | Offer::STANDS | Offer::OF_LOOP).wrapping_add(1);
-        offer.store(
-            serial | Offer::STANDS | (u32::from(of_loop) * Offer::OF_LOOP),
-            Relaxed,
-        );
+        let stack = self.stack.try_lock()?;
+        Some(Locked { queue: self, stack })
     }
 }
 
 /// A queue whose lock is held.
-pub(super) struct Locked<'a>(&'a WorkQueue, pub(super) Guard<'a, Contents>);
+pub(super) struct Locked<'a> {
+    queue: &'a Queue,
+    stack: Guard<'a, Stack>,
+}
 
 impl Locked<'_> {
-    /// Whether the work here is `wanted`.
-    pub(super) fn admits(&self, wanted: Wanted<'_>) -> bool {
-        // SAFETY: a queue's root is alive, and stays its root while we hold the lock.
-        let root = self.1.root.map(|root| unsafe { root.get() });
-        let descends_from = |awaited| root.is_some_and(|root| root.is_within(awaited));
-        wanted.may_match(self.0.signature()) && wanted.within.is_none_or(descends_from)
-    }
-
-    /// About how many thieves could find work here. Zero only if there is none.
-    pub(super) fn count(&mut self) -> usize {
-        self.count_beside_deque() + self.1.stealer.as_ref().map_or(0, Stealer::len)
-    }
-
     #[inline]
-    fn count_beside_deque(&mut self) -> usize {
-        self.0.shares().left() + self.1.parts.unclaimed() + self.1.injector.len()
+    fn get(&self, link: Option<NonNull<Offer>>) -> Option<&Offer> {
+        // SAFETY: a linked offer is alive, and it cannot be popped while we hold the lock.
+        link.map(|offer| unsafe { offer.as_ref() })
     }
 
-    /// Whether the deque's oldest job is the oldest work here, and so is likely to last longest.
-    pub(super) fn job_comes_first(&mut self) -> bool {
-        // The check is much cheaper than a failed steal, which pins an epoch.
-        !self.1.parts.comes_first() && self.1.stealer.as_ref().is_some_and(|it| !it.is_empty())
+    pub(super) fn has_no_offer(&self) -> bool {
+        self.stack.innermost.is_none()
     }
 
-    /// Takes the oldest job. A choosy thief needs what it has checked to hold until then. Any other
-    /// unlocks first, since a steal now and then frees garbage of crossbeam's, which can be any crate's.
-    pub(super) fn steal_job(self, is_choosy: bool) -> Option<Job> {
-        // A thief that loses a race backs off, as it does at a lock that is taken.
-        let steal = |stealer: &Stealer<Job>| match stealer.steal() {
-            Steal::Success(job) => Some(job),
-            Steal::Empty | Steal::Retry => None,
-        };
-        if is_choosy {
-            return steal(self.1.stealer.as_ref()?);
-        }
-        let stealer = self.1.stealer.clone();
-        drop(self);
-        steal(&stealer?)
-    }
-
-    /// Takes any work but a job. Of a background loop that is one unit, so the thief is soon free.
-    pub(super) fn steal_other(&mut self) -> Option<Work> {
-        let is_background = self.0.signature().has(Signature::BACKGROUND);
-        let most = if is_background { 1 } else { u32::MAX };
-        let part = (self.0.shares().take_if_any()).or_else(|| self.1.parts.steal(most));
-        (part.map(Work::Part)).or_else(|| self.take_tasks().map(Work::Tasks))
-    }
-
-    pub(super) fn take_tasks(&mut self) -> Option<Batch> {
-        let group = self.1.root?;
-        // SAFETY: only a group adds tasks, to a queue that has its call as the root.
-        unsafe { self.1.injector.take(group) }
-    }
-
-    /// Says that the queue is empty. Anybody but the owner must look again after a fence.
-    #[inline]
-    pub(super) fn withdraw_offer(&self) {
-        let offer = &self.0.public.offer;
-        offer.store(offer.load(Relaxed) & !Offer::STANDS, Relaxed);
-    }
-}
-
-/// The owner's end of a queue.
-pub(super) struct QueueGuard<'a> {
-    pub(super) queue: &'a WorkQueue,
-    pub(super) index: usize,
-    /// The word that has the queue's bit in the list of `Queues`. At hand, since every push reads it.
-    pub(super) listing: &'a AtomicU64,
-    not_sync: PhantomData<Worker<Job>>,
-}
-
-impl QueueGuard<'_> {
-    /// Whether a thief can find the queue, and sees an offer there.
-    #[inline]
-    pub(super) fn is_marked(&self) -> bool {
-        self.queue.offer().is_some() && self.listing.load(Relaxed) & 1 << (self.index % 64) != 0
-    }
-
-    #[inline]
-    fn slot(&self) -> &Option<Worker<Job>> {
-        // SAFETY: this is the queue's only guard, and it writes only through `&mut self`.
-        unsafe { &*self.queue.private.deque.get() }
-    }
-
-    #[inline]
-    pub(super) fn deque(&self) -> &Worker<Job> {
-        debug_assert!(self.slot().is_some());
-        // SAFETY: `try_own` has made one, and only `free_deque` removes it, which ends the guard.
-        unsafe { self.slot().as_ref().unwrap_unchecked() }
-    }
-
-    /// Gives the queue up, and frees its empty deque.
-    pub(super) fn free_deque(mut self) {
-        self.replace_deque(None);
-    }
-
-    #[cold]
-    fn replace_deque(&mut self, deque: Option<Worker<Job>>) {
-        debug_assert!(self.slot().as_ref().is_none_or(Worker::is_empty));
-        let mut stealer = deque.as_ref().map(Worker::stealer);
-        std::mem::swap(&mut self.queue.lock().1.stealer, &mut stealer);
-        // SAFETY: this is the queue's only guard, and it is borrowed mutably.
-        unsafe { *self.queue.private.deque.get() = deque };
-    }
-
-    /// Withdraws the offer if the queue is empty, and tells whether it is. It then stays so until
-    /// the owner adds to it.
-    #[inline]
-    pub(super) fn settle(&self, locked: &mut Locked<'_>) -> bool {
-        let is_empty = locked.count_beside_deque() == 0 && self.deque().is_empty();
-        if is_empty {
-            locked.withdraw_offer();
-        }
-        is_empty
-    }
-
-    /// Makes the parent in `ancestry` the root if the queue is empty, and tells whether it was.
+    /// Pushes an offer, and tells whether that is news, as [`Self::open`] does.
     ///
     /// # Safety
     ///
-    /// A root must stay alive until it is replaced, and be replaced by none before the guard ends.
-    pub(super) unsafe fn try_set_root(&self, ancestry: &Ancestry) -> bool {
-        let mut locked = self.queue.lock();
-        let is_empty = self.settle(&mut locked);
-        if is_empty {
-            locked.1.root = ancestry.parent;
-            (self.queue.public.signature).store(ancestry.signature.0, Relaxed);
-        }
-        is_empty
+    /// This thread must own the queue. It must pop the offer before that moves or ends, and before it
+    /// pops any earlier one.
+    #[inline]
+    pub(super) unsafe fn push(&mut self, offer: &Offer) -> bool {
+        let (outer, address) = (self.get(self.stack.innermost), Some(NonNull::from(offer)));
+        outer.inspect(|outer| outer.inner.set(address));
+        let outer_signatures = outer.map_or(0, |outer| outer.signatures.get());
+        offer
+            .signatures
+            .set(outer_signatures | offer.place.signature);
+        offer.outer.set(self.stack.innermost);
+        self.stack.innermost = address;
+        self.stack.pushes += 1;
+        offer.serial.set(self.stack.pushes);
+        !offer.left().is_empty() && self.open(offer, offer.tasks().map_or(0, |it| it.len()))
     }
 
-    /// Changes the root of a queue that is known to be empty.
+    /// Adds a task to an offer of tasks, and tells whether that is news.
     ///
     /// # Safety
     ///
-    /// As for [`Self::try_set_root`].
-    pub(super) unsafe fn set_root(&self, ancestry: &Ancestry) {
+    /// The offer must be on this queue, and the task fit for `TaskList::push`.
+    #[inline]
+    pub(super) unsafe fn add(&mut self, offer: &Offer, task: NonNull<Task>) -> bool {
         // SAFETY: guaranteed by the caller.
-        if !unsafe { self.try_set_root(ancestry) } {
-            // Unwinding would leave the old root dangling.
-            std::process::abort();
-        }
+        unsafe { offer.tasks().expect("an offer of tasks").push(task) };
+        self.open(offer, 1)
     }
-}
 
-impl Drop for QueueGuard<'_> {
+    /// Notes that `offer` has new work. That is *news*, which must be announced, unless the queue has been
+    /// advertising work of the same root. Whoever could take the new work could take that too, and so is
+    /// not asleep, or has left it to a thread that is awake.
     #[inline]
-    fn drop(&mut self) {
-        // Pairs with the `Acquire` in `try_own`.
-        self.queue.private.owned.store(false, Release);
+    fn open(&mut self, offer: &Offer, new_tasks: usize) -> bool {
+        let first = self.get(self.stack.first_open);
+        let is_news = first.is_none_or(|first| {
+            !first.place.has_same_root(&offer.place)
+                || offer.signatures.get() != first.signatures.get()
+        });
+        if first.is_none_or(|first| offer.serial < first.serial) {
+            self.stack.first_open = Some(NonNull::from(offer));
+        }
+        self.refresh(self.queue.tasks() + new_tasks);
+        is_news
+    }
+
+    /// Pops the innermost offer, and returns how many units or tasks were left.
+    #[inline]
+    pub(super) fn pop(&mut self, offer: &Offer) -> usize {
+        assert!(
+            self.get(self.stack.innermost)
+                .is_some_and(|it| ptr::eq(it, offer))
+        );
+        if self.stack.first_open == self.stack.innermost {
+            self.stack.first_open = None;
+        }
+        self.stack.innermost = offer.outer.get();
+        (self.get(offer.outer.get())).inspect(|outer| outer.inner.set(None));
+        self.refresh(self.queue.tasks() - offer.tasks().map_or(0, |it| it.len()));
+        offer.left().len()
+    }
+
+    /// Takes the newest task of an offer on this queue.
+    #[inline]
+    pub(super) fn take_newest(&mut self, offer: &Offer) -> Option<Job> {
+        let job = offer.tasks()?.pop_newest()?;
+        self.refresh(self.queue.tasks() - 1);
+        Some(job)
+    }
+
+    /// The outermost offer with `wanted` work.
+    pub(super) fn find(&mut self, wanted: Wanted<'_>) -> Option<&Offer> {
+        self.refresh(self.queue.tasks());
+        iter::successors(self.get(self.stack.first_open), |it| {
+            self.get(it.inner.get())
+        })
+        .find(|offer| !offer.left().is_empty() && wanted.matches(&offer.place))
+    }
+
+    /// Steals from the outermost offer with `wanted` work, if that `is_worth` it.
+    pub(super) fn steal(
+        &mut self,
+        wanted: Wanted<'_>,
+        is_worth: impl FnOnce(&Offer) -> bool,
+    ) -> Option<Work> {
+        let offer = self.find(wanted)?;
+        let work = is_worth(offer).then(|| offer.steal())??;
+        self.refresh(match &work {
+            Work::Part(_) => self.queue.tasks(),
+            Work::Tasks(_, list) => self.queue.tasks() - list.len(),
+        });
+        Some(work)
+    }
+
+    /// Passes over the offers that have run out, and brings the mark and the count of `tasks` up to date.
+    #[inline]
+    fn refresh(&mut self, tasks: usize) {
+        while let Some(first) = self.get(self.stack.first_open)
+            && first.left().is_empty()
+        {
+            self.stack.first_open = first.inner.get();
+        }
+        let innermost = self.get(self.stack.first_open.and(self.stack.innermost));
+        let mark = innermost.map_or(0, |it| it.signatures.get());
+        // A store that changes nothing would still take the line from those who poll it.
+        if mark != self.queue.mark() {
+            self.queue.mark.store(mark, Relaxed);
+        }
+        self.queue.tasks.store(tasks, Relaxed);
+        if tasks < RESERVE {
+            self.queue.is_saturated.store(false, Relaxed);
+        }
     }
 }

@@ -1,82 +1,76 @@
-//! A loop, from its caller's side. `part` explains units, parts and shares.
+//! A loop, from its caller's side.
 //!
 //! Invariant: the caller returns only when all units are reported.
 
-use super::atomic_range::{Claims, MAX_UNITS};
+use std::ptr::NonNull;
+use std::time::Duration;
+
 use super::context::Context;
-use super::part::Loop;
+use super::offer::{Loop, Part};
+use super::range::Claims;
+use crate::sync::{Instant, can_fence_all_threads};
 use crate::unwind::{FirstPanic, abort_on_unwind};
 
-/// While no worker has come, the caller takes this many times more shares each time. The loop may
-/// well be over before one does, and should not cost a ticket for every worker.
-const APPETITE: u16 = 4;
+/// What a loop's caller expects of it. No result depends on any of this.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Plan {
+    /// How many workers are to join it at once, and how many of those are worth waking. `None` if its
+    /// length is not known: then one is invited, and the others come as they see fit.
+    pub(crate) helpers: Option<(usize, usize)>,
+    /// Whether it should be over before a thief could help. See `range`.
+    pub(crate) is_brief: bool,
+    pub(crate) is_timed: bool,
+}
 
 impl Context<'_> {
-    /// Shares `0..units` out among calls of `body`, here and on other threads, and waits for them.
-    /// A claim has at most `max_stride` units. `idle` workers are expected to join in.
+    /// Shares `0..units` out among calls of `body`, here and on other threads, and waits for them. If the
+    /// plan asks for it, returns about how long they would take one thread.
     pub(crate) fn split(
         &self,
         units: usize,
-        max_stride: u32,
-        idle: usize,
+        plan: Plan,
         body: &(dyn Fn(&Claims<'_>) + Sync),
-    ) {
-        assert!((1..=MAX_UNITS).contains(&units) && (1..1 << 16).contains(&max_stride));
-        // For two threads, a steal of half is as good as a share. In the background, both would hold
-        // a worker for too long.
-        let may_deal = || !self.is_dealing.get() && !self.is_background();
-        let shares = Some(units.min(1 + idle)).filter(|it| *it > 2 && may_deal());
+    ) -> Option<Duration> {
+        assert!(units > 0);
         let shared = Loop {
             call: self.new_call(units),
             body,
-            units: units as u32,
-            max_stride,
-            shares: shares.unwrap_or(1) as u32,
+            is_planned: plan.helpers.is_some(),
             panic: FirstPanic::default(),
         };
-        abort_on_unwind(|| {
-            let done = match shares {
-                Some(_) => self.deal(&shared),
-                None => self.run_part(shared.whole()),
-            };
+        // Thieves would turn to this thread's older work first, and only a free one takes background work.
+        let (helpers, to_wake) = match self.queue.mark() == 0 && !self.is_background() {
+            true => plan.helpers.unwrap_or((1, 0)),
+            false => (0, 0),
+        };
+        let size = (1 + helpers).min(units).min(self.registry.threads());
+        let first = Some(self.index)
+            .filter(|it| *it < self.registry.settings.threads)
+            .unwrap_or(0);
+        let whole = Part {
+            of: NonNull::from(&shared).cast(),
+            units: 0..units,
+            team: first..first + size,
+        };
+        let is_brief = plan.is_brief && !self.is_background() && can_fence_all_threads();
+        let mut start = None;
+        let time = abort_on_unwind(|| {
+            let done = self.run_part(whole, is_brief, &mut || {
+                self.registry.wake_more(size - 1, to_wake.min(size - 1));
+                start = plan.is_timed.then(Instant::now);
+            });
+            let elapsed = || start.map(|start| Instant::now().duration_since(start));
+            let own_time = elapsed();
             // If no unit was stolen, no other thread knows of the loop.
-            if done < units {
-                shared.call.latch.count_down_as_waiter(done);
-                self.wait(&shared.call, &shared.call);
+            if done == units {
+                return own_time;
             }
-            if shares.is_some() {
-                self.is_dealing.set(false);
-            }
+            shared.call.count_down_as_waiter(done);
+            self.wait(&shared.call, &shared.call);
+            // The units that thieves took may have been heavier, which shows in the wait.
+            let at_own_pace = own_time?.as_secs_f32() * (units as f32 / done as f32);
+            Duration::try_from_secs_f32(at_own_pace).ok().max(elapsed())
         });
-        shared.panic.resume_or(());
-    }
-
-    /// Offers the loop's shares, and runs those that no worker takes. Returns the units to report.
-    fn deal(&self, shared: &Loop<'_>) -> usize {
-        let shares = self.guard.queue.shares();
-        self.is_dealing.set(true);
-        // SAFETY: `is_dealing` was false, and stays true until `split` has waited for this loop.
-        unsafe { shares.deal(shared) };
-        // An older offer keeps its number, or thieves would never see that it has stood.
-        if self.guard.queue.offer().is_none() {
-            self.guard.queue.make_offer(true);
-        }
-        self.registry.announce_deal(self.guard.index);
-        self.publish();
-        // Tasks must not take the queue for empty, even if a part is too short to be listed.
-        self.parts.update(|parts| parts + 1);
-        let (mut done, mut count) = (self.run_part(shared.part(0..1)), APPETITE);
-        while let Some(part) = shares.take(count) {
-            // While no worker has come, we have had all the units before these.
-            let is_alone = part.units.start as usize == done;
-            count = if is_alone {
-                count.saturating_mul(APPETITE)
-            } else {
-                1
-            };
-            done += self.run_part(part);
-        }
-        self.parts.update(|parts| parts - 1);
-        done
+        shared.panic.resume_or(time)
     }
 }

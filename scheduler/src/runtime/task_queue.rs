@@ -1,73 +1,66 @@
 //! Detached tasks that wait for a thread, oldest first.
 
-use std::collections::VecDeque;
-use std::mem;
+use std::iter;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::spin_lock::SpinLock;
-use crate::sync::AtomicUsize;
+use crate::sync::{AtomicUsize, Injector};
 
-/// An empty list keeps room for this many tasks, and gives the rest of a burst's memory back.
-const KEPT: usize = 1024;
+/// A queue is cleared of the tasks that were taken elsewhere once it holds this many, and few others.
+const STALE_LIMIT: usize = 1024;
 
 /// A detached task. Several threads may know of it, and the first to ask runs it.
 pub(crate) trait Runnable: Send + Sync {
-    /// Runs it here unless it has been taken, and tells whether it did. Never unwinds.
-    fn run(self: Arc<Self>) -> bool;
+    /// Runs it here unless it has been taken. Never unwinds.
+    fn run(self: Arc<Self>);
 
     /// Whether it has started, or has been cancelled.
     fn is_taken(&self) -> bool;
 }
 
-/// A list of tasks, some of which their joiners may have taken since.
+/// Tasks, some of which their joiners may have taken since. The fences in `sleep` order the accesses.
 #[derive(Default)]
 pub(super) struct TaskQueue {
-    /// Written under the lock. The fences of the handshake order the reads outside it.
-    len: AtomicUsize,
-    tasks: SpinLock<VecDeque<Arc<dyn Runnable>>>,
+    tasks: Injector<Arc<dyn Runnable>>,
+    /// How many have been taken since it was last cleared: no fewer than it holds.
+    stale: AtomicUsize,
 }
 
 impl TaskQueue {
     #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.tasks.is_empty()
+    }
+
     pub(super) fn len(&self) -> usize {
-        self.len.load(Relaxed)
+        if self.is_empty() { 0 } else { self.tasks.len() }
     }
 
+    /// Adds a task. The caller must then announce all that are here, since they may have moved.
     pub(super) fn push(&self, task: Arc<dyn Runnable>) {
-        let mut tasks = self.tasks.lock();
-        let mut taken = Vec::new();
-        if tasks.len() == tasks.capacity() && tasks.len() >= KEPT {
-            // While every thread is busy, joined tasks would pile up here for ever.
-            let waiting;
-            (taken, waiting) = tasks.drain(..).partition(|task| task.is_taken());
-            tasks.extend(waiting);
-            let len = tasks.len();
-            tasks.reserve(len);
+        // While every thread is busy, joined tasks would pile up here for ever.
+        let stale = self.stale.load(Relaxed);
+        if stale >= STALE_LIMIT && (STALE_LIMIT..2 * stale).contains(&self.len()) {
+            self.stale.store(0, Relaxed);
+            let all = iter::from_fn(|| self.steal()).take(self.len());
+            let waiting: Vec<_> = all.filter(|it| !it.is_taken()).collect();
+            waiting.into_iter().for_each(|it| self.tasks.push(it));
         }
-        tasks.push_back(task);
-        self.len.store(tasks.len(), Relaxed);
-        drop(tasks);
-        drop(taken);
+        self.tasks.push(task);
     }
 
-    /// May fail while another thread is at the list.
-    #[inline]
-    pub(super) fn try_pop(&self) -> Option<Arc<dyn Runnable>> {
-        let mut tasks = (self.len() > 0).then(|| self.tasks.try_lock())??;
-        let task = tasks.pop_front();
-        self.len.store(tasks.len(), Relaxed);
-        if tasks.is_empty() && tasks.capacity() > KEPT {
-            *tasks = VecDeque::new();
-        }
-        task
+    /// Notes that a task has been taken without being popped.
+    pub(super) fn note_stale(&self) {
+        self.stale.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn clear(&self) {
-        let mut tasks = self.tasks.lock();
-        self.len.store(0, Relaxed);
-        let old = mem::take(&mut *tasks);
-        drop(tasks);
-        drop(old);
+    /// The oldest task that nobody has taken yet.
+    pub(super) fn pop(&self) -> Option<Arc<dyn Runnable>> {
+        iter::from_fn(|| self.steal()).find(|it| !it.is_taken())
+    }
+
+    fn steal(&self) -> Option<Arc<dyn Runnable>> {
+        let mut tries = iter::repeat_with(|| self.tasks.steal());
+        tries.find(|it| !it.is_retry())?.success()
     }
 }

@@ -1,218 +1,237 @@
-//! Looking for work, for the spin time at most.
+//! Looking for work.
 //!
-//! A thief may pass work over, but not for ever. Before its thread parks, the registry takes an exact
-//! look. And while a stream of short loops keeps it up, it turns now and then to an old offer.
+//! A thief makes *rounds*: it reads each queue's mark, and visits those that may have work for it. It
+//! takes tasks at once, and so it does from a loop whose team is not complete. A worker also goes straight
+//! to a loop that it is invited to.
+//!
+//! Any other loop may be nearly over, and a steal would only delay it by some cache misses. So the thief
+//! *watches* it for a moment, and steals only if it would last several such moments at that pace. A loop
+//! that stands still passes that test, so no unit is ever stuck behind a slow one.
 
-use std::mem;
+use std::ops::Range;
+use std::time::Duration;
 
-use super::call::{CallRef, Signature, Wanted};
+use super::call::{BACKGROUND, Call, FOREGROUND, Wanted};
 use super::context::Context;
-use super::pacing::Pacing;
-use super::queue::{Offer, Work};
+use super::offer::{Offer, Stock, Work};
+use super::pacing::{SHORT_SPIN, Spin};
 use crate::timeline;
 
-/// A worker looks for new shares again after this many other queues.
-const PROBES: usize = 4;
-/// After this many looks, a thief sees whether some offer has been left standing.
-const FAIRNESS_INTERVAL: u32 = 128;
+/// How long a thief watches a loop, and how many times as long that must last. A steal from a brief loop
+/// costs that many times more, so it is watched that much longer.
+const WATCH: (Duration, u32) = (Duration::from_nanos(400), 5);
+/// Between its rounds a worker rests about this long for each other searcher. So however many search, a
+/// queue is polled at the same rate. A look at a busy queue takes a cache line from its owner, so after
+/// each round that came to nothing there, the thief rests as if twice as many searched, up to this many.
+const REST: (Duration, u32) = (Duration::from_nanos(200), 16);
 
 pub(super) struct Thief<'a> {
     context: &'a Context<'a>,
     wanted: Wanted<'a>,
-    pub(super) pacing: Pacing,
-    /// The queue and the offer that it last took work from.
-    last_offer: (usize, Offer),
-    /// The offer that was picked at the last check for fairness, and the looks since then.
-    watched: (usize, Offer),
-    looks: u32,
-    /// The last deal that it has drawn from.
-    last_deal: u32,
-    /// Whether this round has seen an offer.
-    saw_offer: bool,
+    /// A worker's index.
+    index: Option<usize>,
+    pub(super) spin: Spin<'a>,
+    /// Whether it keeps out of the background, since a frame's next loop is likely to follow its last.
+    pub(super) lingers: bool,
+    /// Whether it takes tasks without watching them: its last work or sleep was not over in a moment, or it
+    /// is a waiter, whose call has had a thief already.
+    is_eager: bool,
+    /// Where the next round starts: just past its last victim, so that the queues take turns.
+    first_victim: usize,
+    next_round: Duration,
+    backoff: u32,
+    /// What this round has met: a mark, and work or a lock that may hide some. It watches one loop at most.
+    saw_mark: bool,
+    saw_work: bool,
+    has_watched: bool,
     /// The state of a linear congruential generator.
     seed: u32,
 }
 
 impl<'a> Thief<'a> {
-    pub(super) fn new(context: &'a Context<'a>, wanted: Wanted<'a>) -> Self {
+    pub(super) fn worker(context: &'a Context<'a>, index: usize) -> Self {
+        Self::new(context, Wanted::ANY, Some(index))
+    }
+
+    pub(super) fn waiter(context: &'a Context<'a>, awaited: &'a Call) -> Self {
+        Self::new(context, Wanted::within(awaited), None)
+    }
+
+    fn new(context: &'a Context<'a>, wanted: Wanted<'a>, index: Option<usize>) -> Self {
         Self {
             context,
             wanted,
-            pacing: Pacing::new(context.registry, wanted.within.is_some()),
-            last_offer: Default::default(),
-            watched: Default::default(),
-            looks: 0,
-            last_deal: 0,
-            saw_offer: false,
-            seed: context.guard.index as u32,
+            index,
+            spin: Spin::new(context.registry, index.is_some()),
+            lingers: false,
+            is_eager: true,
+            first_victim: context.index + 1,
+            next_round: Duration::ZERO,
+            backoff: 0,
+            saw_mark: false,
+            saw_work: false,
+            has_watched: false,
+            seed: context.index as u32,
         }
     }
 
-    /// Returns work, or nothing once `done` holds or the spin time is over.
-    pub(super) fn search(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
-        self.pacing.start_search();
+    /// Begins a new search, after some work or a sleep.
+    pub(super) fn restart(&mut self) {
+        self.is_eager = self.spin.restart() > WATCH.0 * WATCH.1 || self.index.is_none();
+        self.backoff = 0;
+        self.plan_round();
+    }
+
+    /// Returns work. Or returns nothing once `is_done` holds, the spin time is over or it stops lingering.
+    pub(super) fn search(&mut self, is_done: &dyn Fn() -> bool) -> Option<Work> {
+        let (idle, index) = (&self.context.registry.idle, self.index);
+        let is_called = || is_done() || index.is_some_and(|it| idle.is_invited(it));
         loop {
-            let work = self
-                .try_an_old_offer()
-                .or_else(|| match self.pacing.is_round_due() {
-                    true => self.round(done),
-                    false => self.look_for_a_new_loop(done),
-                });
-            if let Some(work) = work {
-                self.pacing.took_work(matches!(work, Work::Part(_)));
+            if let Some(victim) = index.and_then(|it| idle.take_invitation(it))
+                && let Some(work) = self.accept_invitation(victim, is_done)
+            {
                 return Some(work);
             }
-            if !self.pacing.go_on(done) {
-                self.pacing.is_engaged = false;
+            if self.spin.elapsed() >= self.next_round {
+                if let Some(work) = self.round(&is_called) {
+                    return Some(work);
+                }
+                if self.saw_mark {
+                    self.backoff = (2 * self.backoff).clamp(1, REST.1);
+                }
+                self.plan_round();
+            }
+            let stops_lingering = self.lingers && self.spin.elapsed() >= SHORT_SPIN;
+            if stops_lingering || self.spin.is_over() {
+                self.lingers = false;
+                return None;
+            }
+            if !self.spin.pause(Duration::ZERO, &is_called) && is_done() {
                 return None;
             }
         }
     }
 
-    /// Tries each listed queue once, and waits for nothing.
-    pub(super) fn look_once(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
-        self.pacing.is_patient = false;
-        let random = self.random();
-        self.try_listed_queues(random, done)
-    }
-
-    fn random(&mut self) -> u32 {
+    fn plan_round(&mut self) {
+        let searching = &self.context.registry.idle.searching;
+        let rivals = self.index.map_or(0, |it| searching.estimate_beside(it)) as u32;
+        // The rest varies, so that the searchers do not come in waves.
         self.seed = (self.seed.wrapping_mul(0x2c92_77b5)).wrapping_add(0xac56_4b05);
-        self.seed >> 16
+        let rests = (self.seed >> 16) % (2 * rivals + 1) + self.backoff * u32::from(self.saw_mark);
+        self.next_round = self.spin.elapsed() + REST.0 * rests;
     }
 
-    /// Takes from the watched offer if it has stood for a whole interval, and picks the next.
-    fn try_an_old_offer(&mut self) -> Option<Work> {
-        self.looks = (self.looks + 1) % FAIRNESS_INTERVAL;
-        if self.looks != 0 {
-            return None;
+    /// Tries each queue once. A worker turns to the background only if it has seen no other work.
+    pub(super) fn round(&mut self, is_done: &dyn Fn() -> bool) -> Option<Work> {
+        (self.saw_mark, self.saw_work, self.has_watched) = (false, false, false);
+        if self.index.is_none() {
+            return self.try_each_queue(self.wanted, is_done);
         }
+        self.try_each_queue(self.wanted.only(FOREGROUND), is_done)
+            .or_else(|| {
+                let is_free = !self.saw_work && !self.lingers;
+                is_free.then(|| self.try_each_queue(self.wanted.only(BACKGROUND), is_done))?
+            })
+    }
+
+    fn try_each_queue(&mut self, wanted: Wanted<'_>, is_done: &dyn Fn() -> bool) -> Option<Work> {
         let queues = &self.context.registry.queues;
-        let (random, wanted) = (self.random(), self.wanted);
-        let offer_at = |index: usize| Some((index, queues.get(index).offer_for(wanted)?));
-        let has_stood = offer_at(self.watched.0) == Some(self.watched);
-        // Within a word of the bitmap the queues take turns. A random start would seldom fall between two
-        // neighbours, and so seldom pick the second.
-        let start = random as usize / 64 * 64 + (self.watched.0 + 1) % 64;
-        let next = queues.listed(start).find_map(offer_at);
-        let (victim, offer) = mem::replace(&mut self.watched, next.unwrap_or_default());
-        has_stood.then(|| self.steal(victim, offer))?
-    }
-
-    fn round(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
-        self.saw_offer = false;
-        let random = self.random();
-        let work = self.try_listed_queues(random, done);
-        if work.is_none() {
-            let Context {
-                registry, guard, ..
-            } = self.context;
-            let rivals =
-                (self.wanted.within).map_or_else(|| registry.idle.rivals(guard.index), |_| 0);
-            self.pacing.end_round(self.saw_offer, rivals as u32, random);
-        }
-        work
-    }
-
-    /// Between rounds, a thief that is not patient watches the one place where a new loop shows.
-    fn look_for_a_new_loop(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
-        let registry = self.context.registry;
-        let (victim, old) = self.last_offer;
-        if self.pacing.is_patient {
-            return None;
-        }
-        self.try_new_deal(done).or_else(|| {
-            // With more threads than two, a new loop comes as a deal.
-            let is_new = registry.workers() == 1 && registry.queues.get(victim).offer()? != old;
-            is_new.then(|| self.try_queue(victim, done))?
-        })
-    }
-
-    /// Tries each listed queue once, from a random start, so that thieves spread out.
-    fn try_listed_queues(&mut self, random: u32, done: &dyn Fn() -> bool) -> Option<Work> {
-        let listed = self.context.registry.queues.listed(random as usize);
-        for (probe, victim) in listed.enumerate() {
-            if probe.is_multiple_of(PROBES) {
-                if done() {
-                    return None;
-                }
-                if let Some(work) = self.try_new_deal(done) {
+        let len = queues.len();
+        let first = self.first_victim % len;
+        for victim in (first..len).chain(0..first) {
+            if wanted.may_match(queues.get(victim).mark()) {
+                self.saw_mark = true;
+                if let Some(work) = self.visit(victim, wanted, is_done) {
                     return Some(work);
                 }
+            } else if victim % 4 != 3 {
+                continue;
             }
-            if let Some(work) = self.try_queue(victim, done) {
-                return Some(work);
+            if is_done() {
+                break;
             }
         }
         None
     }
 
-    /// Draws once from each deal. A thief that may take any work needs no lock for that.
-    fn try_new_deal(&mut self, done: &dyn Fn() -> bool) -> Option<Work> {
-        let registry = self.context.registry;
-        let (dealer, deal) = (!self.wanted.is_choosy()).then(|| registry.last_deal())?;
-        if mem::replace(&mut self.last_deal, deal) == deal || done() {
-            return None;
-        }
-        let shares = registry.queues.get(dealer).shares();
-        let share = if self.pacing.is_patient {
-            self.saw_offer = true;
-            let has_stood = self.pacing.wait_out(true, done) && registry.last_deal().1 == deal;
-            has_stood.then(|| shares.take_if_any())??
-        } else {
-            let share = shares.take(1);
-            self.pacing.is_patient = share.is_none();
-            share?
-        };
-        timeline::note_steal(dealer);
-        Some(Work::Part(share))
-    }
-
-    fn try_queue(&mut self, victim: usize, done: &dyn Fn() -> bool) -> Option<Work> {
+    fn visit(
+        &mut self,
+        victim: usize,
+        wanted: Wanted<'_>,
+        is_done: &dyn Fn() -> bool,
+    ) -> Option<Work> {
         let queue = self.context.registry.queues.get(victim);
-        if victim == self.context.guard.index {
-            return None;
-        }
-        let offer = queue.offer_for(self.wanted)?;
-        let is_first = !mem::replace(&mut self.saw_offer, true);
-        if self.pacing.is_patient && self.last_offer != (victim, offer) {
-            // It waits out one offer in a round at most, or a round could outlast the spin time.
-            let has_stood = is_first
-                && self.pacing.wait_out(offer.is_of_loop(), done)
-                && queue.offer() == Some(offer);
-            if !has_stood {
-                return None;
-            }
-            self.pacing.is_patient = false;
-        }
-        // Outside work that came before this offer shows by now, and goes first.
-        (!done()).then(|| self.steal(victim, offer))?
-    }
-
-    fn steal(&mut self, victim: usize, offer: Offer) -> Option<Work> {
-        let registry = self.context.registry;
-        let (queue, awaited) = (registry.queues.get(victim), self.wanted.within);
-        if queue.signature().has(Signature::BACKGROUND)
-            && awaited.is_none()
-            && (self.pacing.lingers() || registry.count_work(Wanted::FOREGROUND, 1) > 0)
-        {
-            return None;
-        }
-        let mut locked = queue.try_lock().filter(|it| it.admits(self.wanted))?;
-        let work = if locked.job_comes_first() {
-            Work::Job(locked.steal_job(self.wanted.is_choosy())?)
-        } else if let Some(work) = locked.steal_other() {
-            drop(locked);
-            work
-        } else {
-            registry.withdraw(victim, locked);
+        let Some(mut locked) = queue.try_lock() else {
+            self.saw_work = true;
             return None;
         };
-        self.last_offer = (victim, offer);
+        let mut sighting = None;
+        let work = locked.steal(wanted, |offer| {
+            self.saw_work = true;
+            sighting = self
+                .watch_time(offer)
+                .map(|time| (time, offer.serial.get(), offer.left()));
+            sighting.is_none() && !self.has_older_work(is_done)
+        });
+        drop(locked);
+        let work = work.or_else(|| {
+            let (time, serial, before) = sighting.filter(|_| !self.has_watched)?;
+            (self.has_watched, self.first_victim) = (true, victim + 1);
+            self.spin
+                .pause(time, is_done)
+                .then(|| queue.try_lock())??
+                .steal(wanted, |offer| {
+                    offer.serial.get() == serial
+                        && will_last(before, offer.left())
+                        && !self.has_older_work(is_done)
+                })
+        });
+        self.note_steal(victim, work)
+    }
+
+    fn accept_invitation(&mut self, victim: usize, is_done: &dyn Fn() -> bool) -> Option<Work> {
+        let (queue, wanted) = (
+            self.context.registry.queues.get(victim),
+            self.wanted.only(FOREGROUND),
+        );
+        let is_worth =
+            |offer: &Offer| self.watch_time(offer).is_none() && !self.has_older_work(is_done);
+        let work = queue.lock().steal(wanted, is_worth);
+        self.note_steal(victim, work)
+    }
+
+    /// How long to watch an offer before a steal, if at all.
+    fn watch_time(&self, offer: &Offer) -> Option<Duration> {
+        match &offer.stock {
+            _ if self.spin.is_standby() => Some(Duration::ZERO),
+            Stock::Units { team, .. } if team.get().1 - team.get().0 > 1 => None,
+            Stock::Units { range, .. } if range.is_brief => Some(WATCH.0 * WATCH.1),
+            Stock::Units { .. } if !offer.place.is_background() => Some(WATCH.0),
+            Stock::Tasks { .. } if !self.is_eager => Some(WATCH.0),
+            _ => None,
+        }
+    }
+
+    /// Outside work that came before an offer goes first. A worker `is_done` when there is some, and only
+    /// while it holds the lock can it know that the offer is not a newer one.
+    fn has_older_work(&self, is_done: &dyn Fn() -> bool) -> bool {
+        self.index.is_some() && self.context.registry.outside().is_some() && is_done()
+    }
+
+    fn note_steal(&mut self, victim: usize, work: Option<Work>) -> Option<Work> {
+        let work = work?;
+        self.first_victim = victim + 1;
         // On the timeline, a caller that takes back part of its own loop has not stolen.
-        if !matches!(&work, Work::Part(part) if Some(part.call()) == awaited.map(CallRef::new)) {
+        let is_own =
+            |awaited: &Call| matches!(work, Work::Part(_)) && std::ptr::eq(work.call(), awaited);
+        if victim != self.context.index && !self.wanted.within.is_some_and(is_own) {
             timeline::note_steal(victim);
         }
         Some(work)
     }
+}
+
+/// Whether what is left `now` will last long enough for a steal, at the pace of a watch that began `before`.
+fn will_last(before: Range<usize>, now: Range<usize>) -> bool {
+    now.len() / WATCH.1 as usize >= now.start - before.start
 }

@@ -2,21 +2,24 @@
 //! that neither starves the other, and background work last.
 
 use std::mem;
-use std::sync::atomic::Ordering::Relaxed;
 
-use super::call::Wanted;
+use super::call::{FOREGROUND, Wanted};
 use super::context::Context;
 use super::member::{Member, as_call};
+use super::offer::Work;
 use super::outside::Reach;
-use super::pacing::Pacing;
-use super::queue::Work;
+use super::pacing::Spin;
 use super::registry::Registry;
 use super::thief::Thief;
 use crate::sync::spin_loop;
 use crate::unwind::abort_on_unwind;
 
+/// How many workers a newly woken one wakes, if work of unknown size is left. So a pool wakes as a tree.
+const FAN_OUT: usize = 4;
+
 struct Worker<'a> {
     context: &'a Context<'a>,
+    registry: &'a Registry,
     index: usize,
     thief: Thief<'a>,
     just_woken: bool,
@@ -24,164 +27,170 @@ struct Worker<'a> {
 
 impl Context<'_> {
     /// Calls `ready` once this thread is searching, then takes any work until the pool closes.
-    pub(crate) fn work(&self, index: usize, ready: &dyn Fn()) {
-        let is_closing = || self.registry.is_closing();
-        Member::run_as(self.registry, index, || {
-            self.work_until(index, ready, &is_closing);
+    pub(crate) fn work(&self, ready: &dyn Fn()) {
+        let is_closed = || self.registry.is_closed();
+        Member::run_as(self.registry, self.index, || {
+            self.work_until(self.index, ready, &is_closed)
         });
     }
 
     fn work_until(&self, index: usize, ready: &dyn Fn(), is_done: &dyn Fn() -> bool) {
-        self.registry.idle.start_searching(index);
+        self.registry.idle.searching.insert(index);
         ready();
         let mut worker = Worker {
             context: self,
+            registry: self.registry,
             index,
-            thief: Thief::new(self, Wanted::default()),
+            thief: Thief::worker(self, index),
             just_woken: false,
         };
         while !is_done() {
             as_call(|| worker.take_one(is_done));
         }
-        worker.stop_searching(false);
-    }
-}
-
-impl Registry {
-    /// Takes any work, as the worker `index`, until `is_done`. Whoever makes that true must then call
-    /// [`Self::wake`]. No other thread may have the index meanwhile.
-    pub fn work_until(&self, index: usize, is_done: &dyn Fn() -> bool) {
-        // On a queue of its own, the thread can take from its other queues too.
-        Context::enter(self, |context| {
-            abort_on_unwind(|| context.work_until(index, &|| (), is_done));
-        });
-    }
-
-    /// Counts this thread as one more idle worker until `is_done`, but takes no work. So `is_done`
-    /// must hold while there is some.
-    pub fn idle_as_spare(&self, is_done: &dyn Fn() -> bool) {
-        let (index, mut pacing) = (self.settings.threads, Pacing::new(self, false));
-        let mut just_woken = false;
-        self.idle.start_searching(index);
-        while !is_done() {
-            pacing.start_search();
-            while pacing.go_on(is_done) {}
-            just_woken = !is_done() && self.park_worker(index, is_done) || just_woken;
-        }
-        self.found_work(index, just_woken);
-    }
-
-    /// Whether a detached task or other work of the pool's own may be waiting for a thread.
-    #[must_use]
-    pub fn may_have_work(&self) -> bool {
-        let has_offer = |index| self.queues.get(index).offer().is_some();
-        self.tasks.len() > 0 || self.queues.listed(0).any(has_offer)
-    }
-
-    /// About how many pieces of work wait here that are detached tasks, or that this thread has offered.
-    #[inline]
-    #[must_use]
-    pub fn pending_work(&self) -> usize {
-        self.tasks.len() + Context::current(|it| it.map_or(0, |it| it.offered(self)))
-    }
-
-    /// Takes a piece of the pool's own work, calls `on_taken`, and runs it. Tells whether it did.
-    /// It gives up if `has_older` holds after it has seen a piece.
-    pub fn help_once(&self, has_older: &dyn Fn() -> bool, on_taken: &mut dyn FnMut()) -> bool {
-        Context::enter(self, |context| {
-            let mut thief = Thief::new(context, Wanted::default());
-            while self.count_work(Wanted::default(), 1) > 0 && !has_older() {
-                if let Some(task) = self.tasks.try_pop() {
-                    if !task.is_taken() {
-                        on_taken();
-                        task.run();
-                        return true;
-                    }
-                } else if let Some(work) = thief.look_once(has_older) {
-                    on_taken();
-                    abort_on_unwind(|| context.run_stolen(work, &|| ()));
-                    return true;
-                }
-                spin_loop();
-            }
-            false
-        })
+        self.registry.stop_searching(index);
     }
 }
 
 impl Worker<'_> {
     /// Runs one piece of work, or parks. The worker counts as searching before and after.
     fn take_one(&mut self, is_done: &dyn Fn() -> bool) {
-        let (registry, index) = (self.context.registry, self.index);
+        let (registry, index) = (self.registry, self.index);
         let has_outside = |reach| registry.has_outside_work(Some(index), reach);
-        // After foreground work it keeps out of the background for a while.
-        let reach = match self.thief.pacing.is_engaged {
-            true => Reach::Foreground,
-            false => Reach::All,
+        let has_urgent = || has_outside(Reach::Foreground);
+        let reach = if self.thief.lingers {
+            Reach::Foreground
+        } else {
+            Reach::All
         };
-        let is_called_away = || is_done() || registry.tasks.len() > 0 || has_outside(reach);
+        let is_called_away = || is_done() || !registry.tasks.is_empty() || has_outside(reach);
         // Read first, so that outside work which came before a task shows below.
-        let has_task = registry.tasks.len() > 0;
-        if has_outside(Reach::Foreground) {
+        let has_task = !registry.tasks.is_empty();
+        if has_urgent() {
             self.run_outside(Reach::Foreground);
-        } else if has_task && let Some(task) = registry.tasks.try_pop() {
-            self.stop_searching(true);
+        } else if has_task && let Some(task) = registry.tasks.pop() {
+            self.stop_searching(true, false);
             task.run();
-            registry.idle.start_searching(index);
-            if registry.tasks.len() > 0
-                && let Some(work) = self.thief.look_once(&|| has_outside(Reach::Foreground))
+            self.start_searching();
+            if !registry.tasks.is_empty()
+                && let Some(work) = self.thief.round(&has_urgent)
             {
                 self.run(work);
             }
         } else if reach == Reach::All && has_outside(reach) {
-            match self.thief.look_once(&|| has_outside(Reach::Foreground)) {
+            match self.thief.round(&has_urgent) {
                 Some(work) => self.run(work),
+                None if registry.has_work(Wanted::ANY.only(FOREGROUND)) => spin_loop(),
                 None => self.run_outside(reach),
             }
         } else if let Some(work) = self.thief.search(&is_called_away) {
             self.run(work);
-        } else if !is_called_away() {
+        } else if self.thief.spin.is_over() && !is_called_away() {
             self.just_woken = registry.park_worker(index, &|| is_done() || has_outside(Reach::All));
-            if self.just_woken {
-                self.thief.pacing.woke();
-            }
+            registry.help_to_wake();
+            self.thief.spin.note_gap(true);
+            self.thief.restart();
         } else {
             spin_loop();
         }
     }
 
-    fn stop_searching(&mut self, is_foreground: bool) {
-        let just_woken = mem::take(&mut self.just_woken);
-        (self.context.registry).found_work(self.index, just_woken);
-        self.thief.pacing.is_engaged = is_foreground;
+    fn stop_searching(&mut self, is_foreground: bool, is_planned: bool) {
+        self.registry.stop_searching(self.index);
+        self.thief.spin.note_gap(false);
+        self.thief.lingers = is_foreground;
+        if mem::take(&mut self.just_woken) && !is_planned && self.registry.has_work(Wanted::ANY) {
+            self.registry.wake_more(usize::MAX, FAN_OUT - 1);
+        }
     }
 
-    fn run_outside(&mut self, reach: Reach) {
-        let (registry, index, mut is_busy) = (self.context.registry, self.index, false);
-        let outside = registry.outside().expect("it has work");
-        outside.run(reach, &mut || {
-            is_busy = true;
-            self.stop_searching(reach == Reach::Foreground);
-        });
-        match is_busy {
-            true => registry.idle.start_searching(index),
-            false => spin_loop(),
-        }
+    fn start_searching(&mut self) {
+        self.registry.idle.searching.insert(self.index);
+        self.thief.restart();
     }
 
     fn run(&mut self, work: Work) {
-        let (context, registry) = (self.context, self.context.registry);
-        let is_background = work.is_background();
-        if is_background {
-            registry.in_background.fetch_add(1, Relaxed);
-        }
-        self.stop_searching(!is_background);
+        self.stop_searching(!work.call().ancestry.is_background(), work.is_planned());
         // Before the report, so that the caller's next call sees the worker as idle.
-        context.run_stolen(work, &|| {
-            registry.idle.start_searching(self.index);
-            if is_background {
-                registry.in_background.fetch_sub(1, Relaxed);
-            }
+        let searching = &self.registry.idle.searching;
+        self.context
+            .run_stolen(work, &|| searching.insert(self.index));
+        self.thief.restart();
+    }
+
+    fn run_outside(&mut self, reach: Reach) {
+        let (outside, mut is_busy) = (self.registry.outside().expect("it has work"), false);
+        outside.run(reach, &mut || {
+            is_busy = true;
+            self.stop_searching(reach == Reach::Foreground, true);
         });
+        match is_busy {
+            true => self.start_searching(),
+            false => spin_loop(),
+        }
+    }
+}
+
+/// What a source of outside work needs, so that its threads can be the pool's workers too.
+impl Registry {
+    /// Takes any work, as the worker at `index`, until `is_done`. Whoever makes that true must then call
+    /// [`Self::wake`]. Wake-ups are lost if another thread has the index meanwhile.
+    pub fn work_until(&self, index: usize, is_done: &dyn Fn() -> bool) {
+        Context::enter(self, |it| {
+            abort_on_unwind(|| it.work_until(index, &|| (), is_done))
+        });
+    }
+
+    /// Counts this thread as one more idle worker until `is_done`, but takes no work. So `is_done`
+    /// must hold while there is some.
+    pub fn idle_as_spare(&self, is_done: &dyn Fn() -> bool) {
+        let (index, mut spin) = (self.settings.threads, Spin::new(self, true));
+        self.idle.searching.insert(index);
+        while spin.pause(std::time::Duration::ZERO, is_done) {
+            if spin.is_over() {
+                self.park_worker(index, is_done);
+                spin.restart();
+            }
+        }
+        self.stop_searching(index);
+    }
+
+    /// Whether a detached task or other work of the pool's own may be waiting for a thread.
+    #[must_use]
+    pub fn may_have_work(&self) -> bool {
+        !self.tasks.is_empty() || self.queues.iter().any(|queue| queue.mark() != 0)
+    }
+
+    /// About how many pieces of work wait here that are detached tasks, or that this thread has offered.
+    #[inline]
+    #[must_use]
+    pub fn pending_work(&self) -> usize {
+        let offered = |context: &Context<'_>| match (context.queue.mark(), context.queue.tasks()) {
+            (0, _) => 0,
+            (_, 0) => self.workers(),
+            (_, tasks) => tasks,
+        };
+        self.tasks.len() + Context::current(|it| it?.within(self).map(offered)).unwrap_or(0)
+    }
+
+    /// Takes a piece of the pool's own work, calls `on_taken`, and runs it. Tells whether it did. It gives
+    /// up if `has_older` holds after it has seen a piece.
+    pub fn help_once(&self, has_older: &dyn Fn() -> bool, on_taken: &mut dyn FnMut()) -> bool {
+        let mut help = |context: &Context<'_>| {
+            let mut thief = Thief::worker(context, 0);
+            while self.has_work(Wanted::ANY) && !has_older() {
+                if let Some(task) = self.tasks.pop() {
+                    on_taken();
+                    task.run();
+                    return true;
+                } else if let Some(work) = thief.round(has_older) {
+                    on_taken();
+                    context.run_stolen(work, &|| ());
+                    return true;
+                }
+                spin_loop();
+            }
+            false
+        };
+        self.may_have_work() && Context::enter(self, |context| abort_on_unwind(|| help(context)))
     }
 }

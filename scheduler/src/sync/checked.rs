@@ -1,16 +1,14 @@
 //! The primitives under loom and shuttle, which run all threads on one and choose each switch.
 //!
-//! The tools bring their own atomics, locks and threads. This file adds what they lack: a deque, a
+//! The tools bring their own atomics, locks and threads. This file adds what they lack: a queue, a
 //! clock, and a way to notice the use of a call that has ended.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::marker::PhantomData;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
-pub(crate) use crossbeam_deque::Steal;
+use crossbeam_deque::Steal;
 pub(crate) use tool::*;
 
 use super::unpoisoned;
@@ -20,9 +18,7 @@ mod tool {
     use std::time::Duration;
 
     use shuttle::rand::{Rng, thread_rng};
-    pub(crate) use shuttle::sync::atomic::{
-        AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence,
-    };
+    pub(crate) use shuttle::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence};
     pub(crate) use shuttle::sync::{Condvar, Mutex, MutexGuard};
     pub(crate) use shuttle::thread::{Builder as ThreadBuilder, JoinHandle, yield_now};
     pub(crate) use shuttle::thread_local;
@@ -90,12 +86,7 @@ mod tool {
             }
         )*};
     }
-    atomics!(
-        AtomicBool(bool),
-        AtomicU32(u32),
-        AtomicU64(u64),
-        AtomicUsize(usize)
-    );
+    atomics!(AtomicBool(bool), AtomicU64(u64), AtomicUsize(usize));
 
     pub(super) fn tick() -> Duration {
         Duration::from_micros(1)
@@ -125,6 +116,20 @@ pub(crate) fn spin_loop() {
 pub(crate) fn sleep(time: Duration) {
     advance_clock(time);
     yield_now();
+}
+
+pub(crate) fn nap() {
+    yield_now();
+}
+
+pub(crate) fn can_fence_all_threads() -> bool {
+    true
+}
+
+/// Shuttle orders everything. Under loom, the other threads have a fence of their own in its place.
+pub(crate) fn fence_all_threads() -> bool {
+    fence(SeqCst);
+    true
 }
 
 tool::thread_local! {
@@ -187,92 +192,46 @@ impl Drop for Liveness {
     }
 }
 
-/// Stands in for crossbeam's deque. A push happens-before the steal of its job, and that is all:
-/// the real one has `SeqCst` fences too, on which the runtime must not rely.
-struct Deque<T> {
-    /// Whoever lowers this has won a job.
+/// Stands in for crossbeam's queue. A push happens-before the steal of its item, and that is all: the
+/// real one has `SeqCst` accesses too, on which the runtime must not rely.
+pub(crate) struct Injector<T> {
+    /// Whoever lowers this has won an item.
     len: AtomicUsize,
     /// The tools do not see std's lock, so it orders nothing. No switch happens while it is held.
-    jobs: std::sync::Mutex<VecDeque<T>>,
+    items: std::sync::Mutex<VecDeque<T>>,
 }
 
-impl<T> Deque<T> {
-    fn jobs(&self) -> std::sync::MutexGuard<'_, VecDeque<T>> {
-        unpoisoned(self.jobs.lock())
-    }
-}
-
-pub(crate) struct Worker<T> {
-    deque: Arc<Deque<T>>,
-    /// The real one has plain fields, so one owner's use must happen-before the next owner's.
-    owner: RaceDetector,
-    not_sync: PhantomData<Cell<()>>,
-}
-
-impl<T> Worker<T> {
-    pub(crate) fn new_lifo() -> Self {
+impl<T> Default for Injector<T> {
+    fn default() -> Self {
         Self {
-            deque: Arc::new(Deque {
-                len: AtomicUsize::new(0),
-                jobs: std::sync::Mutex::default(),
-            }),
-            owner: RaceDetector::default(),
-            not_sync: PhantomData,
+            len: AtomicUsize::new(0),
+            items: std::sync::Mutex::default(),
         }
     }
-
-    pub(crate) fn stealer(&self) -> Stealer<T> {
-        Stealer(Arc::clone(&self.deque))
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.owner.read();
-        self.deque.len.load(Relaxed)
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    pub(crate) fn push(&self, job: T) {
-        self.owner.write();
-        self.deque.jobs().push_back(job);
-        self.deque.len.fetch_add(1, Release);
-    }
-
-    pub(crate) fn pop(&self) -> Option<T> {
-        self.owner.write();
-        let take_one = |len: usize| len.checked_sub(1);
-        (self.deque.len.fetch_update(Relaxed, Relaxed, take_one)).ok()?;
-        self.deque.jobs().pop_back()
-    }
 }
 
-pub(crate) struct Stealer<T>(Arc<Deque<T>>);
-
-impl<T> Stealer<T> {
+impl<T> Injector<T> {
     pub(crate) fn len(&self) -> usize {
-        self.0.len.load(Relaxed)
+        self.len.load(Relaxed)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    pub(crate) fn push(&self, item: T) {
+        unpoisoned(self.items.lock()).push_back(item);
+        self.len.fetch_add(1, Release);
     }
 
     pub(crate) fn steal(&self) -> Steal<T> {
-        let len = self.len();
-        if len == 0 {
-            return Steal::Empty;
+        match (self.len).fetch_update(Acquire, Relaxed, |len| len.checked_sub(1)) {
+            Ok(_) => Steal::Success(
+                unpoisoned(self.items.lock())
+                    .pop_front()
+                    .expect("it was counted"),
+            ),
+            Err(_) => Steal::Empty,
         }
-        match self.0.len.compare_exchange(len, len - 1, Acquire, Relaxed) {
-            Ok(_) => Steal::Success(self.0.jobs().pop_front().expect("the job was counted")),
-            Err(_) => Steal::Retry,
-        }
-    }
-}
-
-impl<T> Clone for Stealer<T> {
-    fn clone(&self) -> Self {
-        Self(Arc::clone(&self.0))
     }
 }

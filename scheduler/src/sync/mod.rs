@@ -1,4 +1,4 @@
-//! Every atomic, lock, deque, thread and clock of the runtime comes from here. They are std's and
+//! Every atomic, lock, queue, thread and clock of the runtime comes from here. They are std's and
 //! crossbeam's in a normal build, and those of loom, shuttle or the simulator otherwise. So the
 //! code that is checked is the code that ships.
 //!
@@ -15,9 +15,10 @@ pub(crate) use checked::*;
 pub(crate) use virtual_cores::primitives::*;
 #[cfg(not(any(simulated, checked, all(test, any(loom, shuttle)))))]
 pub(crate) use {
-    crossbeam_deque::{Steal, Stealer, Worker},
+    crate::os::{can_fence_all_threads, fence_all_threads, nap},
+    crossbeam_deque::Injector,
     std::hint::spin_loop,
-    std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, AtomicUsize, fence},
+    std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence},
     std::sync::{Condvar, Mutex, MutexGuard},
     std::thread::{Builder as ThreadBuilder, JoinHandle, sleep, yield_now},
     std::thread_local,

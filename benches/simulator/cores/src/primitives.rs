@@ -8,7 +8,7 @@ use std::sync::{self, LockResult};
 use std::time::Duration;
 use std::{io, ptr};
 
-pub use crossbeam_deque::Steal;
+use crossbeam_deque::Steal;
 
 use crate::machine::{self, Costs, block, wake, with, work};
 use crate::memory::Access::{Load, Store, Update};
@@ -71,7 +71,6 @@ macro_rules! atomic {
 
 atomic!(AtomicBool, bool);
 atomic!(AtomicPtr<T>, *mut T);
-atomic!(AtomicU32, u32, fetch_add, fetch_sub);
 atomic!(AtomicU64, u64, fetch_add, fetch_sub, fetch_and, fetch_or);
 atomic!(AtomicUsize, usize, fetch_add, fetch_sub, fetch_max);
 
@@ -143,7 +142,7 @@ impl<T> Drop for MutexGuard<'_, T> {
 }
 
 #[derive(Default)]
-pub struct Condvar(AtomicU32);
+pub struct Condvar(AtomicUsize);
 
 pub struct Woken;
 
@@ -182,35 +181,25 @@ impl Condvar {
     }
 }
 
-/// The cache lines of a crossbeam deque: its two ends share one, and its slots follow.
+/// The cache lines of crossbeam's queue: one for each end.
+#[derive(Default)]
 #[repr(C, align(128))]
-struct Lines([[u8; 64]; 26]);
+struct Ends([[u64; 16]; 2]);
 
-impl Lines {
-    fn slot(&self, index: usize) -> &[u8; 64] {
-        &self.0[1 + index % 64 * 24 / 64]
+pub struct Injector<T>(Ends, crossbeam_deque::Injector<T>);
+
+impl<T> Default for Injector<T> {
+    fn default() -> Self {
+        Self(Ends::default(), crossbeam_deque::Injector::new())
     }
 }
 
-pub struct Worker<T>(crossbeam_deque::Worker<T>, sync::Arc<Lines>);
-pub struct Stealer<T>(crossbeam_deque::Stealer<T>, sync::Arc<Lines>);
-
-impl<T> Worker<T> {
-    pub fn new_lifo() -> Self {
-        Self(
-            crossbeam_deque::Worker::new_lifo(),
-            Lines([[0; 64]; 26]).into(),
-        )
-    }
-
-    pub fn stealer(&self) -> Stealer<T> {
-        Stealer(self.0.stealer(), self.1.clone())
-    }
-
+impl<T> Injector<T> {
     #[track_caller]
     pub fn len(&self) -> usize {
-        touch(&*self.1, Load);
-        self.0.len()
+        touch(&self.0.0[0], Load);
+        touch(&self.0.0[1], Load);
+        self.1.len()
     }
 
     #[track_caller]
@@ -219,56 +208,32 @@ impl<T> Worker<T> {
     }
 
     #[track_caller]
-    pub fn push(&self, job: T) {
-        touch(self.1.slot(self.len()), Store);
-        touch(&*self.1, Store);
-        self.0.push(job);
-    }
-
-    #[track_caller]
-    pub fn pop(&self) -> Option<T> {
-        if !self.is_empty() {
-            touch(&*self.1, Update);
-        }
-        self.0.pop()
-    }
-}
-
-impl<T> Clone for Stealer<T> {
-    fn clone(&self) -> Self {
-        // The count of references has a line of its own. This pays for its later fall too.
-        (0..2).for_each(|_| touch(&self.1.0[25], Update));
-        Self(self.0.clone(), self.1.clone())
-    }
-}
-
-impl<T> Stealer<T> {
-    #[track_caller]
-    pub fn len(&self) -> usize {
-        drain();
-        touch(&*self.1, Load);
-        self.0.len()
-    }
-
-    #[track_caller]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
+    pub fn push(&self, item: T) {
+        touch(&self.0.0[1], Update);
+        self.1.push(item);
     }
 
     #[track_caller]
     pub fn steal(&self) -> Steal<T> {
-        if self.is_empty() {
-            return Steal::Empty;
+        if !self.is_empty() {
+            touch(&self.0.0[0], Update);
         }
-        touch(self.1.slot(0), Load);
-        touch(&*self.1, Update);
-        let outcome = self.0.steal();
-        if outcome.is_success() {
-            // The closure that the job points at is plain memory, which is not followed otherwise.
-            work(with(|machine| machine.costs.transfer));
-        }
-        outcome
+        self.1.steal()
     }
+}
+
+pub fn can_fence_all_threads() -> bool {
+    true
+}
+
+/// It interrupts the other cores, which is taken to cost as much as waking one.
+pub fn fence_all_threads() -> bool {
+    work(with(|machine| machine.costs.waking));
+    true
+}
+
+pub fn nap() {
+    sleep(Duration::from_micros(10));
 }
 
 fn spend(cost: fn(Costs) -> f64) {
@@ -360,7 +325,7 @@ impl<T: 'static> LocalKey<T> {
 
 #[macro_export]
 macro_rules! thread_local {
-    ($(static $name:ident: $type:ty = const $value:block;)*) => {$(
+    ($($(#[$meta:meta])* static $name:ident: $type:ty = const $value:block;)*) => {$(
         static $name: $crate::primitives::LocalKey<$type> = $crate::primitives::LocalKey(|| $value);
     )*};
 }

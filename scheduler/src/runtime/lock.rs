@@ -2,21 +2,18 @@
 //!
 //! Invariant: only the one guard reaches the value.
 //!
-//! A loop takes its queue's lock twice. std's mutex would double that cost, since it needs an
+//! Each fork and loop takes its queue's lock twice. std's mutex would double that cost, since it needs an
 //! atomic update to unlock too.
 
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::time::Duration;
 
-use crate::sync::{AtomicBool, sleep, spin_loop};
+use crate::sync::{AtomicBool, nap, spin_loop};
 
 /// If a lock is held for longer than this many pauses, its holder has lost its core.
 const SPINS: u32 = 200;
-/// Unlike a yield, this lets a holder of any priority run, and does not cost a whole time slice.
-const NAP: Duration = Duration::from_micros(10);
 
 #[derive(Default)]
 #[repr(C)] // The flag shares a cache line with the start of the value.
@@ -70,7 +67,7 @@ impl<T> SpinLock<T> {
                     return guard;
                 }
             }
-            sleep(NAP);
+            nap();
         }
     }
 }

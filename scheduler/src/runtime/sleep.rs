@@ -1,0 +1,188 @@
+//! The sleep protocol: who is woken for what.
+//!
+//! # Why no wake-up is lost
+//!
+//! Every step below is *the handshake* that `parker` explains: each of two threads writes, fences, and
+//! then reads what the other writes, so at least one of them sees the other.
+//!
+//! **Workers** can all take the same work, so one that is up is enough. The protocol keeps this true:
+//!
+//! > While there is work and a worker is parked, some worker is searching.
+//!
+//! Only three things could make it false, and whoever does one of them checks it afterwards:
+//!
+//! | who | writes | fences, and reads | and then |
+//! |---|---|---|---|
+//! | `announce`: adds work | the queue's mark | whether all idle workers are parked | wakes one |
+//! | `stop_searching`: has found work | leaves the searchers | the same, and whether work is left | wakes one |
+//! | `park_worker`: has found none | moves to the parked | the same, and whether there is work | stays up |
+//!
+//! Suppose that two of them race. The one whose fence comes second sees both writes. For example, a pusher
+//! sees a searcher and wakes nobody, just as that searcher parks. Then the pusher's fence came first, so
+//! the searcher sees the mark, and stays up. Or the last two searchers park at once. Then the second sees
+//! that no searcher is left, and it is the one to look for work. That look is `has_work`, which unlike a
+//! search waits for each lock, and so misses nothing.
+//!
+//! A searcher may pass work over for a while, but it takes any that stands still (see `thief`). Then it
+//! stops searching, and so wakes the next worker if there is more. That chain is why one announcement is
+//! enough for a loop that needs every thread. It is also why a push that is no *news* (see `queue`) needs
+//! none: the queue had a mark already, and a thread that relies on its being empty has to take the lock
+//! to find so. It then either sees the new work, or clears the mark first, which makes the push news.
+//!
+//! **Waiters** cannot stand in for each other, since each takes only work that descends from its own
+//! call. One lists itself, fences, and looks at its latch and for such work. Whoever brings the latch to
+//! zero fences and wakes it. Whoever has news fences and wakes every listed waiter among the ancestors.
+//!
+//! **Detached tasks and outside work** are announced as other work is, and their queues are their marks.
+//!
+//! Invitations and `wake_more` only make workers come sooner. Nothing here relies on them.
+//!
+//! # Why waiting cannot deadlock
+//!
+//! A thread waits only for work that started after its own did, and whatever it piles on its stack
+//! meanwhile started later still. So the work that started last is never waiting, and can go on.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use super::call::{Ancestry, Call, CallRef, Wanted};
+use super::outside::{OutsideWork, Reach};
+use super::queue::Queue;
+use super::registry::Registry;
+use super::task_queue::Runnable;
+use crate::sync::fence;
+use crate::timeline;
+
+impl Registry {
+    /// Makes sure that news of work in this `place` is noticed. While nobody is parked, this is a fence
+    /// and two loads.
+    #[inline]
+    pub(super) fn announce(&self, place: &Ancestry) {
+        fence(SeqCst); // The handshakes with all who park or stop searching.
+        self.keep_one_searching();
+        let is_ancestor = |call| place.lineage().any(|it| CallRef::new(it) == call);
+        self.waiters.wake(place.signature, is_ancestor);
+    }
+
+    /// Queues a task for the workers, and makes sure that it is noticed.
+    pub(super) fn push_task(&self, task: Arc<dyn Runnable>) {
+        self.tasks.push(task);
+        self.announce(&Ancestry::TOP_LEVEL);
+    }
+
+    /// Makes sure that the outside work which was just added is noticed.
+    #[inline]
+    pub fn announce_outside_work(&self) {
+        fence(SeqCst); // The handshakes with all who park or stop searching.
+        if !self.find_free_thread() {
+            self.waiting_members.wake(u64::MAX, |_| true);
+        }
+    }
+
+    /// Sees to it that a free thread looks for outside work, and tells whether there is one.
+    #[inline]
+    pub(super) fn find_free_thread(&self) -> bool {
+        if self.idle.any() {
+            self.keep_one_searching();
+            return true;
+        }
+        self.outside().is_some_and(OutsideWork::wake_spare)
+    }
+
+    /// Whether new work would have to wake a worker to get any help.
+    #[inline]
+    pub(crate) fn needs_wake_up(&self) -> bool {
+        self.idle.are_all_parked()
+    }
+
+    #[inline]
+    fn keep_one_searching(&self) {
+        if self.idle.are_all_parked() {
+            self.idle.wake_one();
+        }
+    }
+
+    /// Ends a worker's search. If it was the last searcher, others have relied on it, so it finds a
+    /// successor for the work that is left.
+    pub(super) fn stop_searching(&self, index: usize) {
+        self.idle.searching.remove(index);
+        fence(SeqCst); // The handshake with `announce`, and with another that leaves the searchers.
+        if self.idle.are_all_parked() && self.has_work(Wanted::ANY) {
+            self.idle.wake_one();
+        }
+        if self.has_outside_work(None, Reach::All) {
+            self.announce_outside_work();
+        }
+    }
+
+    /// Parks a searching worker until there is work, or it is woken since it `is_needed`. Tells whether
+    /// another thread woke it.
+    pub(super) fn park_worker(&self, index: usize, is_needed: &dyn Fn() -> bool) -> bool {
+        let _span = timeline::sleep_span();
+        self.idle.park_unless(index, || {
+            fence(SeqCst); // The handshakes with `announce`, `wake` and `wake_all`, and with another worker.
+            is_needed() || self.idle.searching.is_empty() && self.has_work(Wanted::ANY)
+        })
+    }
+
+    /// Parks the owner of `queue` until there is work of `call`, or it is woken since it `is_needed`. May
+    /// return sooner.
+    pub(super) fn park_waiter(&self, queue: &Queue, call: &Call, is_needed: &dyn Fn() -> bool) {
+        let _span = timeline::sleep_span();
+        self.waiters.while_listed(call, &queue.parker, || {
+            (queue.parker).park_unless(&|| is_needed() || self.has_work(Wanted::within(call)));
+        });
+    }
+
+    /// Whether there is `wanted` work. Detached tasks count unless it is for a waiter.
+    pub(super) fn has_work(&self, wanted: Wanted<'_>) -> bool {
+        let offers =
+            |queue: &Queue| wanted.may_match(queue.mark()) && queue.lock().find(wanted).is_some();
+        let takes_tasks = wanted.matches(&Ancestry::TOP_LEVEL);
+        takes_tasks && !self.tasks.is_empty() || self.queues.iter().any(offers)
+    }
+
+    /// Makes the worker at `index` ask whether it is needed.
+    #[inline]
+    pub fn wake(&self, index: usize) {
+        fence(SeqCst); // The handshake with `park_worker`.
+        self.idle.wake(index);
+    }
+
+    /// Makes every worker, and every member that waits, ask whether it is needed.
+    pub fn wake_all(&self) {
+        fence(SeqCst); // The handshakes with `park_worker` and `park_waiter`.
+        (0..=self.settings.threads).for_each(|index| _ = self.idle.wake(index));
+        self.waiting_members.wake(u64::MAX, |_| true);
+    }
+
+    /// Wakes up to `most` workers, while fewer than `enough` are searching. A wake-up takes the waker
+    /// microseconds, so each that is up helps with the rest, by `help_to_wake`.
+    pub(super) fn wake_more(&self, enough: usize, most: usize) {
+        if most > 0 && !self.idle.parked.is_empty() {
+            let count = enough.saturating_sub(self.idle.searching.len()).min(most);
+            self.to_wake.fetch_max(count, Relaxed);
+            self.help_to_wake();
+        }
+    }
+
+    pub(super) fn help_to_wake(&self) {
+        let take_turn = || {
+            self.to_wake
+                .fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1))
+        };
+        while take_turn().is_ok() {
+            self.idle.wake_one();
+        }
+    }
+
+    /// Gives up a hold. The last one tells the pool's threads to return.
+    pub fn release(&self) {
+        if self.give_up_hold() {
+            self.wake_all();
+            // Those that are still queued have run elsewhere, and each keeps the registry alive.
+            self.tasks.pop();
+            self.runners.iter().for_each(|it| it.close());
+        }
+    }
+}
