@@ -112,7 +112,14 @@ impl<T> Task<T> {
     ///
     /// Passes on the task's panic. Also if the result has been awaited already.
     pub fn join(self) -> T {
-        Arc::clone(&self.0).run_or_wait();
+        let root = self.0.root();
+        if !self.0.is_taken() {
+            root.run_for_joiner(&*self.0, &|| self.0.clone());
+        }
+        // Once there is an outcome, the task's thread may still be in a waker, which can block.
+        if !self.is_finished() {
+            root.wait();
+        }
         let outcome = mem::replace(&mut *self.0.outcome(), Outcome::Gone);
         outcome.unwrap()
     }
@@ -203,9 +210,9 @@ impl<T> Outcome<T> {
 }
 
 /// A task without the type of its closure.
-trait Joinable<T>: Send + Sync {
+trait Joinable<T>: Runnable {
     fn outcome(&self) -> MutexGuard<'_, Outcome<T>>;
-    fn run_or_wait(self: Arc<Self>);
+    fn root(&self) -> &TaskRoot;
     fn cancel(&self) -> bool;
 }
 
@@ -267,7 +274,7 @@ impl<F: FnOnce() -> T, T> Shared<F, T> {
 }
 
 impl<F: FnOnce() -> T + Send, T: Send> Runnable for Shared<F, T> {
-    fn run(self: Arc<Self>) {
+    fn run(&self) {
         self.try_run();
     }
 
@@ -276,20 +283,13 @@ impl<F: FnOnce() -> T + Send, T: Send> Runnable for Shared<F, T> {
     }
 }
 
-impl<F: FnOnce() -> T + Send + 'static, T: Send + 'static> Joinable<T> for Shared<F, T> {
+impl<F: FnOnce() -> T + Send, T: Send> Joinable<T> for Shared<F, T> {
     fn outcome(&self) -> MutexGuard<'_, Outcome<T>> {
         unpoisoned(self.outcome.lock())
     }
 
-    fn run_or_wait(self: Arc<Self>) {
-        if !self.is_taken() {
-            self.root.note_taken_early();
-            self.root.run_for_joiner(self.clone());
-        }
-        // Once there is an outcome, the task's thread may still be in a waker, which can block.
-        if matches!(*self.outcome(), Outcome::Pending(_)) {
-            self.root.wait();
-        }
+    fn root(&self) -> &TaskRoot {
+        &self.root
     }
 
     fn cancel(&self) -> bool {

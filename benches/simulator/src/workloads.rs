@@ -12,7 +12,14 @@ pub fn time(workload: Workload, threads: usize, runs: u32, mark: &mut dyn FnMut(
     let pool = Pool::new(threads).expect("threads for a pool");
     // Long enough to wake every worker.
     let wake = |_| work(400_000.0);
-    pool.install(|| parallel_for(wake, ParallelRange::new(0, threads, 1)));
+    pool.install(|| {
+        keep_awake(|| {
+            (
+                work(400_000.0),
+                parallel_for(wake, ParallelRange::new(0, threads, 1)),
+            )
+        })
+    });
     let mut run = prepare(workload);
     let serial = match workload.shape {
         Shape::Frame => FRAME.iter().map(|it| it.1 * MICROSECOND).sum(),

@@ -101,8 +101,11 @@ fn for_each_chunk<S>(
 ) {
     let body = Body { init, task, stop };
     let (address, len) = (body.address(), range.len());
-    let is_untimed = len <= range.grain.max(1) || Site::skips_clock(address, len);
-    if len <= range.grain.max(1) || is_untimed && range.grain == 0 || is_alone() {
+    let is_single = len <= range.grain.max(1);
+    let untimed = (!is_single)
+        .then(|| Site::skip_clock(address, len))
+        .flatten();
+    if is_single || range.grain == 0 && untimed == Some(true) || is_alone() {
         let _span = timeline::loop_span();
         let (chunks, mut state) = (range.chunks(|len| len), (body.init)());
         let numbers = (0..chunks.count).take_while(|_| !stop.is_set());
@@ -112,7 +115,7 @@ fn for_each_chunk<S>(
         &|chunks, claims| body.run_claims(chunks, claims),
         address,
         range,
-        !is_untimed,
+        untimed.is_none(),
     );
 }
 

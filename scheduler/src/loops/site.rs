@@ -18,7 +18,7 @@ const SHORT: f32 = 5000.0;
 const WAKE_UP: f32 = 30_000.0;
 /// What one more thread costs a loop, since all report to one latch. So a loop of length t is shared by
 /// √(t / this) threads. It is also about the least that a chunk should last, to outweigh its claim.
-const THREAD: f32 = 150.0;
+const THREAD: f32 = 120.0;
 /// With grain 0 a loop is cut this finely for each thread, to spread a cost that sits in 1/64 of it.
 const CUTS_PER_THREAD: usize = 64;
 /// Chunks are a multiple of this where they can be, or each would end in a scalar tail.
@@ -40,7 +40,7 @@ pub(super) struct Site {
     cost: f32,
     /// For this many more runs a surprise is remembered, and the site is not taken for short.
     wary_runs: u8,
-    /// For this many more runs, a short loop is not worth a look at the clock.
+    /// For this many more runs, the loop is not timed, which would cost a short one a tenth.
     untimed_runs: u8,
 }
 
@@ -75,17 +75,14 @@ impl Site {
         })
     }
 
-    /// Whether this run of `len` items is so short, by the site's past, that it is not even timed.
+    /// Whether this run can go without being timed, and if so whether `len` items are short.
     #[inline]
-    pub(super) fn skips_clock(address: usize, len: usize) -> bool {
+    pub(super) fn skip_clock(address: usize, len: usize) -> Option<bool> {
         with_place(address, |_, found| {
-            found.is_some_and(|place| {
-                let mut site = place.get();
-                let skips = site.untimed_runs > 0 && site.cost * (len as f32) < SHORT;
-                site.untimed_runs -= u8::from(skips);
-                place.set(site);
-                skips
-            })
+            let mut site = found?.get();
+            site.untimed_runs = site.untimed_runs.checked_sub(1)?;
+            found?.set(site);
+            Some(site.cost * (len as f32) < SHORT)
         })
     }
 
@@ -151,7 +148,7 @@ impl Site {
             true => (0, 0),
             false => (
                 (time / THREAD).sqrt() as usize - 1,
-                (time / WAKE_UP) as usize,
+                (time / WAKE_UP / 1.5) as usize,
             ),
         };
         Plan {
@@ -167,10 +164,10 @@ impl Site {
         let fine = len / (threads * CUTS_PER_THREAD);
         let worthwhile = self
             .expected(1)
-            .map_or(0, |cost| (2.0 * THREAD / cost) as usize);
+            .map_or(0, |cost| (2.5 * THREAD / cost) as usize);
         match fine.max(worthwhile.min(len / threads)) {
             short @ ..VECTOR => short,
-            long => long / VECTOR * VECTOR,
+            long => (long + VECTOR / 2) / VECTOR * VECTOR,
         }
     }
 }

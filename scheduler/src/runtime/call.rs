@@ -10,11 +10,12 @@ use super::parker::Parker;
 use crate::sync::AtomicUsize;
 use crate::timeline::{Label, SpanKind};
 
-/// The two lowest bits of a *signature* say whether work gives way to other work. The rest is a Bloom
-/// filter of its ancestors: each sets three bits. So one load rules out most queues that a thief may
+/// The two lowest bits of a *signature* say whether work gives way to other work. The third is a queue's own,
+/// and the rest is a Bloom filter of its ancestors: each sets three bits. So one load rules out most queues that a thief may
 /// not use.
 pub(super) const FOREGROUND: u64 = 1;
 pub(super) const BACKGROUND: u64 = 2;
+pub(super) const READY: u64 = 4;
 const PRIORITIES: u64 = FOREGROUND | BACKGROUND;
 
 /// One fork, loop, scope or graph run, which lives on the stack of the thread that waits for it. Or
@@ -176,10 +177,10 @@ impl Call {
     pub(super) fn bits(&self) -> u64 {
         if cfg!(all(test, loom)) {
             // Loom replays runs, and addresses differ between them. So there all calls collide.
-            return 4;
+            return 8;
         }
         let hash = (ptr::from_ref(self).addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let bit = |shift: u32| 1 << (hash >> shift & 63).max(2);
+        let bit = |shift: u32| 1 << (hash >> shift & 63).max(3);
         bit(58) | bit(52) | bit(46)
     }
 

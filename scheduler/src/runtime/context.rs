@@ -146,7 +146,7 @@ impl Context<'_> {
     pub(super) unsafe fn push(&self, offer: &Offer) {
         // SAFETY: we own the queue. Offers that are pushed later belong to inner functions, which return first.
         if unsafe { self.queue.lock().push(offer) } {
-            self.registry.announce(&offer.place);
+            self.registry.announce(&offer.place, self.index);
         }
     }
 

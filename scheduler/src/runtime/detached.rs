@@ -100,10 +100,15 @@ impl TaskRoot {
     }
 
     /// Runs `task`, whose root this is, for its joiner: here, or on a new thread if the stack may be short.
-    pub(crate) fn run_for_joiner(&self, task: Arc<dyn Runnable>) {
+    pub(crate) fn run_for_joiner(
+        &self,
+        task: &dyn Runnable,
+        share: &dyn Fn() -> Arc<dyn Runnable>,
+    ) {
+        self.note_taken_early();
         let left = JOINS_LEFT.with(Cell::get);
         if left == 0 {
-            let (task, (_, joins, bytes)) = (Arc::clone(&task), NESTED_JOINS);
+            let (task, (_, joins, bytes)) = (share(), NESTED_JOINS);
             let stack =
                 (self.registry.settings.stack_size.unwrap_or(0)).saturating_add(joins * bytes);
             let main = move || {

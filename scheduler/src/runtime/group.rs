@@ -100,7 +100,8 @@ impl TaskGroup<'_> {
                 .unwrap_or(self.home);
             // SAFETY: the home offer stays until the group is over, and the caller vouches for the task.
             if unsafe { queue.lock().add(offer, task) } && self.is_advertised {
-                self.registry.announce(&offer.place);
+                self.registry
+                    .announce(&offer.place, context.map_or(0, |it| it.index));
             }
         });
     }

@@ -36,7 +36,12 @@ impl<const N: usize> IndexSet<N> {
     }
 
     fn contains(&self, index: usize) -> bool {
-        self.0[index / N].load(Relaxed) & 1 << (index % N) != 0
+        self.word_of(index) & 1 << (index % N) != 0
+    }
+
+    #[inline]
+    fn word_of(&self, index: usize) -> u64 {
+        self.0.get(index / N).map_or(0, |word| word.load(Relaxed))
     }
 
     #[inline]
@@ -56,9 +61,22 @@ impl<const N: usize> IndexSet<N> {
         self.0.iter().map(count).sum()
     }
 
+    /// A member from each word that has any, the last word first. `seed` chooses among them.
+    fn one_per_word(&self, seed: usize) -> impl Iterator<Item = usize> {
+        self.0
+            .iter()
+            .enumerate()
+            .rev()
+            .filter_map(move |(place, word)| {
+                let (word, turn) = (word.load(Relaxed), seed % N);
+                let bit = (word.rotate_right(turn as u32).trailing_zeros() as usize + turn) % 64;
+                (word != 0).then_some(place * N + bit)
+            })
+    }
+
     /// About how many others there are, by the one word that holds `index`.
     pub(super) fn estimate_beside(&self, index: usize) -> usize {
-        let others = self.0[index / N].load(Relaxed) & !(1 << (index % N));
+        let others = self.word_of(index) & !(1 << (index % N));
         others.count_ones() as usize * self.0.len()
     }
 }
@@ -70,19 +88,25 @@ pub(super) struct IdleWorkers {
     slots: Box<[CachePadded<Slot>]>,
 }
 
-#[derive(Default)]
+const CLOSED: usize = usize::MAX;
+const OPEN: usize = usize::MAX - 1;
+
 struct Slot {
     parker: Parker,
-    /// One more than the index of a queue whose loop the worker is invited to, or 0. Only a hint.
+    /// `CLOSED`, `OPEN`, or the index of a queue whose loop the worker is invited to. Only a hint.
     invitation: AtomicUsize,
 }
 
 impl IdleWorkers {
     pub(super) fn new(len: usize) -> Self {
+        let new_slot = || Slot {
+            parker: Parker::default(),
+            invitation: AtomicUsize::new(CLOSED),
+        };
         Self {
             searching: IndexSet::new(len),
             parked: IndexSet::new(len),
-            slots: (0..len).map(|_| CachePadded::default()).collect(),
+            slots: (0..len).map(|_| new_slot().into()).collect(),
         }
     }
 
@@ -91,10 +115,11 @@ impl IdleWorkers {
         !self.parked.is_empty() || !self.searching.is_empty()
     }
 
-    /// Whether a worker is parked, and none is searching.
+    /// Whether a worker is parked, and none is searching. It looks `near` an index first, so that the threads
+    /// of a large pool do not all read one line.
     #[inline]
-    pub(super) fn are_all_parked(&self) -> bool {
-        !self.parked.is_empty() && self.searching.is_empty()
+    pub(super) fn are_all_parked(&self, near: usize) -> bool {
+        !self.parked.is_empty() && self.searching.word_of(near) == 0 && self.searching.is_empty()
     }
 
     /// Parks a searching worker, unless it has a reason to stay up once it counts as parked. It is
@@ -102,6 +127,7 @@ impl IdleWorkers {
     pub(super) fn park_unless(&self, index: usize, has_reason: impl FnOnce() -> bool) -> bool {
         let parker = &self.slots[index].parker;
         parker.arm();
+        self.set_open(index, false);
         self.searching.remove(index);
         self.parked.insert(index);
         // If it cannot wake itself, another thread has taken it from the set and is about to.
@@ -127,20 +153,27 @@ impl IdleWorkers {
         std::iter::from_fn(|| self.parked.lowest()).any(|index| self.wake(index))
     }
 
+    /// Invites worker `index` to a loop on `queue`. If that one is not open to it, tries a few others, from the
+    /// top down, since the lower ones are likely to be invited soon.
     pub(super) fn invite(&self, index: usize, queue: usize) {
-        self.slots[index].invitation.store(queue + 1, Relaxed);
+        let accepts = |index: usize| {
+            (self.slots[index].invitation)
+                .compare_exchange(OPEN, queue, Relaxed, Relaxed)
+                .is_ok()
+        };
+        let _ =
+            accepts(index % self.slots.len()) || self.searching.one_per_word(index).any(accepts);
     }
 
+    /// The queue that the worker is invited to.
     #[inline]
-    pub(super) fn is_invited(&self, index: usize) -> bool {
-        self.slots[index].invitation.load(Relaxed) != 0
+    pub(super) fn invitation(&self, index: usize) -> Option<usize> {
+        Some(self.slots[index].invitation.load(Relaxed)).filter(|it| *it < OPEN)
     }
 
-    pub(super) fn take_invitation(&self, index: usize) -> Option<usize> {
-        let invitation = &self.slots[index].invitation;
-        let queue = invitation.load(Relaxed).checked_sub(1)?;
-        invitation.store(0, Relaxed);
-        Some(queue)
+    /// Drops the worker's invitation, and says whether it is open to another.
+    pub(super) fn set_open(&self, index: usize, is_open: bool) {
+        (self.slots[index].invitation).store(if is_open { OPEN } else { CLOSED }, Relaxed);
     }
 }
 

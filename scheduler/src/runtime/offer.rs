@@ -13,6 +13,7 @@ use std::ptr::NonNull;
 use super::call::{Ancestry, Call, CallRef};
 use super::range::{Claims, SharedRange};
 use super::task_list::TaskList;
+use crate::sync::AtomicU64;
 use crate::unwind::FirstPanic;
 
 /// What the threads of a loop share. Lives on the caller's stack.
@@ -22,6 +23,8 @@ pub(super) struct Loop<'a> {
     pub(super) body: &'a (dyn Fn(&Claims<'_>) + Sync),
     /// Whether its caller knew how long it would be, and has woken as many workers as that pays for.
     pub(super) is_planned: bool,
+    /// The nanoseconds that all threads have spent on its units, if it is timed. The latch orders it.
+    pub(super) time: Option<AtomicU64>,
     pub(super) panic: FirstPanic,
 }
 
@@ -99,6 +102,11 @@ impl Offer {
             Stock::Units { .. } => None,
             Stock::Tasks { list, .. } => Some(list),
         }
+    }
+
+    /// Whether it is part of a loop whose team is not complete.
+    pub(super) fn has_vacancy(&self) -> bool {
+        matches!(&self.stock, Stock::Units { team, .. } if team.get().1 - team.get().0 > 1)
     }
 
     /// Takes about half. Of background work it takes one unit or task, so that the thief is soon free.

@@ -129,7 +129,7 @@ impl Registry {
         }
         self.kept_awake.fetch_add(1, Relaxed);
         let _kept_awake = KeptAwake(self);
-        self.wake_more(self.workers(), self.workers());
+        self.wake_more(self.workers());
         body()
     }
 }

@@ -4,7 +4,8 @@
 //!
 //! A thief takes from the outermost offer that has work, since that is likely to last longest. It finds
 //! the queue by its *mark*, which is the one way in which work is advertised: zero if the queue is known
-//! to be empty, and else the signatures of its offers. Every change holds the lock and ends in `refresh`,
+//! to be empty, and else the signatures of its offers, with `READY` if it has tasks or a loop that
+//! lacks part of its team. Every change holds the lock and ends in `publish`,
 //! so a queue with work always has a mark. Only a loop can run out without the lock, which leaves a mark
 //! too many until the next visit.
 
@@ -15,7 +16,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crossbeam_utils::CachePadded;
 
-use super::call::Wanted;
+use super::call::{READY, Wanted};
 use super::lock::{Guard, SpinLock};
 use super::offer::{Offer, Work};
 use super::parker::Parker;
@@ -30,7 +31,8 @@ const RESERVE: usize = 3;
 pub(super) struct Queue {
     /// On a line of its own, since thieves poll it. The fences in `sleep` order it.
     mark: CachePadded<AtomicU64>,
-    stack: SpinLock<Stack>,
+    /// Likewise, or those who try the lock would slow its holder down.
+    stack: CachePadded<SpinLock<Stack>>,
     /// How many tasks are on offer. Written under the lock.
     tasks: AtomicUsize,
     /// Whether one more task would be of no use to anybody. Written under the lock.
@@ -167,7 +169,7 @@ impl Locked<'_> {
         if first.is_none_or(|first| offer.serial < first.serial) {
             self.stack.first_open = Some(NonNull::from(offer));
         }
-        self.refresh(self.queue.tasks() + new_tasks);
+        self.publish(self.queue.tasks() + new_tasks);
         is_news
     }
 
@@ -183,7 +185,7 @@ impl Locked<'_> {
         }
         self.stack.innermost = offer.outer.get();
         (self.get(offer.outer.get())).inspect(|outer| outer.inner.set(None));
-        self.refresh(self.queue.tasks() - offer.tasks().map_or(0, |it| it.len()));
+        self.publish(self.queue.tasks() - offer.tasks().map_or(0, |it| it.len()));
         offer.left().len()
     }
 
@@ -219,7 +221,7 @@ impl Locked<'_> {
         Some(work)
     }
 
-    /// Passes over the offers that have run out, and brings the mark and the count of `tasks` up to date.
+    /// Passes over the offers that have run out, and publishes.
     #[inline]
     fn refresh(&mut self, tasks: usize) {
         while let Some(first) = self.get(self.stack.first_open)
@@ -227,8 +229,21 @@ impl Locked<'_> {
         {
             self.stack.first_open = first.inner.get();
         }
-        let innermost = self.get(self.stack.first_open.and(self.stack.innermost));
-        let mark = innermost.map_or(0, |it| it.signatures.get());
+        self.publish(tasks);
+    }
+
+    /// Brings the mark and the count of `tasks` up to date.
+    #[inline]
+    fn publish(&mut self, tasks: usize) {
+        let open = self
+            .get(self.stack.first_open)
+            .zip(self.get(self.stack.innermost));
+        let mark = open.map_or(0, |(first, last)| match last.signatures.get() {
+            signatures @ 1.. if first.tasks().is_some() || first.has_vacancy() => {
+                signatures | READY
+            }
+            signatures => signatures,
+        });
         // A store that changes nothing would still take the line from those who poll it.
         if mark != self.queue.mark() {
             self.queue.mark.store(mark, Relaxed);

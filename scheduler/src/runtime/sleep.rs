@@ -54,12 +54,12 @@ use crate::sync::fence;
 use crate::timeline;
 
 impl Registry {
-    /// Makes sure that news of work in this `place` is noticed. While nobody is parked, this is a fence
+    /// Makes sure that news of work in this `place` and on this `queue` is noticed. While nobody is parked, this is a fence
     /// and two loads.
     #[inline]
-    pub(super) fn announce(&self, place: &Ancestry) {
+    pub(super) fn announce(&self, place: &Ancestry, queue: usize) {
         fence(SeqCst); // The handshakes with all who park or stop searching.
-        self.keep_one_searching();
+        self.keep_one_searching(queue);
         let is_ancestor = |call| place.lineage().any(|it| CallRef::new(it) == call);
         self.waiters.wake(place.signature, is_ancestor);
     }
@@ -67,7 +67,7 @@ impl Registry {
     /// Queues a task for the workers, and makes sure that it is noticed.
     pub(super) fn push_task(&self, task: Arc<dyn Runnable>) {
         self.tasks.push(task);
-        self.announce(&Ancestry::TOP_LEVEL);
+        self.announce(&Ancestry::TOP_LEVEL, 0);
     }
 
     /// Makes sure that the outside work which was just added is noticed.
@@ -83,7 +83,7 @@ impl Registry {
     #[inline]
     pub(super) fn find_free_thread(&self) -> bool {
         if self.idle.any() {
-            self.keep_one_searching();
+            self.keep_one_searching(0);
             return true;
         }
         self.outside().is_some_and(OutsideWork::wake_spare)
@@ -92,22 +92,28 @@ impl Registry {
     /// Whether new work would have to wake a worker to get any help.
     #[inline]
     pub(crate) fn needs_wake_up(&self) -> bool {
-        self.idle.are_all_parked()
+        self.idle.are_all_parked(0)
     }
 
     #[inline]
-    fn keep_one_searching(&self) {
-        if self.idle.are_all_parked() {
+    fn keep_one_searching(&self, near: usize) {
+        if self.idle.are_all_parked(near) {
             self.idle.wake_one();
         }
+    }
+
+    pub(super) fn start_searching(&self, index: usize) {
+        self.idle.set_open(index, true);
+        self.idle.searching.insert(index);
     }
 
     /// Ends a worker's search. If it was the last searcher, others have relied on it, so it finds a
     /// successor for the work that is left.
     pub(super) fn stop_searching(&self, index: usize) {
+        self.idle.set_open(index, false);
         self.idle.searching.remove(index);
         fence(SeqCst); // The handshake with `announce`, and with another that leaves the searchers.
-        if self.idle.are_all_parked() && self.has_work(Wanted::ANY) {
+        if self.idle.are_all_parked(index) && self.has_work(Wanted::ANY) {
             self.idle.wake_one();
         }
         if self.has_outside_work(None, Reach::All) {
@@ -156,13 +162,27 @@ impl Registry {
         self.waiting_members.wake(u64::MAX, |_| true);
     }
 
-    /// Wakes up to `most` workers, while fewer than `enough` are searching. A wake-up takes the waker
+    /// Wakes workers until `enough` are searching. A wake-up takes the waker
     /// microseconds, so each that is up helps with the rest, by `help_to_wake`.
-    pub(super) fn wake_more(&self, enough: usize, most: usize) {
-        if most > 0 && !self.idle.parked.is_empty() {
-            let count = enough.saturating_sub(self.idle.searching.len()).min(most);
+    pub(super) fn wake_more(&self, enough: usize) {
+        if enough > 0 && !self.idle.parked.is_empty() {
+            let count = enough.saturating_sub(self.idle.searching.len());
             self.to_wake.fetch_max(count, Relaxed);
             self.help_to_wake();
+        }
+    }
+
+    /// Wakes workers until `urgent` are up, where `up` were. If some were up and more are `wanted`, more
+    /// such loops are likely to follow. So as many again are to be woken, by those who next run out of work.
+    pub(super) fn wake_for_loop(&self, urgent: usize, up: usize, wanted: usize) {
+        if up == wanted || self.idle.parked.is_empty() {
+            return;
+        }
+        if urgent > up {
+            self.to_wake.fetch_max(urgent - up.max(1), Relaxed);
+            self.help_to_wake();
+        } else {
+            self.to_wake.fetch_max(up.min(wanted - up), Relaxed);
         }
     }
 

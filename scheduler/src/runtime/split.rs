@@ -3,18 +3,19 @@
 //! Invariant: the caller returns only when all units are reported.
 
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::context::Context;
 use super::offer::{Loop, Part};
 use super::range::Claims;
-use crate::sync::{Instant, can_fence_all_threads};
+use crate::sync::{AtomicU64, can_fence_all_threads};
 use crate::unwind::{FirstPanic, abort_on_unwind};
 
 /// What a loop's caller expects of it. No result depends on any of this.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Plan {
-    /// How many workers are to join it at once, and how many of those are worth waking. `None` if its
+    /// How many workers are to join it at once, and how many are to be up for it. `None` if its
     /// length is not known: then one is invited, and the others come as they see fit.
     pub(crate) helpers: Option<(usize, usize)>,
     /// Whether it should be over before a thief could help. See `range`.
@@ -24,7 +25,7 @@ pub(crate) struct Plan {
 
 impl Context<'_> {
     /// Shares `0..units` out among calls of `body`, here and on other threads, and waits for them. If the
-    /// plan asks for it, returns about how long they would take one thread.
+    /// plan asks for it, returns how long all threads together have worked on them.
     pub(crate) fn split(
         &self,
         units: usize,
@@ -36,6 +37,7 @@ impl Context<'_> {
             call: self.new_call(units),
             body,
             is_planned: plan.helpers.is_some(),
+            time: plan.is_timed.then(AtomicU64::default),
             panic: FirstPanic::default(),
         };
         // Thieves would turn to this thread's older work first, and only a free one takes background work.
@@ -43,7 +45,16 @@ impl Context<'_> {
             true => plan.helpers.unwrap_or((1, 0)),
             false => (0, 0),
         };
-        let size = (1 + helpers).min(units).min(self.registry.threads());
+        let wanted = helpers.min(units - 1).min(self.registry.threads() - 1);
+        let (to_wake, up) = (
+            to_wake.min(wanted),
+            if wanted > 0 {
+                self.registry.idle.searching.len().min(wanted)
+            } else {
+                0
+            },
+        );
+        let size = 1 + up.max(to_wake);
         let first = Some(self.index)
             .filter(|it| *it < self.registry.settings.threads)
             .unwrap_or(0);
@@ -53,24 +64,17 @@ impl Context<'_> {
             team: first..first + size,
         };
         let is_brief = plan.is_brief && !self.is_background() && can_fence_all_threads();
-        let mut start = None;
-        let time = abort_on_unwind(|| {
-            let done = self.run_part(whole, is_brief, &mut || {
-                self.registry.wake_more(size - 1, to_wake.min(size - 1));
-                start = plan.is_timed.then(Instant::now);
+        abort_on_unwind(|| {
+            let done = self.run_part(whole, is_brief, &|| {
+                self.registry.wake_for_loop(to_wake, up, wanted)
             });
-            let elapsed = || start.map(|start| Instant::now().duration_since(start));
-            let own_time = elapsed();
             // If no unit was stolen, no other thread knows of the loop.
-            if done == units {
-                return own_time;
+            if done < units {
+                shared.call.count_down_as_waiter(done);
+                self.wait(&shared.call, &shared.call);
             }
-            shared.call.count_down_as_waiter(done);
-            self.wait(&shared.call, &shared.call);
-            // The units that thieves took may have been heavier, which shows in the wait.
-            let at_own_pace = own_time?.as_secs_f32() * (units as f32 / done as f32);
-            Duration::try_from_secs_f32(at_own_pace).ok().max(elapsed())
         });
+        let time = (shared.time).map(|nanos| Duration::from_nanos(nanos.load(Relaxed)));
         shared.panic.resume_or(time)
     }
 }

@@ -12,7 +12,7 @@ const STALE_LIMIT: usize = 1024;
 /// A detached task. Several threads may know of it, and the first to ask runs it.
 pub(crate) trait Runnable: Send + Sync {
     /// Runs it here unless it has been taken. Never unwinds.
-    fn run(self: Arc<Self>);
+    fn run(&self);
 
     /// Whether it has started, or has been cancelled.
     fn is_taken(&self) -> bool;

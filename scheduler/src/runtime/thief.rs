@@ -1,8 +1,7 @@
 //! Looking for work.
 //!
-//! A thief makes *rounds*: it reads each queue's mark, and visits those that may have work for it. It
-//! takes tasks at once, and so it does from a loop whose team is not complete. A worker also goes straight
-//! to a loop that it is invited to.
+//! A thief makes *rounds*: it reads each queue's mark, and visits those that may have work for it. A
+//! worker also goes straight to a loop that it is invited to.
 //!
 //! Any other loop may be nearly over, and a steal would only delay it by some cache misses. So the thief
 //! *watches* it for a moment, and steals only if it would last several such moments at that pace. A loop
@@ -11,7 +10,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use super::call::{BACKGROUND, Call, FOREGROUND, Wanted};
+use super::call::{BACKGROUND, Call, FOREGROUND, READY, Wanted};
 use super::context::Context;
 use super::offer::{Offer, Stock, Work};
 use super::pacing::{SHORT_SPIN, Spin};
@@ -21,9 +20,9 @@ use crate::timeline;
 /// costs that many times more, so it is watched that much longer.
 const WATCH: (Duration, u32) = (Duration::from_nanos(400), 5);
 /// Between its rounds a worker rests about this long for each other searcher. So however many search, a
-/// queue is polled at the same rate. A look at a busy queue takes a cache line from its owner, so after
-/// each round that came to nothing there, the thief rests as if twice as many searched, up to this many.
-const REST: (Duration, u32) = (Duration::from_nanos(200), 16);
+/// queue is polled at the same rate. A look at a busy queue takes a cache line from its owner, so each
+/// round that comes to nothing there doubles a *back-off*, up to this many rests.
+const REST: (Duration, u32) = (Duration::from_nanos(100), 64);
 
 pub(super) struct Thief<'a> {
     context: &'a Context<'a>,
@@ -85,12 +84,16 @@ impl<'a> Thief<'a> {
     /// Returns work. Or returns nothing once `is_done` holds, the spin time is over or it stops lingering.
     pub(super) fn search(&mut self, is_done: &dyn Fn() -> bool) -> Option<Work> {
         let (idle, index) = (&self.context.registry.idle, self.index);
-        let is_called = || is_done() || index.is_some_and(|it| idle.is_invited(it));
+        let is_called = || is_done() || index.is_some_and(|it| idle.invitation(it).is_some());
         loop {
-            if let Some(victim) = index.and_then(|it| idle.take_invitation(it))
-                && let Some(work) = self.accept_invitation(victim, is_done)
-            {
-                return Some(work);
+            if let Some((index, victim)) = index.and_then(|it| Some((it, idle.invitation(it)?))) {
+                // While the invitation stands, no other can reach this worker in vain.
+                if let Some(work) = self.accept_invitation(victim, is_done) {
+                    return Some(work);
+                }
+                // Another thief came first, so the place that was meant for that one may be vacant.
+                idle.set_open(index, true);
+                self.next_round = Duration::ZERO;
             }
             if self.spin.elapsed() >= self.next_round {
                 if let Some(work) = self.round(&is_called) {
@@ -117,29 +120,41 @@ impl<'a> Thief<'a> {
         let rivals = self.index.map_or(0, |it| searching.estimate_beside(it)) as u32;
         // The rest varies, so that the searchers do not come in waves.
         self.seed = (self.seed.wrapping_mul(0x2c92_77b5)).wrapping_add(0xac56_4b05);
-        let rests = (self.seed >> 16) % (2 * rivals + 1) + self.backoff * u32::from(self.saw_mark);
+        let backoff = self.backoff * u32::from(self.saw_mark);
+        let rests = (self.seed >> 16) % (2 * rivals + 1) * (1 + backoff / 16) + backoff;
         self.next_round = self.spin.elapsed() + REST.0 * rests;
     }
 
     /// Tries each queue once. A worker turns to the background only if it has seen no other work.
     pub(super) fn round(&mut self, is_done: &dyn Fn() -> bool) -> Option<Work> {
         (self.saw_mark, self.saw_work, self.has_watched) = (false, false, false);
-        if self.index.is_none() {
-            return self.try_each_queue(self.wanted, is_done);
-        }
-        self.try_each_queue(self.wanted.only(FOREGROUND), is_done)
+        let first = match self.index {
+            Some(_) => self.wanted.only(FOREGROUND),
+            None => self.wanted,
+        };
+        (self.try_each_queue(first, READY, is_done))
+            .or_else(|| self.try_each_queue(first, 0, is_done))
             .or_else(|| {
-                let is_free = !self.saw_work && !self.lingers;
-                is_free.then(|| self.try_each_queue(self.wanted.only(BACKGROUND), is_done))?
+                let is_free = self.index.is_some() && !self.saw_work && !self.lingers && !is_done();
+                is_free.then(|| self.try_each_queue(self.wanted.only(BACKGROUND), 0, is_done))?
             })
     }
 
-    fn try_each_queue(&mut self, wanted: Wanted<'_>, is_done: &dyn Fn() -> bool) -> Option<Work> {
+    /// Visits the queues whose marks have the `required` bit, until it has stolen or watched.
+    fn try_each_queue(
+        &mut self,
+        wanted: Wanted<'_>,
+        required: u64,
+        is_done: &dyn Fn() -> bool,
+    ) -> Option<Work> {
         let queues = &self.context.registry.queues;
         let len = queues.len();
         let first = self.first_victim % len;
         for victim in (first..len).chain(0..first) {
-            if wanted.may_match(queues.get(victim).mark()) {
+            let mark = queues.get(victim).mark();
+            if self.has_watched {
+                break;
+            } else if mark & required == required && wanted.may_match(mark) {
                 self.saw_mark = true;
                 if let Some(work) = self.visit(victim, wanted, is_done) {
                     return Some(work);
@@ -175,7 +190,7 @@ impl<'a> Thief<'a> {
         });
         drop(locked);
         let work = work.or_else(|| {
-            let (time, serial, before) = sighting.filter(|_| !self.has_watched)?;
+            let (time, serial, before) = sighting?;
             (self.has_watched, self.first_victim) = (true, victim + 1);
             self.spin
                 .pause(time, is_done)
@@ -194,8 +209,7 @@ impl<'a> Thief<'a> {
             self.context.registry.queues.get(victim),
             self.wanted.only(FOREGROUND),
         );
-        let is_worth =
-            |offer: &Offer| self.watch_time(offer).is_none() && !self.has_older_work(is_done);
+        let is_worth = |offer: &Offer| offer.has_vacancy() && !self.has_older_work(is_done);
         let work = queue.lock().steal(wanted, is_worth);
         self.note_steal(victim, work)
     }
@@ -204,7 +218,7 @@ impl<'a> Thief<'a> {
     fn watch_time(&self, offer: &Offer) -> Option<Duration> {
         match &offer.stock {
             _ if self.spin.is_standby() => Some(Duration::ZERO),
-            Stock::Units { team, .. } if team.get().1 - team.get().0 > 1 => None,
+            _ if offer.has_vacancy() => None,
             Stock::Units { range, .. } if range.is_brief => Some(WATCH.0 * WATCH.1),
             Stock::Units { .. } if !offer.place.is_background() => Some(WATCH.0),
             Stock::Tasks { .. } if !self.is_eager => Some(WATCH.0),

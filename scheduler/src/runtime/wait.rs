@@ -26,7 +26,7 @@ impl Context<'_> {
         let mut thief = Thief::waiter(self, helped);
         while !is_done() {
             match thief.search(is_done) {
-                Some(work) => self.run_stolen(work, &|| ()),
+                Some(work) => self.run_stolen(work, &|| (), &|| ()),
                 None if is_done() => return,
                 None => Member::with(|member| match member {
                     Some((home, index)) => self.park_as_member(home, index, is_done, helped),

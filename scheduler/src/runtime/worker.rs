@@ -35,7 +35,7 @@ impl Context<'_> {
     }
 
     fn work_until(&self, index: usize, ready: &dyn Fn(), is_done: &dyn Fn() -> bool) {
-        self.registry.idle.searching.insert(index);
+        self.registry.start_searching(index);
         ready();
         let mut worker = Worker {
             context: self,
@@ -45,13 +45,13 @@ impl Context<'_> {
             just_woken: false,
         };
         while !is_done() {
-            as_call(|| worker.take_one(is_done));
+            worker.take_one(is_done);
         }
         self.registry.stop_searching(index);
     }
 }
 
-impl Worker<'_> {
+impl<'a> Worker<'a> {
     /// Runs one piece of work, or parks. The worker counts as searching before and after.
     fn take_one(&mut self, is_done: &dyn Fn() -> bool) {
         let (registry, index) = (self.registry, self.index);
@@ -68,8 +68,13 @@ impl Worker<'_> {
         if has_urgent() {
             self.run_outside(Reach::Foreground);
         } else if has_task && let Some(task) = registry.tasks.pop() {
-            self.stop_searching(true, false);
+            self.found_work(true, false)();
             task.run();
+            // While there is nothing else, it need not search between two tasks.
+            let has_other_work = || registry.queues.iter().any(|it| it.mark() != 0) || has_urgent();
+            while !registry.tasks.is_empty() && !has_other_work() && !is_done() {
+                registry.tasks.pop().inspect(|task| task.run());
+            }
             self.start_searching();
             if !registry.tasks.is_empty()
                 && let Some(work) = self.thief.round(&has_urgent)
@@ -87,6 +92,7 @@ impl Worker<'_> {
         } else if self.thief.spin.is_over() && !is_called_away() {
             self.just_woken = registry.park_worker(index, &|| is_done() || has_outside(Reach::All));
             registry.help_to_wake();
+            registry.idle.set_open(index, true);
             self.thief.spin.note_gap(true);
             self.thief.restart();
         } else {
@@ -94,26 +100,35 @@ impl Worker<'_> {
         }
     }
 
-    fn stop_searching(&mut self, is_foreground: bool, is_planned: bool) {
-        self.registry.stop_searching(self.index);
+    /// Returns what must be called before the work starts.
+    fn found_work(&mut self, is_foreground: bool, is_planned: bool) -> impl Fn() + use<'a> {
         self.thief.spin.note_gap(false);
         self.thief.lingers = is_foreground;
-        if mem::take(&mut self.just_woken) && !is_planned && self.registry.has_work(Wanted::ANY) {
-            self.registry.wake_more(usize::MAX, FAN_OUT - 1);
+        let (registry, index) = (self.registry, self.index);
+        let fans_out = mem::take(&mut self.just_woken) && !is_planned;
+        move || {
+            registry.stop_searching(index);
+            if fans_out && registry.has_work(Wanted::ANY) {
+                registry.wake_more(registry.idle.searching.len() + FAN_OUT);
+            }
         }
     }
 
     fn start_searching(&mut self) {
-        self.registry.idle.searching.insert(self.index);
+        self.registry.start_searching(self.index);
         self.thief.restart();
     }
 
     fn run(&mut self, work: Work) {
-        self.stop_searching(!work.call().ancestry.is_background(), work.is_planned());
-        // Before the report, so that the caller's next call sees the worker as idle.
-        let searching = &self.registry.idle.searching;
-        self.context
-            .run_stolen(work, &|| searching.insert(self.index));
+        let stop_searching =
+            self.found_work(!work.call().ancestry.is_background(), work.is_planned());
+        // It searches again before it reports, so that the caller's next call sees it as idle.
+        let start_searching = || self.registry.start_searching(self.index);
+        as_call(|| {
+            self.context
+                .run_stolen(work, &stop_searching, &start_searching)
+        });
+        self.registry.help_to_wake();
         self.thief.restart();
     }
 
@@ -121,7 +136,7 @@ impl Worker<'_> {
         let (outside, mut is_busy) = (self.registry.outside().expect("it has work"), false);
         outside.run(reach, &mut || {
             is_busy = true;
-            self.stop_searching(reach == Reach::Foreground, true);
+            self.found_work(reach == Reach::Foreground, true)();
         });
         match is_busy {
             true => self.start_searching(),
@@ -184,7 +199,7 @@ impl Registry {
                     return true;
                 } else if let Some(work) = thief.round(has_older) {
                     on_taken();
-                    context.run_stolen(work, &|| ());
+                    context.run_stolen(work, &|| (), &|| ());
                     return true;
                 }
                 spin_loop();
