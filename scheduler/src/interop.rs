@@ -88,7 +88,7 @@ pub fn start_thread(
     name: &str,
     main: impl FnOnce() + Send + 'static,
 ) -> io::Result<()> {
-    registry.start_thread(name.to_owned(), None, main).map(drop)
+    registry.start_thread(name, 0, main).map(drop)
 }
 
 /// What outside work inherits from the thread that made it.
@@ -113,10 +113,7 @@ impl Origin {
     /// Runs the work on this thread of `registry`. It shows on the timeline as `kind`.
     #[inline]
     pub fn resume<R>(self, registry: &Registry, kind: SpanKind, work: impl FnOnce() -> R) -> R {
-        let _span = self.label.resume(match self.is_background {
-            true => SpanKind::Background,
-            false => kind,
-        });
+        let _span = self.label.resume_as(kind, self.is_background);
         match self.is_background == Self::current().is_background {
             true => work(),
             false => Context::enter(registry, |context| {

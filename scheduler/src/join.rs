@@ -53,7 +53,7 @@ fn fork_unless_saturated<A, B: Send>(
 /// As [`join()`], but `b` is always on offer while `a` runs.
 #[inline]
 pub(crate) fn fork<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
-    fork_in_loop(LoopRoot::NONE, a, b)
+    fork_in_loop(LoopRoot::default(), a, b)
 }
 
 /// A fork that helps anywhere below `root` while it waits.

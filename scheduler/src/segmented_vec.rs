@@ -12,6 +12,12 @@ pub(crate) struct SegmentedVec<T> {
     segments: [OnceLock<Box<[T]>>; 32],
 }
 
+impl<T> Default for SegmentedVec<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl<T> SegmentedVec<T> {
     pub(crate) const fn new() -> Self {
         Self {

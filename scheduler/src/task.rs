@@ -10,7 +10,7 @@ use std::task::{Context, Poll, Waker};
 use std::{fmt, mem};
 
 use crate::pool::{ask_registry, with_context};
-use crate::runtime::{Priority, Registry, Runnable, TaskRoot};
+use crate::runtime::{Registry, Runnable, TaskRoot};
 use crate::sync::{AtomicBool, Mutex, MutexGuard, unpoisoned};
 use crate::unwind::{Payload, discard};
 
@@ -29,7 +29,7 @@ use crate::unwind::{Payload, discard};
 /// assert_eq!(checksum.join(), 500_500);
 /// ```
 pub fn spawn<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> Task<T> {
-    Task::submit(Priority::Foreground, task)
+    Task::submit(task, false)
 }
 
 /// As [`spawn`], but the task and all the parallel work inside it give way to other work.
@@ -49,7 +49,7 @@ pub fn spawn<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> Ta
 /// assert_eq!(search.join(), Some(882));
 /// ```
 pub fn spawn_background<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> Task<T> {
-    Task::submit(Priority::Background, task)
+    Task::submit(task, true)
 }
 
 /// Runs `body` here. The parallel work inside it gives way to other work, and has the same results.
@@ -81,11 +81,11 @@ pub fn background<R>(body: impl FnOnce() -> R) -> R {
 pub struct Task<T>(Arc<dyn Joinable<T>>);
 
 impl<T> Task<T> {
-    fn submit(priority: Priority, closure: impl FnOnce() -> T + Send + 'static) -> Self
+    fn submit(closure: impl FnOnce() -> T + Send + 'static, is_background: bool) -> Self
     where
         T: Send + 'static,
     {
-        let shared = ask_registry(|registry| Shared::new(registry, priority, closure));
+        let shared = ask_registry(|registry| Shared::new(registry, is_background, closure));
         shared.root.submit(shared.clone());
         Self(shared)
     }
@@ -114,7 +114,7 @@ impl<T> Task<T> {
     pub fn join(self) -> T {
         let root = self.0.root();
         if !self.0.is_taken() {
-            root.run_for_joiner(&*self.0, &|| self.0.clone());
+            root.run_for_joiner(&*self.0, || self.0.clone());
         }
         // Once there is an outcome, the task's thread may still be in a waker, which can block.
         if !self.is_finished() {
@@ -227,9 +227,9 @@ struct Shared<F, T> {
 
 impl<F: FnOnce() -> T, T> Shared<F, T> {
     /// A task that is on no queue yet.
-    fn new(registry: &Registry, priority: Priority, closure: F) -> Arc<Self> {
+    fn new(registry: &Registry, is_background: bool, closure: F) -> Arc<Self> {
         Arc::new(Self {
-            root: TaskRoot::new(registry, priority),
+            root: TaskRoot::new(registry, is_background),
             is_taken: AtomicBool::new(false),
             closure: Mutex::new(Some(closure)),
             outcome: Mutex::new(Outcome::Pending(None)),

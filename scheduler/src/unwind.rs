@@ -54,19 +54,29 @@ impl FirstPanic {
     }
 }
 
+struct Guard<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for Guard<F> {
+    #[inline]
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
 /// Runs `body`, and `cleanup` too if it panics.
 #[inline]
 pub(crate) fn on_panic<R>(body: impl FnOnce() -> R, cleanup: impl FnMut()) -> R {
-    struct Guard<F: FnMut()>(F);
-    impl<F: FnMut()> Drop for Guard<F> {
-        fn drop(&mut self) {
-            (self.0)();
-        }
-    }
     let guard = Guard(cleanup);
     let result = body();
     std::mem::forget(guard);
     result
+}
+
+/// Runs `body`, and then `cleanup`, whether or not it panics.
+#[inline]
+pub(crate) fn finally<R>(body: impl FnOnce() -> R, cleanup: impl FnMut()) -> R {
+    let _guard = Guard(cleanup);
+    body()
 }
 
 /// Runs scheduler code that must not unwind, because other threads point into its stack frame.

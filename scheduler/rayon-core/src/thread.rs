@@ -308,8 +308,8 @@ impl OutsideWork for Hook {
         self.queues.has_work(index, reach)
     }
 
-    fn run(&self, reach: Reach, on_taken: &mut dyn FnMut()) {
-        Thread::current(|thread| thread.map(|it| it.run_next(reach, on_taken)));
+    fn run(&self, reach: Reach, on_taken: &mut dyn FnMut()) -> bool {
+        Thread::current(|thread| thread.is_some_and(|it| it.run_next(reach, on_taken)))
     }
 
     fn wake_spare(&self) -> bool {

@@ -105,12 +105,11 @@ impl<'a, C: ?Sized> GraphBuilder<'a, C> {
     ///
     /// If some tasks wait for each other.
     pub fn build(self) -> Result<Graph<'a, C>, CycleError> {
-        match Dag::new(&self.dependencies) {
-            Ok(mut dag) => {
-                self.pinned.iter().for_each(|&index| dag.pin(index));
-                let nodes = self.nodes;
-                Ok(Graph { nodes, dag })
-            }
+        match Dag::new(&self.dependencies, &self.pinned) {
+            Ok(dag) => Ok(Graph {
+                nodes: self.nodes,
+                dag,
+            }),
             Err(stuck) => Err(self.find_cycle(&stuck).expect("some tasks are stuck")),
         }
     }

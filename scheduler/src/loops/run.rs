@@ -5,14 +5,16 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::ParallelRange;
 use super::range::Chunks;
 use super::site::Site;
 use super::stop::Stop;
 use crate::pool::{ask_registry, with_context};
-use crate::runtime::{Claims, Plan, as_call};
-use crate::sync::{Instant, unpoisoned};
+use crate::runtime::{Claims, as_call};
+use crate::sync::{AtomicU64, Instant, unpoisoned};
 use crate::timeline;
 
 /// Calls `task` once for each chunk of `range`, on this thread and any that are free.
@@ -202,12 +204,18 @@ fn share(body: RunClaims<'_>, site: Site, range: ParallelRange, is_timed: bool) 
         let threads =
             context.registry.threads().max(2) * if context.is_background() { 4 } else { 1 };
         let chunks = range.chunks(|len| site.grain(len, threads));
-        let plan = Plan {
-            is_timed,
-            ..site.plan(range.len())
-        };
-        if let Some(time) = context.split(chunks.count, plan, &|claims| body(&chunks, claims)) {
-            site.record(range.len(), time);
+        // The nanoseconds of all threads together. The loop's latch orders it.
+        let time = AtomicU64::default();
+        context.split(chunks.count, site.plan(range.len()), &|claims| {
+            let start = is_timed.then(Instant::now);
+            body(&chunks, claims);
+            if let Some(start) = start {
+                let nanos = Instant::now().duration_since(start).as_nanos();
+                time.fetch_add(nanos as u64, Relaxed);
+            }
+        });
+        if is_timed {
+            site.record(range.len(), Duration::from_nanos(time.load(Relaxed)));
         }
     });
 }

@@ -154,7 +154,6 @@ impl Site {
         Plan {
             helpers: self.expected(len).map(helpers),
             is_brief: self.expected(len).is_some_and(|time| time < SHORT),
-            is_timed: true,
         }
     }
 

@@ -21,8 +21,9 @@ static HAS_FORKED: AtomicBool = AtomicBool::new(false);
 #[derive(Clone, Copy)]
 pub(crate) struct Process(u32);
 
-impl Process {
-    pub(crate) fn current() -> Self {
+impl Default for Process {
+    /// The present one.
+    fn default() -> Self {
         #[cfg(all(unix, not(miri), not(target_os = "emscripten")))]
         {
             type Handler = Option<extern "C" fn()>;
@@ -43,7 +44,9 @@ impl Process {
         }
         Self(if cfg!(unix) { process::id() } else { 0 })
     }
+}
 
+impl Process {
     #[inline]
     pub(crate) fn is_current(self) -> bool {
         !HAS_FORKED.load(Relaxed) || self.0 == process::id()

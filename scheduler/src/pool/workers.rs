@@ -116,6 +116,6 @@ impl Drop for Workers {
             // Only a start hook can end a worker by a panic, and `start` reports that.
             let _ = thread.join();
         }
-        self.registry.join_runners();
+        self.registry.runners.iter().for_each(|it| it.join());
     }
 }

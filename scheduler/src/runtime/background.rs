@@ -14,7 +14,7 @@
 
 use std::time::Duration;
 
-use super::call::{BACKGROUND, FOREGROUND, Wanted};
+use super::call::Wanted;
 use super::context::Context;
 use super::member::Member;
 use super::outside::Reach;
@@ -36,8 +36,8 @@ impl Context<'_> {
             return body();
         }
         // To pause in the middle of foreground work would hold that up.
-        let is_free =
-            (self.chain()).all(|it| it.place().is_top_level() && it.queue.lock().has_no_offer());
+        let is_free = (self.chain())
+            .all(|it| it.place.get().root.is_none() && it.queue.lock().has_no_offer());
         let _span = timeline::background_span();
         Self::enter(self.registry, |context| {
             context.set_background(true);
@@ -54,15 +54,10 @@ impl Context<'_> {
     }
 
     /// Pauses if this is a caller of background work, and its core is needed.
-    #[inline]
     pub(super) fn give_way(&self) {
-        if let Some((since, was_needed)) = self.gave_way.get() {
-            self.pause_if_needed(since, was_needed);
-        }
-    }
-
-    #[cold]
-    fn pause_if_needed(&self, since: Instant, was_needed: bool) {
+        let Some((since, was_needed)) = self.gave_way.get() else {
+            return;
+        };
         let worked = Instant::now().duration_since(since);
         // Outside work may be waiting for a member.
         if worked < SHORT_SPIN / 2 || !self.is_background() || Member::with(|it| it.is_some()) {
@@ -74,14 +69,9 @@ impl Context<'_> {
         if is_needed {
             let _span = timeline::sleep_span();
             // One look could fall between two loops of a frame, so it takes two in a row.
-            let mut quiet_looks = 0;
+            let mut last_look = true;
             is_needed = nap_while((worked * LONGEST_DELAY.0).min(LONGEST_DELAY.1 / 10), || {
-                quiet_looks = if self.registry.is_short_of_cores() {
-                    0
-                } else {
-                    quiet_looks + 1
-                };
-                quiet_looks < 2
+                std::mem::replace(&mut last_look, self.registry.is_short_of_cores()) | last_look
             });
         }
         self.gave_way.set(Some((Instant::now(), is_needed)));
@@ -90,8 +80,7 @@ impl Context<'_> {
 
 impl Registry {
     fn has_foreground_work(&self) -> bool {
-        self.has_work(Wanted::ANY.only(FOREGROUND))
-            || self.has_outside_work(None, Reach::Foreground)
+        self.has_work(Wanted::Foreground) || self.has_outside_work(None, Reach::Foreground)
     }
 
     /// Whether foreground work is on offer, and no parked worker has left a core for it. A standby
@@ -103,8 +92,7 @@ impl Registry {
     /// Sleeps until a background task may start: when no other task is queued, and a worker is idle or has
     /// only background work to do.
     pub(super) fn hold_back(&self) {
-        let is_in_background =
-            || self.has_work(Wanted::ANY.only(BACKGROUND)) && !self.has_foreground_work();
+        let is_in_background = || self.has_work(Wanted::Background) && !self.has_foreground_work();
         let is_busy = || match self.workers() {
             _ if self.is_closed() => false,
             0 => self.runners[0].is_busy(),

@@ -7,16 +7,14 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::parker::Parker;
-use crate::sync::AtomicUsize;
-use crate::timeline::{Label, SpanKind};
+use crate::sync::{AtomicUsize, Liveness};
+use crate::timeline::Label;
 
-/// The two lowest bits of a *signature* say whether work gives way to other work. The third is a queue's own,
-/// and the rest is a Bloom filter of its ancestors: each sets three bits. So one load rules out most queues that a thief may
-/// not use.
-pub(super) const FOREGROUND: u64 = 1;
-pub(super) const BACKGROUND: u64 = 2;
-pub(super) const READY: u64 = 4;
-const PRIORITIES: u64 = FOREGROUND | BACKGROUND;
+/// The *signature* of some work lets one load rule out most queues that a thief may not use. Its two lowest
+/// bits are the work's priority, and the third is left to `queue`. The rest is a Bloom filter of the calls
+/// that the work descends from: each sets three bits.
+const FOREGROUND: u64 = 1;
+const BACKGROUND: u64 = 2;
 
 /// One fork, loop, scope or graph run, which lives on the stack of the thread that waits for it. Or
 /// one detached task, on the heap.
@@ -25,14 +23,17 @@ pub(super) struct Call {
     latch: AtomicUsize,
     /// Where its waiter parks. That belongs to the pool, since the call may be gone the moment its
     /// latch is at zero.
-    waiter: NonNull<Parker>,
+    pub(super) waiter: NonNull<Parker>,
     pub(super) ancestry: Ancestry,
     pub(super) label: Label,
-    #[cfg(all(test, any(loom, shuttle)))]
-    liveness: crate::sync::Liveness,
+    /// Whether its caller knew how long it would be, and has woken as many workers as that pays for.
+    pub(super) is_planned: bool,
+    /// Whether a thief takes only one unit or task, so that it is soon free again.
+    pub(super) is_loose: bool,
+    liveness: Liveness,
 }
 
-// SAFETY: its parts are atomic or never written, and its pointers lead only to such parts.
+// SAFETY: its parts are atomic or never written while shared, and its pointers lead only to such parts.
 unsafe impl Sync for Call {}
 // SAFETY: likewise.
 unsafe impl Send for Call {}
@@ -41,7 +42,7 @@ unsafe impl Send for Call {}
 /// lock of a queue that offers some.
 #[derive(Clone, Copy)]
 pub(super) struct Ancestry {
-    root: Option<CallRef>,
+    pub(super) root: Option<CallRef>,
     /// How many ancestors there are, the root included.
     depth: usize,
     pub(super) signature: u64,
@@ -56,84 +57,51 @@ impl Ancestry {
     };
 
     /// The same place, in the background or out of it.
-    pub(super) fn in_background(mut self, is_background: bool) -> Self {
-        self.signature &= !PRIORITIES;
-        self.signature |= if is_background {
-            BACKGROUND
-        } else {
-            FOREGROUND
-        };
-        self
+    pub(super) fn in_background(self, is_background: bool) -> Self {
+        let signature = self.signature & !(FOREGROUND | BACKGROUND) | 1 << u8::from(is_background);
+        Self { signature, ..self }
     }
 
-    #[inline]
     pub(super) fn is_background(&self) -> bool {
         self.signature & BACKGROUND != 0
-    }
-
-    #[inline]
-    pub(super) fn is_top_level(&self) -> bool {
-        self.root.is_none()
-    }
-
-    #[inline]
-    pub(super) fn has_same_root(&self, other: &Self) -> bool {
-        self.root == other.root
     }
 
     /// The root, and then its ancestors.
     pub(super) fn lineage(&self) -> impl Iterator<Item = &Call> {
         // SAFETY: the root is alive for whoever holds its ancestry, and so are a live call's ancestors.
         let root_of = |ancestry: &Self| ancestry.root.map(|it| unsafe { it.get() });
-        iter::successors(root_of(self), move |call| root_of(call.ancestry()))
-    }
-
-    /// Whether work in this place descends from `call`.
-    pub(super) fn is_within(&self, call: &Call) -> bool {
-        let steps = self.depth.checked_sub(call.ancestry.depth + 1);
-        steps.is_some_and(|steps| {
-            self.lineage()
-                .nth(steps)
-                .is_some_and(|it| ptr::eq(it, call))
-        })
+        iter::successors(root_of(self), move |call| root_of(&call.ancestry))
     }
 }
 
 /// Which work a thread may take.
 #[derive(Clone, Copy)]
-pub(super) struct Wanted<'a> {
-    /// The call that it must descend from. `None` for a thread that waits for nothing.
-    pub(super) within: Option<&'a Call>,
-    /// `FOREGROUND`, `BACKGROUND` or both.
-    pub(super) priorities: u64,
+pub(super) enum Wanted<'a> {
+    Any,
+    Foreground,
+    Background,
+    /// For a waiter: what descends from this call.
+    Within(&'a Call),
 }
 
-impl<'a> Wanted<'a> {
-    pub(super) const ANY: Self = Self {
-        within: None,
-        priorities: PRIORITIES,
-    };
-
-    pub(super) fn within(call: &'a Call) -> Self {
-        let within = Some(call);
-        Self {
-            within,
-            ..Self::ANY
+impl Wanted<'_> {
+    /// Whether some work with this signature, or with one that is part of it, may be wanted.
+    pub(super) fn may_match(self, signature: u64) -> bool {
+        match self {
+            Self::Any => signature != 0,
+            Self::Foreground => signature & FOREGROUND != 0,
+            Self::Background => signature & BACKGROUND != 0,
+            Self::Within(call) => call.bits() & !signature == 0,
         }
     }
 
-    pub(super) fn only(self, priorities: u64) -> Self {
-        Self { priorities, ..self }
-    }
-
-    /// Whether some work with this signature, or with one that is part of it, may be wanted.
-    #[inline]
-    pub(super) fn may_match(self, signature: u64) -> bool {
-        signature & self.priorities != 0 && self.within.is_none_or(|it| it.bits() & !signature == 0)
-    }
-
     pub(super) fn matches(self, place: &Ancestry) -> bool {
-        self.may_match(place.signature) && self.within.is_none_or(|call| place.is_within(call))
+        let is_ancestor = |call: &Call| {
+            let steps = place.depth.checked_sub(call.ancestry.depth + 1);
+            let at_its_depth = steps.and_then(|steps| place.lineage().nth(steps));
+            at_its_depth.is_some_and(|it| ptr::eq(it, call))
+        };
+        self.may_match(place.signature) && !matches!(self, Self::Within(call) if !is_ancestor(call))
     }
 }
 
@@ -143,75 +111,42 @@ impl Call {
     /// # Safety
     ///
     /// The root of `ancestry` must outlive the call, and `waiter` every report to it.
-    #[inline]
     pub(super) unsafe fn new(pending: usize, waiter: &Parker, ancestry: Ancestry) -> Self {
         Self {
             latch: AtomicUsize::new(pending),
             waiter: NonNull::from(waiter),
             ancestry,
             label: Label::current(),
-            #[cfg(all(test, any(loom, shuttle)))]
-            liveness: crate::sync::Liveness::new(),
+            is_planned: false,
+            is_loose: ancestry.is_background(),
+            liveness: Liveness::new(),
         }
     }
 
-    #[inline]
-    fn ancestry(&self) -> &Ancestry {
-        #[cfg(all(test, any(loom, shuttle)))]
-        self.liveness.check();
-        &self.ancestry
-    }
-
     /// The place of this call's work.
-    #[inline]
     pub(super) fn below(&self) -> Ancestry {
         Ancestry {
             root: Some(CallRef::new(self)),
-            depth: self.ancestry().depth + 1,
+            depth: self.ancestry.depth + 1,
             signature: self.ancestry.signature | self.bits(),
         }
     }
 
     /// What it adds to a signature: three bits, by a hash of its address.
-    #[inline]
     pub(super) fn bits(&self) -> u64 {
-        if cfg!(all(test, loom)) {
-            // Loom replays runs, and addresses differ between them. So there all calls collide.
-            return 8;
-        }
-        let hash = (ptr::from_ref(self).addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        // Loom replays runs, and addresses differ between them. So there all calls collide.
+        let address = ptr::from_ref(self).addr() * usize::from(cfg!(not(all(test, loom))));
+        let hash = (address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let bit = |shift: u32| 1 << (hash >> shift & 63).max(3);
         bit(58) | bit(52) | bit(46)
     }
 
-    /// How its work shows on the timeline, if it would show as `kind` in the foreground.
-    #[inline]
-    pub(super) fn kind_or(&self, kind: SpanKind) -> SpanKind {
-        match self.ancestry().is_background() {
-            true => SpanKind::Background,
-            false => kind,
-        }
-    }
-
-    pub(super) fn has_waiter(&self, parker: &Parker) -> bool {
-        self.waiter == NonNull::from(parker)
-    }
-
     /// Counts one more thief, which holds the lock of a queue that offers the call's work.
-    #[inline]
     pub(super) fn count_up(&self) {
         // The lock orders it before that offer's pop, and so before the end of the wait.
         self.latch.fetch_add(1, Relaxed);
     }
 
-    /// Reports work that the waiter has done itself, so there is nobody to wake.
-    #[inline]
-    pub(super) fn count_down_as_waiter(&self, amount: usize) {
-        // Being an update, it passes the `Release` of earlier reports on to `is_done`.
-        self.latch.fetch_sub(amount, Relaxed);
-    }
-
-    #[inline]
     pub(super) fn is_done(&self) -> bool {
         self.latch.load(Acquire) == 0 // Pairs with the `Release` in `report`.
     }
@@ -225,7 +160,6 @@ pub(super) struct CallRef(NonNull<Call>);
 unsafe impl Send for CallRef {}
 
 impl CallRef {
-    #[inline]
     pub(super) fn new(call: &Call) -> Self {
         Self(NonNull::from(call))
     }
@@ -233,10 +167,11 @@ impl CallRef {
     /// # Safety
     ///
     /// The call must stay alive for `'a`.
-    #[inline]
     pub(super) unsafe fn get<'a>(self) -> &'a Call {
         // SAFETY: guaranteed by the caller.
-        unsafe { self.0.as_ref() }
+        let call = unsafe { self.0.as_ref() };
+        call.liveness.check();
+        call
     }
 
     /// Lowers the latch by `amount`, and wakes the waiter at zero. The call may be gone afterwards.
@@ -244,7 +179,6 @@ impl CallRef {
     /// # Safety
     ///
     /// This thread must hold that much of the count, and keep the call's pool alive.
-    #[inline]
     pub(super) unsafe fn report(self, amount: usize) {
         let call = self.0.as_ptr();
         // SAFETY: the count keeps the call alive until the subtraction, and it is not used after that.
@@ -278,7 +212,7 @@ mod tests {
             with_chain(&trunk[..40], 60, &|branch| {
                 for (low, call) in branch.iter().enumerate() {
                     for (high, other) in trunk.iter().enumerate() {
-                        let is_wanted = Wanted::within(other).matches(&call.below());
+                        let is_wanted = Wanted::Within(other).matches(&call.below());
                         assert_eq!(is_wanted, high <= low && high < 40);
                     }
                 }

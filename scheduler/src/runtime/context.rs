@@ -13,7 +13,7 @@ use super::offer::Offer;
 use super::queue::Queue;
 use super::registry::Registry;
 use crate::sync::{Instant, thread_local};
-use crate::unwind::on_panic;
+use crate::unwind::finally;
 
 thread_local! {
     static CURRENT: Cell<*const Context<'static>> = const { Cell::new(ptr::null()) };
@@ -28,9 +28,9 @@ pub(crate) struct Context<'a> {
     pub(crate) is_alone: bool,
     has_borrowed_queue: bool,
     /// The context that this one interrupts, in any pool.
-    outer: *const Context<'static>,
+    outer: Option<&'a Context<'a>>,
     /// Where the calls belong that are made here now.
-    place: Cell<Ancestry>,
+    pub(super) place: Cell<Ancestry>,
     /// The offer of the innermost group whose tasks this thread is running.
     pub(super) group: Cell<Option<NonNull<Offer>>>,
     /// How many waits on this thread's stack help beyond their own fork. See `LoopRoot`.
@@ -50,78 +50,58 @@ impl Context<'_> {
 
     /// This context, and those that it interrupts.
     pub(super) fn chain(&self) -> impl Iterator<Item = &Context<'_>> {
-        // SAFETY: outer contexts are further up this thread's stack.
-        iter::successors(Some(self), |context| unsafe { context.outer.as_ref() })
+        iter::successors(Some(self), |context| context.outer)
     }
 
     /// The innermost context in `registry`, of this one and those that it interrupts.
-    #[inline]
     pub(super) fn within(&self, registry: &Registry) -> Option<&Context<'_>> {
         self.chain().find(|it| ptr::eq(it.registry, registry))
     }
 
     /// Runs `body` in `registry`, on the queue that this thread has there, or else on a free one.
-    #[inline]
     pub(crate) fn enter<R>(registry: &Registry, body: impl FnOnce(&Context<'_>) -> R) -> R {
         as_call(|| Context::new(registry, None).run(body))
     }
 
     /// Runs `body` on the queue of a worker, which no other thread may ever have had.
-    pub(crate) fn enter_as_worker(
-        registry: &Registry,
-        index: usize,
-        body: impl FnOnce(&Context<'_>),
-    ) {
-        let is_free =
-            index < registry.settings.threads && registry.queues.get(index).try_borrow(false);
-        assert!(is_free, "each worker has a queue of its own");
-        Context::new(registry, Some(index)).run(body);
+    pub(crate) fn enter_as_worker(pool: &Registry, index: usize, body: impl FnOnce(&Context<'_>)) {
+        assert!(index < pool.settings.threads && pool.queues.get(index).try_borrow(false));
+        Context::new(pool, Some(index)).run(body);
     }
 
     /// A context that carries on the thread's ancestry, even from another pool.
-    #[inline]
     fn new(registry: &Registry, worker: Option<usize>) -> Context<'_> {
-        Context::current(|outer| {
-            let own = worker.or_else(|| Some(outer?.within(registry)?.index));
-            let index = own.unwrap_or_else(|| registry.queues.borrow(registry.is_forked()));
-            Context {
-                registry,
-                queue: registry.queues.get(index),
-                index,
-                is_alone: worker.is_none() && registry.is_serial(),
-                has_borrowed_queue: own.is_none(),
-                outer: CURRENT.with(Cell::get),
-                place: Cell::new(outer.map_or(Ancestry::TOP_LEVEL, Context::place)),
-                group: Cell::new(None),
-                wide_waits: Cell::new(outer.map_or(0, |it| it.wide_waits.get())),
-                gave_way: Cell::new(outer.and_then(|it| it.gave_way.get())),
-            }
-        })
+        // SAFETY: it is further up this thread's stack than the new context will be.
+        let outer = unsafe { CURRENT.with(Cell::get).as_ref() };
+        let own = worker.or_else(|| Some(outer?.within(registry)?.index));
+        let index = own.unwrap_or_else(|| registry.queues.borrow(registry.is_forked()));
+        Context {
+            registry,
+            queue: registry.queues.get(index),
+            index,
+            is_alone: worker.is_none() && registry.is_serial(),
+            has_borrowed_queue: own.is_none(),
+            outer,
+            place: Cell::new(outer.map_or(Ancestry::TOP_LEVEL, |it| it.place.get())),
+            group: Cell::new(None),
+            wide_waits: Cell::new(outer.map_or(0, |it| it.wide_waits.get())),
+            gave_way: Cell::new(outer.and_then(|it| it.gave_way.get())),
+        }
     }
 
-    #[inline]
     fn run<R>(self, body: impl FnOnce(&Context<'_>) -> R) -> R {
         CURRENT.with(|current| current.set(ptr::from_ref(&self).cast()));
         body(&self)
     }
 
-    #[inline]
-    pub(super) fn place(&self) -> Ancestry {
-        self.place.get()
-    }
-
     /// Runs `body` with `root` as the root, so that all calls made in it are children of `root`.
-    #[inline]
     pub(super) fn with_root<R>(&self, root: &Call, body: impl FnOnce() -> R) -> R {
         let outer = self.place.replace(root.below());
-        let result = on_panic(body, || self.place.set(outer));
-        self.place.set(outer);
-        result
+        finally(body, || self.place.set(outer))
     }
 
-    #[inline]
     pub(crate) fn is_background(&self) -> bool {
-        self.place().is_background()
+        self.place.get().is_background()
     }
 
     /// Moves what this context does from now on into the background, or out of it.
@@ -130,11 +110,10 @@ impl Context<'_> {
     }
 
     /// A call that this context will wait for, with `pending` on its latch.
-    #[inline]
     pub(super) fn new_call(&self, pending: usize) -> Call {
         // SAFETY: a call is a local of a function that returns before the root's work does, and the parker
         // belongs to the pool, which every thread that reports keeps alive.
-        unsafe { Call::new(pending, &self.queue.parker, self.place()) }
+        unsafe { Call::new(pending, &self.queue.parker, self.place.get()) }
     }
 
     /// Pushes an offer, and makes sure that it is noticed.
@@ -142,7 +121,6 @@ impl Context<'_> {
     /// # Safety
     ///
     /// The caller must pop it before it moves or ends, and must not unwind until then.
-    #[inline]
     pub(super) unsafe fn push(&self, offer: &Offer) {
         // SAFETY: we own the queue. Offers that are pushed later belong to inner functions, which return first.
         if unsafe { self.queue.lock().push(offer) } {
@@ -158,7 +136,6 @@ impl Context<'_> {
     }
 
     /// The same, exactly.
-    #[inline]
     pub(crate) fn is_saturated(&self) -> bool {
         let registry = self.registry;
         (self.queue).saturate_if(|| registry.settings.standby || !registry.idle.any())
@@ -166,9 +143,8 @@ impl Context<'_> {
 }
 
 impl Drop for Context<'_> {
-    #[inline]
     fn drop(&mut self) {
-        CURRENT.with(|current| current.set(self.outer));
+        CURRENT.with(|current| current.set(self.outer.map_or(ptr::null(), ptr::from_ref).cast()));
         if self.has_borrowed_queue {
             self.registry.queues.give_back(self.index);
         }

@@ -6,17 +6,15 @@
 //! A *pinned* node goes on a list of the run's own, not to the group. The caller takes it from there
 //! in the group's body, between two pieces of other work, and so never inside another task's wait.
 
-use std::mem;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::context::Context;
 use super::group::TaskGroup;
-use super::lock::SpinLock;
 use super::parker::Parker;
 use super::task_list::{Task, TaskList};
-use crate::sync::{AtomicBool, AtomicPtr, AtomicUsize};
+use crate::sync::{AtomicBool, AtomicPtr, AtomicUsize, Mutex, unpoisoned};
 use crate::unwind::on_panic;
 
 /// A directed acyclic graph of numbered nodes.
@@ -24,8 +22,6 @@ pub(crate) struct Dag {
     nodes: Box<[Node]>,
     /// The nodes in an order that one thread can follow, those without dependencies first.
     order: Vec<usize>,
-    /// How many nodes are pinned.
-    pinned: usize,
 }
 
 // A run starts afresh, whatever a panic has left in the nodes.
@@ -53,15 +49,15 @@ struct Run<'a> {
     /// A task has panicked. Carries no data.
     stopped: AtomicBool,
     /// The pinned nodes that are ready, and how many have ever been. The lock hands them over.
-    ready_pinned: SpinLock<TaskList>,
+    ready_pinned: Mutex<TaskList>,
     pinned_so_far: AtomicUsize,
     caller: &'a Parker,
 }
 
 impl Dag {
-    /// Takes the dependencies of each node. If some form a cycle, tells for each node whether it
+    /// Takes the dependencies of each node, and which are left to the thread that runs the graph. If some form a cycle, tells for each node whether it
     /// could never start.
-    pub(crate) fn new(dependencies: &[Vec<usize>]) -> Result<Self, Vec<bool>> {
+    pub(crate) fn new(dependencies: &[Vec<usize>], pinned: &[usize]) -> Result<Self, Vec<bool>> {
         let mut dependents = vec![Vec::new(); dependencies.len()];
         for (index, earlier) in dependencies.iter().enumerate() {
             earlier.iter().for_each(|&it| dependents[it].push(index));
@@ -87,18 +83,9 @@ impl Dag {
             dependents: dependents.into(),
             is_pinned: false,
         };
-        let nodes = dependents.into_iter().zip(dependencies).map(node).collect();
-        Ok(Self {
-            nodes,
-            order,
-            pinned: 0,
-        })
-    }
-
-    /// Leaves the node to the thread that runs the graph.
-    pub(crate) fn pin(&mut self, index: usize) {
-        let was_pinned = mem::replace(&mut self.nodes[index].is_pinned, true);
-        self.pinned += usize::from(!was_pinned);
+        let mut nodes: Box<[_]> = dependents.into_iter().zip(dependencies).map(node).collect();
+        pinned.iter().for_each(|&it| nodes[it].is_pinned = true);
+        Ok(Self { nodes, order })
     }
 
     /// Calls `task` with the number of each node. A panic stops the run, and is passed on.
@@ -106,7 +93,9 @@ impl Dag {
         if context.is_alone {
             return self.order.iter().copied().for_each(task);
         }
+        let mut pinned = 0;
         for node in &self.nodes {
+            pinned += usize::from(node.is_pinned);
             // Reaches other threads with the first tasks.
             node.waiting_for.store(node.dependencies, Relaxed);
         }
@@ -115,15 +104,15 @@ impl Dag {
             task,
             group: AtomicPtr::default(),
             stopped: AtomicBool::new(false),
-            ready_pinned: SpinLock::default(),
+            ready_pinned: Mutex::default(),
             pinned_so_far: AtomicUsize::new(0),
             caller: &context.queue.parker,
         };
-        context.run_group(self.pinned > 0, |group| {
+        context.run_group(pinned > 0, |group| {
             (run.group).store(ptr::from_ref(group).cast_mut().cast(), Relaxed);
             let order = self.order.iter().copied();
-            run.start(order.take_while(|&index| self.nodes[index].dependencies == 0));
-            (0..self.pinned).all(|done| run.run_next_pinned(context, done));
+            run.run_from(run.offer(order.take_while(|&it| self.nodes[it].dependencies == 0)));
+            (0..pinned).all(|done| run.run_next_pinned(context, done));
         });
     }
 }
@@ -147,12 +136,8 @@ impl Run<'_> {
         unsafe { &*self.group.load(Relaxed) }
     }
 
-    fn start(&self, ready: impl Iterator<Item = usize>) {
-        self.run_from(self.offer(ready));
-    }
-
     /// Runs a node. Of those which that makes ready, it offers all but one, and goes on with that.
-    /// So a chain stays on one thread and off the deque.
+    /// So a chain stays on one thread and off the queue.
     fn run_from(&self, mut next: Option<usize>) {
         let stop = || {
             self.stopped.store(true, Relaxed);
@@ -169,7 +154,7 @@ impl Run<'_> {
 
     /// Offers all of `ready` but the first, and returns that one. In a loose group, offers them all.
     fn offer(&self, mut ready: impl Iterator<Item = usize>) -> Option<usize> {
-        let first = (!self.group().is_loose).then(|| ready.next());
+        let first = (!self.group().call.is_loose).then(|| ready.next());
         if first == Some(None) {
             return None;
         }
@@ -178,7 +163,7 @@ impl Run<'_> {
             let task = NonNull::from(node).cast();
             if node.is_pinned {
                 // SAFETY: the node is ready only once, and outlives the list.
-                unsafe { self.ready_pinned.lock().push(task) };
+                unsafe { unpoisoned(self.ready_pinned.lock()).push(task) };
                 self.pinned_so_far.fetch_add(1, Relaxed);
                 self.caller.notify();
             } else {
@@ -196,7 +181,7 @@ impl Run<'_> {
         let (group, is_stopped) = (self.group().call, || self.stopped.load(Relaxed));
         let is_ready = || self.pinned_so_far.load(Relaxed) > done || is_stopped();
         context.wait_until(&is_ready, group);
-        let ready = self.ready_pinned.lock().pop_newest();
+        let ready = unpoisoned(self.ready_pinned.lock()).pop_newest();
         ready.into_iter().for_each(|job| job.run());
         !is_stopped()
     }

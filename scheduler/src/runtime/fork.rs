@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 
 use super::call::Call;
 use super::context::Context;
-use super::execute::offer_of_tasks;
+use super::offer::{Kind, Offer};
 use super::task_list::{Task, TaskList};
 use crate::unwind::{Payload, abort_on_unwind, discard};
 
@@ -20,14 +20,9 @@ const MAX_WIDE_WAITS: u32 = 8;
 /// The common ancestor of the forks of one loop, such as a reduction. It has no work of its own.
 ///
 /// To its user the loop is one call, so a thread that waits at any of these forks may help anywhere
-/// in the loop: no task of the user's lies between them on its stack.
-#[derive(Clone, Copy)]
+/// in the loop: no task of the user's lies between them on its stack. A fork that stands alone has the default.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct LoopRoot<'a>(Option<&'a Call>);
-
-impl LoopRoot<'_> {
-    /// For a fork that stands alone.
-    pub(crate) const NONE: Self = Self(None);
-}
 
 /// The second closure, and then its result.
 #[repr(C)] // So that the task's address is this one's.
@@ -50,22 +45,16 @@ impl<F: FnOnce() -> B + Send, B: Send> Second<F, B> {
 
 impl Context<'_> {
     /// Runs `body`, which is to fork into `leaves` parts.
-    #[inline]
-    pub(crate) fn with_loop_root<R>(
-        &self,
-        leaves: usize,
-        body: impl FnOnce(LoopRoot<'_>) -> R,
-    ) -> R {
+    pub(crate) fn with_loop_root(&self, leaves: usize, body: impl FnOnce(LoopRoot<'_>)) {
         // With two threads or two parts, all the work that is left is below the awaited fork.
         if self.registry.workers() < 2 || leaves <= 2 {
-            return body(LoopRoot::NONE);
+            return body(LoopRoot(None));
         }
         let root = self.new_call(0);
-        self.with_root(&root, || body(LoopRoot(Some(&root))))
+        self.with_root(&root, || body(LoopRoot(Some(&root))));
     }
 
     /// Offers `b`, runs `a`, and then runs `b` or waits for its thief.
-    #[inline]
     pub(crate) fn fork<A, B: Send, F: FnOnce() -> B + Send>(
         &self,
         root: LoopRoot<'_>,
@@ -85,15 +74,12 @@ impl Context<'_> {
         // SAFETY: the closure and its result are `Send`, and `run` catches panics. We do not leave, or touch
         // `second`, until the task has been taken back or reported.
         unsafe { list.push(NonNull::from(&mut second).cast()) };
-        let offer = offer_of_tasks(&call, self.place(), list, true);
+        let offer = Offer::new(&call, self.place.get(), Kind::Tasks(list));
         let first = abort_on_unwind(|| {
             // SAFETY: it is popped below, and nothing unwinds.
             unsafe { self.push(&offer) };
             let first = catch_unwind(AssertUnwindSafe(a));
-            let is_stolen = self.queue.lock().pop(&offer) == 0;
-            if is_stolen {
-                self.wait_at_fork(&call, root);
-            }
+            self.take_back_or_wait(&offer, &call, root);
             first
         });
         match (first, second.closure, second.result) {
@@ -111,11 +97,13 @@ impl Context<'_> {
         }
     }
 
-    fn wait_at_fork(&self, call: &Call, root: LoopRoot<'_>) {
-        let wide_waits = self.wide_waits.get();
-        let root = root.0.filter(|_| wide_waits < MAX_WIDE_WAITS);
-        self.wide_waits.set(wide_waits + u32::from(root.is_some()));
-        self.wait(call, root.unwrap_or(call));
-        self.wide_waits.set(wide_waits);
+    fn take_back_or_wait(&self, offer: &Offer, call: &Call, root: LoopRoot<'_>) {
+        if self.queue.lock().pop(offer) == 0 {
+            let root = root.0.filter(|_| self.wide_waits.get() < MAX_WIDE_WAITS);
+            let outer =
+                (self.wide_waits).replace(self.wide_waits.get() + u32::from(root.is_some()));
+            self.wait(call, root.unwrap_or(call));
+            self.wide_waits.set(outer);
+        }
     }
 }

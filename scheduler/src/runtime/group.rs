@@ -16,8 +16,7 @@ use std::ptr::NonNull;
 
 use super::call::{Call, CallRef};
 use super::context::Context;
-use super::execute::offer_of_tasks;
-use super::offer::{Offer, Stock};
+use super::offer::{Kind, Offer};
 use super::queue::Queue;
 use super::registry::Registry;
 use super::task_list::{Task, TaskList};
@@ -25,11 +24,8 @@ use crate::unwind::{FirstPanic, abort_on_unwind};
 
 pub(crate) struct TaskGroup<'a> {
     pub(super) call: &'a Call,
-    pub(super) is_loose: bool,
     registry: &'a Registry,
     home: (&'a Queue, &'a Offer),
-    /// `false` in a serial pool, where the tasks wait for the caller.
-    is_advertised: bool,
     panic: FirstPanic,
 }
 
@@ -39,18 +35,16 @@ unsafe impl Sync for TaskGroup<'_> {}
 impl Context<'_> {
     /// Runs `body` with a new group, then waits for the group's tasks. Passes on the first panic.
     pub(crate) fn run_group<R>(&self, is_loose: bool, body: impl FnOnce(&TaskGroup<'_>) -> R) -> R {
-        let (call, is_loose) = (self.new_call(0), is_loose || self.is_background());
+        let mut call = self.new_call(0);
+        call.is_loose |= is_loose;
         let mut place = call.below();
-        if self.is_alone {
-            place.signature = 0;
-        }
-        let offer = offer_of_tasks(&call, place, TaskList::default(), is_loose);
+        // In a serial pool the tasks wait for the caller, and no thief is to want them.
+        place.signature *= u64::from(!self.is_alone);
+        let offer = Offer::new(&call, place, Kind::Tasks(TaskList::default()));
         let group = TaskGroup {
             call: &call,
-            is_loose,
             registry: self.registry,
             home: (self.queue, &offer),
-            is_advertised: !self.is_alone,
             panic: FirstPanic::default(),
         };
         let mut result = None;
@@ -66,7 +60,7 @@ impl Context<'_> {
     fn finish_group(&self, call: &Call, home: &Offer) {
         loop {
             self.wait(call, call);
-            let mut locked = self.queue.lock();
+            let locked = self.queue.lock();
             // The latch comes first: a thief adds its last task before it reports.
             if call.is_done() && home.left().is_empty() {
                 locked.pop(home);
@@ -80,7 +74,6 @@ impl Context<'_> {
 
 impl TaskGroup<'_> {
     /// Runs `task`, and keeps its panic for the thread that waits for the group.
-    #[inline]
     pub(crate) fn catch(&self, task: impl FnOnce()) {
         self.panic.catch(task);
     }
@@ -91,17 +84,14 @@ impl TaskGroup<'_> {
     /// list, and stay in place until it runs. Until the group ends, its function must be sound to call
     /// once, on any thread, and must not unwind.
     pub(crate) unsafe fn add(&self, task: NonNull<Task>) {
-        let is_ours = |it: &Offer| matches!(it.stock, Stock::Tasks { of, .. } if of == CallRef::new(self.call));
         Context::current(|context| {
             // SAFETY: `work_off` takes the offer out of the context before it is popped.
             let own = context.and_then(|it| Some((it.queue, unsafe { it.group.get()?.as_ref() })));
-            let (queue, offer) = own
-                .filter(|it| !self.is_loose && is_ours(it.1))
-                .unwrap_or(self.home);
+            let own = own.filter(|it| !self.call.is_loose && it.1.call == CallRef::new(self.call));
+            let (queue, offer) = own.unwrap_or(self.home);
             // SAFETY: the home offer stays until the group is over, and the caller vouches for the task.
-            if unsafe { queue.lock().add(offer, task) } && self.is_advertised {
-                self.registry
-                    .announce(&offer.place, context.map_or(0, |it| it.index));
+            if unsafe { queue.lock().add(offer, task) } && offer.place.signature != 0 {
+                (self.registry).announce(&offer.place, context.map_or(0, |it| it.index));
             }
         });
     }

@@ -1,13 +1,10 @@
 //! A lock for a few instructions' work.
 //!
-//! Invariant: only the one guard reaches the value.
+//! **Trusted.** One thread at a time holds it, and sees all that earlier holders have done.
 //!
 //! Each fork and loop takes its queue's lock twice. std's mutex would double that cost, since it needs an
 //! atomic update to unlock too.
 
-use std::cell::UnsafeCell;
-use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::sync::{AtomicBool, nap, spin_loop};
@@ -16,83 +13,34 @@ use crate::sync::{AtomicBool, nap, spin_loop};
 const SPINS: u32 = 200;
 
 #[derive(Default)]
-#[repr(C)] // The flag shares a cache line with the start of the value.
-pub(super) struct SpinLock<T> {
-    locked: AtomicBool,
-    value: UnsafeCell<T>,
-}
+pub(super) struct SpinLock(AtomicBool);
 
-// SAFETY: as for a mutex: one thread at a time has the value.
-unsafe impl<T: Send> Sync for SpinLock<T> {}
-
-/// The marker makes it `Sync` only if the value is.
-pub(super) struct Guard<'a, T>(&'a SpinLock<T>, PhantomData<&'a mut T>);
-
-impl<T> SpinLock<T> {
-    pub(super) fn new(value: T) -> Self {
-        Self {
-            locked: AtomicBool::new(false),
-            value: UnsafeCell::new(value),
-        }
-    }
-
-    #[inline]
+impl SpinLock {
     pub(super) fn is_locked(&self) -> bool {
-        self.locked.load(Relaxed)
+        self.0.load(Relaxed)
     }
 
     /// Reads first, so that a crowd of losers does not take the cache line from the holder.
-    #[inline]
-    pub(super) fn try_lock(&self) -> Option<Guard<'_, T>> {
-        if self.is_locked() { None } else { self.take() }
+    pub(super) fn try_lock(&self) -> bool {
+        !self.is_locked() && !self.0.swap(true, Acquire) // Pairs with the `Release` in `unlock`.
     }
 
-    #[inline]
-    pub(super) fn lock(&self) -> Guard<'_, T> {
-        self.take().unwrap_or_else(|| self.lock_contended())
-    }
-
-    #[inline]
-    fn take(&self) -> Option<Guard<'_, T>> {
-        // Pairs with the `Release` in `Guard::drop`: takes the value over from its last holder.
-        (!self.locked.swap(true, Acquire)).then(|| Guard(self, PhantomData))
+    pub(super) fn lock(&self) {
+        // Pairs with the `Release` in `unlock`.
+        if self.0.swap(true, Acquire) {
+            self.lock_contended();
+        }
     }
 
     #[cold]
-    fn lock_contended(&self) -> Guard<'_, T> {
-        loop {
-            for _ in 0..SPINS {
-                spin_loop();
-                if let Some(guard) = self.try_lock() {
-                    return guard;
-                }
-            }
+    fn lock_contended(&self) {
+        while !(0..SPINS).inspect(|_| spin_loop()).any(|_| self.try_lock()) {
             nap();
         }
     }
-}
 
-impl<T> Deref for Guard<'_, T> {
-    type Target = T;
-
-    #[inline]
-    fn deref(&self) -> &T {
-        // SAFETY: this is the one guard.
-        unsafe { &*self.0.value.get() }
-    }
-}
-
-impl<T> DerefMut for Guard<'_, T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut T {
-        // SAFETY: this is the one guard.
-        unsafe { &mut *self.0.value.get() }
-    }
-}
-
-impl<T> Drop for Guard<'_, T> {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.locked.store(false, Release); // Pairs with the `Acquire` in `take`.
+    /// Only for the holder.
+    pub(super) fn unlock(&self) {
+        self.0.store(false, Release); // Pairs with the `Acquire` of whoever locks it next.
     }
 }

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 
 use super::registry::Registry;
 use crate::sync::thread_local;
+use crate::unwind::{abort_on_unwind, finally};
 
 thread_local! {
     static MEMBER: Cell<Option<Member>> = const { Cell::new(None) };
@@ -40,7 +41,7 @@ impl Member {
         let call = (IS_IN_CALL.with(Cell::take), AT_END.with(Cell::take));
         // SAFETY: the pool is borrowed until it is replaced, since nothing unwinds in between.
         let outer = unsafe { Self::replace(Some(Self::new(registry, index))) };
-        crate::unwind::abort_on_unwind(body);
+        abort_on_unwind(body);
         // SAFETY: whoever set the outer one has not replaced it yet.
         unsafe { Self::replace(outer) };
         IS_IN_CALL.with(|it| it.set(call.0));
@@ -57,20 +58,17 @@ impl Member {
 /// Runs `body`, which counts as one of the scheduler's calls.
 #[inline]
 pub fn as_call<R>(body: impl FnOnce() -> R) -> R {
-    struct Outermost;
-    impl Drop for Outermost {
-        #[inline]
-        fn drop(&mut self) {
-            IS_IN_CALL.with(|it| it.set(false));
-            AT_END.with(Cell::take).inspect(|action| action());
-        }
-    }
-    let _outermost = (!IS_IN_CALL.with(|it| it.replace(true))).then(|| Outermost);
-    body()
+    let is_outermost = !IS_IN_CALL.with(|it| it.replace(true));
+    finally(body, || _ = is_outermost.then(end_call))
+}
+
+#[inline]
+fn end_call() {
+    IS_IN_CALL.with(|it| it.set(false));
+    AT_END.with(Cell::take).inspect(|action| action());
 }
 
 /// Whether this thread is inside one of the scheduler's calls, or runs work that came from one.
-#[inline]
 #[must_use]
 pub fn is_in_call() -> bool {
     IS_IN_CALL.with(Cell::get)

@@ -52,7 +52,7 @@
 //! # Trusted code
 //!
 //! A slip in a module that allows `unsafe_code` can be undefined behaviour, in its safe functions too.
-//! So can one in `range`, `queues` or `wait`, which say so. The other modules decide only who looks for
+//! So can one in `lock`, `range`, `queues` or `wait`, which say so. The other modules decide only who looks for
 //! work and when, so a slip there costs time or hangs.
 
 mod background;
@@ -71,7 +71,6 @@ mod fork;
 #[allow(unsafe_code, reason = "a task points into its caller's stack")]
 mod group;
 mod idle;
-#[allow(unsafe_code, reason = "a lock hands out its value")]
 mod lock;
 #[allow(unsafe_code, reason = "a thread-local points at the thread's pool")]
 mod member;
@@ -91,10 +90,7 @@ mod runners;
 mod sleep;
 #[allow(unsafe_code, reason = "a part points into its caller's stack")]
 mod split;
-#[allow(
-    unsafe_code,
-    reason = "tasks are closures without types, which link to each other"
-)]
+#[allow(unsafe_code, reason = "tasks have no types, and link to each other")]
 mod task_list;
 mod task_queue;
 mod thief;
@@ -103,7 +99,7 @@ mod worker;
 
 pub(crate) use context::Context;
 pub(crate) use dag::Dag;
-pub(crate) use detached::{Priority, TaskRoot};
+pub(crate) use detached::TaskRoot;
 pub(crate) use fork::LoopRoot;
 pub(crate) use group::TaskGroup;
 pub use member::{Member, as_call, at_end_of_call, is_in_call};

@@ -24,8 +24,9 @@ pub trait OutsideWork: Any + Send + Sync {
     /// since a thief asks while it holds a lock.
     fn has_work(&self, index: Option<usize>, reach: Reach) -> bool;
 
-    /// Takes a piece of work if there is one, calls `on_taken`, and runs the piece on this thread.
-    fn run(&self, reach: Reach, on_taken: &mut dyn FnMut());
+    /// Takes a piece of work if there is one, calls `on_taken`, and runs the piece on this thread. Tells whether
+    /// it did.
+    fn run(&self, reach: Reach, on_taken: &mut dyn FnMut()) -> bool;
 
     /// No worker is idle. Tells whether a thread of the source's own will come for the work.
     fn wake_spare(&self) -> bool;

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::registry::Registry;
 use crate::sync::{Instant, sleep, spin_loop, yield_now};
+use crate::unwind::finally;
 
 /// The default spin time lies between these. The shorter is also how long a worker keeps out of the
 /// background after other work, and what a standby worker sleeps in place of any pause.
@@ -26,8 +27,8 @@ pub(super) struct Spin<'a> {
     is_worker: bool,
     limit: Duration,
     start: Instant,
-    /// These two count from `start`.
-    elapsed: Duration,
+    /// These two count from `start`. The first is as of the last pause.
+    pub(super) elapsed: Duration,
     next_yield: Duration,
 }
 
@@ -54,11 +55,6 @@ impl<'a> Spin<'a> {
         let (start, elapsed) = (self.start, self.elapsed);
         (self.start, self.elapsed, self.next_yield) = (Instant::now(), Duration::ZERO, YIELD_EVERY);
         self.start.duration_since(start).saturating_sub(elapsed)
-    }
-
-    /// As of the last pause.
-    pub(super) fn elapsed(&self) -> Duration {
-        self.elapsed
     }
 
     pub(super) fn is_standby(&self) -> bool {
@@ -118,18 +114,11 @@ impl<'a> Spin<'a> {
 impl Registry {
     /// Runs `body` with every worker up, and spinning for twice the longest default.
     pub(crate) fn keep_awake<R>(&self, body: impl FnOnce() -> R) -> R {
-        struct KeptAwake<'a>(&'a Registry);
-        impl Drop for KeptAwake<'_> {
-            fn drop(&mut self) {
-                self.0.kept_awake.fetch_sub(1, Relaxed);
-            }
-        }
         if self.is_serial() || self.settings.standby {
             return body();
         }
         self.kept_awake.fetch_add(1, Relaxed);
-        let _kept_awake = KeptAwake(self);
-        self.wake_more(self.workers());
-        body()
+        self.wake_more(self.idle.parked.len(), true);
+        finally(body, || _ = self.kept_awake.fetch_sub(1, Relaxed))
     }
 }

@@ -30,53 +30,30 @@ pub struct Parker {
 }
 
 impl Parker {
-    /// Announces a sleep. The caller then fences, and either parks or disarms.
-    pub(super) fn arm(&self) {
+    /// The sleeper's side of the handshake: parks unless `has_reason`. May return sooner.
+    pub fn park_unless(&self, has_reason: &dyn Fn() -> bool) {
         self.armed.store(true, Relaxed);
-    }
-
-    /// Calls the sleep off, and tells whether this thread was the one to do so.
-    pub(super) fn disarm(&self) -> bool {
-        // Pairs with the `Acquire` in `park`: the woken thread sees why it was woken.
-        self.armed.swap(false, Release)
-    }
-
-    /// Blocks until the parker is no longer armed.
-    pub(super) fn park(&self) {
+        fence(SeqCst); // The handshake with `notify`.
+        if has_reason() {
+            return self.armed.store(false, Relaxed);
+        }
         let mut guard = unpoisoned(self.lock.lock());
+        // Pairs with the `Release` in `unpark`: the woken thread sees why it was woken.
         while self.armed.load(Acquire) {
             guard = unpoisoned(self.wake_up.wait(guard));
         }
     }
 
-    /// The sleeper's whole side of the handshake: parks unless `has_reason`. May return sooner.
-    pub fn park_unless(&self, has_reason: &dyn Fn() -> bool) {
-        self.arm();
-        fence(SeqCst); // The handshake with `notify`.
-        if has_reason() {
-            self.disarm();
-        }
-        self.park();
-    }
-
     /// The waker's side of the handshake, once it has published its reason.
-    #[inline]
     pub fn notify(&self) {
         fence(SeqCst); // The handshake with `park_unless`.
         self.unpark();
     }
 
     /// Wakes the thread if it is parked or about to park. One load otherwise.
-    #[inline]
     pub(super) fn unpark(&self) {
-        if self.armed.load(Relaxed) {
-            self.unpark_armed();
-        }
-    }
-
-    #[cold]
-    fn unpark_armed(&self) {
-        if self.disarm() {
+        // Pairs with the `Acquire` in `park_unless`.
+        if self.armed.load(Relaxed) && self.armed.swap(false, Release) {
             // The sleeper holds the lock from its check of `armed` until it waits. So once we have
             // had the lock, it is either waiting or has yet to check.
             drop(self.lock.lock());

@@ -11,6 +11,7 @@ use super::queue::Queue;
 use crate::segmented_vec::SegmentedVec;
 use crate::sync::AtomicU64;
 
+#[derive(Default)]
 pub(super) struct Queues {
     indexed: Box<[Queue]>,
     /// False in a pool that has a worker for index 0.
@@ -26,19 +27,16 @@ impl Queues {
         Self {
             indexed: (0..threads).map(|_| Queue::default()).collect(),
             lends_first,
-            further: SegmentedVec::new(),
-            lent: CachePadded::default(),
+            ..Self::default()
         }
     }
 
-    #[inline]
     pub(super) fn get(&self, index: usize) -> &Queue {
         let further = || self.further.get(index - self.indexed.len());
         self.indexed.get(index).unwrap_or_else(further)
     }
 
     /// One past the last queue that may be in use.
-    #[inline]
     pub(super) fn len(&self) -> usize {
         self.indexed.len() + (self.lent.load(Relaxed) >> 32) as usize
     }
@@ -48,8 +46,11 @@ impl Queues {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    pub(super) fn have_marks(&self) -> bool {
+        self.iter().any(|queue| queue.mark() != 0)
+    }
+
     /// Lends a free queue, and returns its index.
-    #[inline]
     pub(super) fn borrow(&self, is_forked: bool) -> usize {
         if self.lends_first && self.indexed[0].try_borrow(is_forked) {
             return 0;
@@ -58,14 +59,12 @@ impl Queues {
         while !self.further.get(number).try_borrow(is_forked) {
             number += 1;
         }
-        let reach = |lent: u64| (lent >> 32).max(number as u64 + 1) << 32;
-        let _ = (self.lent).fetch_update(Relaxed, Relaxed, |it| {
-            Some(reach(it) | (it as u32 + 1) as u64)
-        });
+        let one_more =
+            |lent: u64| (lent + 1).max((number as u64 + 1) << 32 | (lent as u32 + 1) as u64);
+        let _ = (self.lent).fetch_update(Relaxed, Relaxed, |lent| Some(one_more(lent)));
         self.indexed.len() + number
     }
 
-    #[inline]
     pub(super) fn give_back(&self, index: usize) {
         self.get(index).give_back();
         if index > 0 {

@@ -46,7 +46,6 @@ impl SharedRange {
     }
 
     /// What is left. Its start may lie beyond its end.
-    #[inline]
     pub(super) fn get(&self) -> Range<usize> {
         self.next.load(Relaxed)..self.end.load(Relaxed)
     }

@@ -1,7 +1,6 @@
 //! What the threads of one pool share, and how long it stays open.
 
-use std::fmt;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use super::idle::{IdleWorkers, ParkedWaiters};
 use super::outside::{OutsideWork, Reach};
 use super::parker::Parker;
 use super::queues::Queues;
-use super::runners::{Limit, Runners};
+use super::runners::Runners;
 use super::task_queue::TaskQueue;
 use crate::os::{Cpus, Process};
 use crate::sync::{AtomicBool, AtomicUsize};
@@ -34,6 +33,8 @@ pub(crate) struct Settings {
 }
 
 /// What the threads of a pool share.
+#[derive(Default)]
+#[expect(missing_debug_implementations, reason = "it has nothing to show")]
 pub struct Registry {
     pub(crate) settings: Settings,
     pub(super) queues: Queues,
@@ -48,44 +49,35 @@ pub struct Registry {
     /// The detached tasks that workers take. Then the threads for the foreground tasks of a pool without
     /// workers, and those for background tasks.
     pub(super) tasks: TaskQueue,
-    pub(super) runners: [Runners; 2],
+    pub(crate) runners: [Runners; 2],
     /// Nobody parks here. A call that names it as its waiter is one of this pool's detached tasks.
     pub(super) task_parker: Parker,
     outside: OnceLock<Box<dyn OutsideWork>>,
     /// One for the pool's owner, and one for each unfinished task. The pool closes at zero.
-    holds: CachePadded<AtomicUsize>,
-    is_closed: AtomicBool,
+    pub(super) holds: CachePadded<AtomicUsize>,
+    pub(super) is_closed: AtomicBool,
     /// The workers that have started.
     workers: AtomicUsize,
+    /// By default, the present one.
     process: Process,
     this: Weak<Self>,
 }
 
 impl Registry {
     pub(crate) fn new(settings: Settings) -> Arc<Self> {
-        let threads = settings.threads;
-        let half_the_workers = Limit::Unblocked(((threads - 1) / 2).max(1));
-        let background = settings
-            .background_threads
-            .map_or(half_the_workers, Limit::Exactly);
-        Arc::new_cyclic(|this| Self {
-            queues: Queues::new(threads, !settings.is_dedicated),
-            settings,
-            // One more index, for a spare worker.
-            idle: IdleWorkers::new(threads + 1),
-            to_wake: CachePadded::default(),
-            kept_awake: CachePadded::default(),
-            waiters: ParkedWaiters::new(threads),
-            waiting_members: ParkedWaiters::new(threads),
-            tasks: TaskQueue::default(),
-            runners: [Limit::Exactly(1), background].map(Runners::new),
-            task_parker: Parker::default(),
-            outside: OnceLock::new(),
-            holds: AtomicUsize::new(1).into(),
-            is_closed: AtomicBool::new(false),
-            workers: AtomicUsize::new(0),
-            process: Process::current(),
-            this: this.clone(),
+        let (mut pool, threads) = (Self::default(), settings.threads);
+        pool.queues = Queues::new(threads, !settings.is_dedicated);
+        // One more index, for a spare worker.
+        pool.idle = IdleWorkers::new(threads + 1);
+        pool.waiters.reserve(2 * threads);
+        let [foreground, background] = &mut pool.runners;
+        foreground.limit = 1;
+        background.limit = (settings.background_threads).unwrap_or(((threads - 1) / 2).max(1));
+        background.ignores_blocked = settings.background_threads.is_none();
+        (pool.settings, *pool.holds) = (settings, AtomicUsize::new(1));
+        Arc::new_cyclic(|this| {
+            pool.this = this.clone();
+            pool
         })
     }
 
@@ -95,7 +87,6 @@ impl Registry {
         self.this.upgrade().expect("it is borrowed from an `Arc`")
     }
 
-    #[inline]
     pub(crate) fn workers(&self) -> usize {
         self.workers.load(Relaxed)
     }
@@ -105,7 +96,6 @@ impl Registry {
     }
 
     /// The threads that can run at once, the caller included.
-    #[inline]
     pub fn threads(&self) -> usize {
         let has_caller = !self.settings.standby && !self.settings.is_dedicated;
         (self.workers() + usize::from(has_caller)).max(1)
@@ -113,13 +103,11 @@ impl Registry {
 
     /// Whether this is a copy that `fork` made in a child process. It has no workers, and a lock
     /// that one of them held at that moment stays locked.
-    #[inline]
     pub(crate) fn is_forked(&self) -> bool {
         !self.process.is_current()
     }
 
     /// Whether nobody could ever take work from a caller.
-    #[inline]
     pub(crate) fn is_serial(&self) -> bool {
         self.workers() == 0 || self.is_forked()
     }
@@ -130,20 +118,9 @@ impl Registry {
         self.holds.fetch_update(Relaxed, Relaxed, one_more).is_ok()
     }
 
-    /// Gives up a hold, and tells whether it was the last. The pool has closed then.
-    pub(super) fn give_up_hold(&self) -> bool {
-        // These updates pair with each other, and the store with `is_closed`. So all that the holders did
-        // happens-before the end of the pool's threads.
-        let is_last = self.holds.fetch_sub(1, AcqRel) == 1;
-        if is_last {
-            self.is_closed.store(true, Release);
-        }
-        is_last
-    }
-
     /// Whether the pool's threads are to return.
     pub fn is_closed(&self) -> bool {
-        self.is_closed.load(Acquire) // Pairs with the `Release` in `give_up_hold`.
+        self.is_closed.load(Acquire) // Pairs with the `Release` in `release`.
     }
 
     /// Attaches the pool's one source of outside work. A second is dropped.
@@ -152,19 +129,11 @@ impl Registry {
     }
 
     /// The pool's source of outside work.
-    #[inline]
     pub fn outside(&self) -> Option<&dyn OutsideWork> {
         self.outside.get().map(Box::as_ref)
     }
 
-    #[inline]
     pub(super) fn has_outside_work(&self, index: Option<usize>, reach: Reach) -> bool {
         self.outside().is_some_and(|it| it.has_work(index, reach))
-    }
-}
-
-impl fmt::Debug for Registry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Registry").finish_non_exhaustive()
     }
 }

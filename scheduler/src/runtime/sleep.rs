@@ -42,21 +42,18 @@
 //! A thread waits only for work that started after its own did, and whatever it piles on its stack
 //! meanwhile started later still. So the work that started last is never waiting, and can go on.
 
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release, SeqCst};
 
 use super::call::{Ancestry, Call, CallRef, Wanted};
 use super::outside::{OutsideWork, Reach};
 use super::queue::Queue;
 use super::registry::Registry;
-use super::task_queue::Runnable;
 use crate::sync::fence;
 use crate::timeline;
 
 impl Registry {
     /// Makes sure that news of work in this `place` and on this `queue` is noticed. While nobody is parked, this is a fence
     /// and two loads.
-    #[inline]
     pub(super) fn announce(&self, place: &Ancestry, queue: usize) {
         fence(SeqCst); // The handshakes with all who park or stop searching.
         self.keep_one_searching(queue);
@@ -64,14 +61,7 @@ impl Registry {
         self.waiters.wake(place.signature, is_ancestor);
     }
 
-    /// Queues a task for the workers, and makes sure that it is noticed.
-    pub(super) fn push_task(&self, task: Arc<dyn Runnable>) {
-        self.tasks.push(task);
-        self.announce(&Ancestry::TOP_LEVEL, 0);
-    }
-
     /// Makes sure that the outside work which was just added is noticed.
-    #[inline]
     pub fn announce_outside_work(&self) {
         fence(SeqCst); // The handshakes with all who park or stop searching.
         if !self.find_free_thread() {
@@ -80,7 +70,6 @@ impl Registry {
     }
 
     /// Sees to it that a free thread looks for outside work, and tells whether there is one.
-    #[inline]
     pub(super) fn find_free_thread(&self) -> bool {
         if self.idle.any() {
             self.keep_one_searching(0);
@@ -90,12 +79,10 @@ impl Registry {
     }
 
     /// Whether new work would have to wake a worker to get any help.
-    #[inline]
     pub(crate) fn needs_wake_up(&self) -> bool {
         self.idle.are_all_parked(0)
     }
 
-    #[inline]
     fn keep_one_searching(&self, near: usize) {
         if self.idle.are_all_parked(near) {
             self.idle.wake_one();
@@ -113,7 +100,7 @@ impl Registry {
         self.idle.set_open(index, false);
         self.idle.searching.remove(index);
         fence(SeqCst); // The handshake with `announce`, and with another that leaves the searchers.
-        if self.idle.are_all_parked(index) && self.has_work(Wanted::ANY) {
+        if self.idle.are_all_parked(index) && self.has_work(Wanted::Any) {
             self.idle.wake_one();
         }
         if self.has_outside_work(None, Reach::All) {
@@ -127,7 +114,7 @@ impl Registry {
         let _span = timeline::sleep_span();
         self.idle.park_unless(index, || {
             fence(SeqCst); // The handshakes with `announce`, `wake` and `wake_all`, and with another worker.
-            is_needed() || self.idle.searching.is_empty() && self.has_work(Wanted::ANY)
+            is_needed() || self.idle.searching.is_empty() && self.has_work(Wanted::Any)
         })
     }
 
@@ -135,9 +122,9 @@ impl Registry {
     /// return sooner.
     pub(super) fn park_waiter(&self, queue: &Queue, call: &Call, is_needed: &dyn Fn() -> bool) {
         let _span = timeline::sleep_span();
-        self.waiters.while_listed(call, &queue.parker, || {
-            (queue.parker).park_unless(&|| is_needed() || self.has_work(Wanted::within(call)));
-        });
+        let park =
+            || (queue.parker).park_unless(&|| is_needed() || self.has_work(Wanted::Within(call)));
+        self.waiters.while_listed(call, &queue.parker, park);
     }
 
     /// Whether there is `wanted` work. Detached tasks count unless it is for a waiter.
@@ -149,7 +136,6 @@ impl Registry {
     }
 
     /// Makes the worker at `index` ask whether it is needed.
-    #[inline]
     pub fn wake(&self, index: usize) {
         fence(SeqCst); // The handshake with `park_worker`.
         self.idle.wake(index);
@@ -162,43 +148,28 @@ impl Registry {
         self.waiting_members.wake(u64::MAX, |_| true);
     }
 
-    /// Wakes workers until `enough` are searching. A wake-up takes the waker
-    /// microseconds, so each that is up helps with the rest, by `help_to_wake`.
-    pub(super) fn wake_more(&self, enough: usize) {
-        if enough > 0 && !self.idle.parked.is_empty() {
-            let count = enough.saturating_sub(self.idle.searching.len());
+    /// Has `count` more workers woken. A wake-up takes the waker microseconds, so each that is up helps with
+    /// the rest. Unless it is `urgent`, they are all left to those who next run out of work.
+    pub(super) fn wake_more(&self, count: usize, urgent: bool) {
+        if !self.idle.parked.is_empty() {
             self.to_wake.fetch_max(count, Relaxed);
-            self.help_to_wake();
-        }
-    }
-
-    /// Wakes workers until `urgent` are up, where `up` were. If some were up and more are `wanted`, more
-    /// such loops are likely to follow. So as many again are to be woken, by those who next run out of work.
-    pub(super) fn wake_for_loop(&self, urgent: usize, up: usize, wanted: usize) {
-        if up == wanted || self.idle.parked.is_empty() {
-            return;
-        }
-        if urgent > up {
-            self.to_wake.fetch_max(urgent - up.max(1), Relaxed);
-            self.help_to_wake();
-        } else {
-            self.to_wake.fetch_max(up.min(wanted - up), Relaxed);
+            urgent.then(|| self.help_to_wake());
         }
     }
 
     pub(super) fn help_to_wake(&self) {
-        let take_turn = || {
-            self.to_wake
-                .fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1))
-        };
-        while take_turn().is_ok() {
+        let one_fewer = |count: usize| count.checked_sub(1);
+        while (self.to_wake.fetch_update(Relaxed, Relaxed, one_fewer)).is_ok() {
             self.idle.wake_one();
         }
     }
 
     /// Gives up a hold. The last one tells the pool's threads to return.
     pub fn release(&self) {
-        if self.give_up_hold() {
+        // These updates pair with each other, and the store with `is_closed`. So all that the holders did
+        // happens-before the end of the pool's threads.
+        if self.holds.fetch_sub(1, AcqRel) == 1 {
+            self.is_closed.store(true, Release);
             self.wake_all();
             // Those that are still queued have run elsewhere, and each keeps the registry alive.
             self.tasks.pop();

@@ -2,79 +2,67 @@
 //!
 //! Invariant: the caller returns only when all units are reported.
 
+use std::cell::Cell;
+use std::mem;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
+use super::call::CallRef;
 use super::context::Context;
-use super::offer::{Loop, Part};
+use super::offer::{Body, Kind, Team, Work};
 use super::range::Claims;
-use crate::sync::{AtomicU64, can_fence_all_threads};
+use crate::sync::can_fence_all_threads;
 use crate::unwind::{FirstPanic, abort_on_unwind};
 
 /// What a loop's caller expects of it. No result depends on any of this.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Plan {
-    /// How many workers are to join it at once, and how many are to be up for it. `None` if its
+    /// How many workers are to join it at once, and how many of those are worth a wake-up. `None` if its
     /// length is not known: then one is invited, and the others come as they see fit.
     pub(crate) helpers: Option<(usize, usize)>,
     /// Whether it should be over before a thief could help. See `range`.
     pub(crate) is_brief: bool,
-    pub(crate) is_timed: bool,
 }
 
 impl Context<'_> {
-    /// Shares `0..units` out among calls of `body`, here and on other threads, and waits for them. If the
-    /// plan asks for it, returns how long all threads together have worked on them.
-    pub(crate) fn split(
-        &self,
-        units: usize,
-        plan: Plan,
-        body: &(dyn Fn(&Claims<'_>) + Sync),
-    ) -> Option<Duration> {
+    /// Shares `0..units` out among calls of `body`, here and on other threads, and waits for them.
+    pub(crate) fn split(&self, units: usize, plan: Plan, body: &Body<'_>) {
         assert!(units > 0);
-        let shared = Loop {
-            call: self.new_call(units),
-            body,
-            is_planned: plan.helpers.is_some(),
-            time: plan.is_timed.then(AtomicU64::default),
-            panic: FirstPanic::default(),
-        };
+        let (registry, mut call) = (self.registry, self.new_call(units));
+        call.is_planned = plan.helpers.is_some();
         // Thieves would turn to this thread's older work first, and only a free one takes background work.
-        let (helpers, to_wake) = match self.queue.mark() == 0 && !self.is_background() {
-            true => plan.helpers.unwrap_or((1, 0)),
-            false => (0, 0),
+        let invites = self.queue.mark() == 0 && !call.is_loose;
+        let (helpers, worth_waking) = plan.helpers.unwrap_or((1, 0));
+        let wanted = helpers.min(units - 1).min(registry.threads() - 1) * usize::from(invites);
+        let up = (wanted > 0).then(|| registry.idle.searching.len().min(wanted));
+        let (up, needed) = (up.unwrap_or(0), worth_waking.min(wanted));
+        let first = self.index * usize::from(self.index < registry.settings.threads);
+        let size = 1 + up.max(needed);
+        let (range, team) = (0..units, Cell::new(Team { first, size }));
+        let panic = FirstPanic::default();
+        let caught = |claims: &Claims<'_>| panic.catch(|| body(claims));
+        // SAFETY: only the lifetime changes. We wait below until nobody uses it.
+        let body = unsafe { mem::transmute::<&Body<'_>, NonNull<Body<'static>>>(&caught) };
+        let whole = Work {
+            call: CallRef::new(&call),
+            kind: Kind::Units { body, range, team },
         };
-        let wanted = helpers.min(units - 1).min(self.registry.threads() - 1);
-        let (to_wake, up) = (
-            to_wake.min(wanted),
-            if wanted > 0 {
-                self.registry.idle.searching.len().min(wanted)
-            } else {
-                0
-            },
-        );
-        let size = 1 + up.max(to_wake);
-        let first = Some(self.index)
-            .filter(|it| *it < self.registry.settings.threads)
-            .unwrap_or(0);
-        let whole = Part {
-            of: NonNull::from(&shared).cast(),
-            units: 0..units,
-            team: first..first + size,
+        let is_brief = plan.is_brief && !call.is_loose && can_fence_all_threads();
+        let wake = || match up {
+            // The announcement has woken one, if none was up.
+            _ if up < needed => registry.wake_more(needed - up.max(1), true),
+            // Some were up, so more such loops are likely to follow. Let as many again be up for those.
+            1.. if up < wanted => registry.wake_more(up.min(wanted - up), false),
+            _ => {}
         };
-        let is_brief = plan.is_brief && !self.is_background() && can_fence_all_threads();
         abort_on_unwind(|| {
-            let done = self.run_part(whole, is_brief, &|| {
-                self.registry.wake_for_loop(to_wake, up, wanted)
-            });
+            let done = self.offer_and_run(whole, is_brief, &wake);
             // If no unit was stolen, no other thread knows of the loop.
             if done < units {
-                shared.call.count_down_as_waiter(done);
-                self.wait(&shared.call, &shared.call);
+                // SAFETY: these units were ours, and we are in the call's pool.
+                unsafe { CallRef::new(&call).report(done) };
+                self.wait(&call, &call);
             }
         });
-        let time = (shared.time).map(|nanos| Duration::from_nanos(nanos.load(Relaxed)));
-        shared.panic.resume_or(time)
+        panic.resume_or(());
     }
 }

@@ -32,7 +32,6 @@ unsafe impl Send for Task {}
 unsafe impl Sync for Task {}
 
 impl Task {
-    #[inline]
     pub(crate) fn new(run: unsafe fn(*mut ())) -> Self {
         Self {
             run,
@@ -47,7 +46,6 @@ impl Task {
 pub(super) struct Job(NonNull<Task>);
 
 impl Job {
-    #[inline]
     pub(super) fn run(self) {
         // SAFETY: guaranteed to `TaskList::push`.
         unsafe { (self.0.as_ref().run)(self.0.as_ptr().cast()) }
@@ -64,7 +62,6 @@ pub(super) struct TaskList {
 unsafe impl Send for TaskList {}
 
 /// Only for a task that is in a list.
-#[inline]
 fn get<'a>(task: NonNull<Task>) -> &'a Task {
     // SAFETY: a task lives until it has been taken out and run.
     unsafe { task.as_ref() }
@@ -79,7 +76,6 @@ fn halve(link: &Link, run: NonNull<Task>) {
 }
 
 impl TaskList {
-    #[inline]
     pub(super) fn len(&self) -> usize {
         self.len.get()
     }
@@ -88,7 +84,6 @@ impl TaskList {
     ///
     /// The task must be in no list, and stay in place until it has run or the list is dropped. Until then
     /// its function must be sound to call once, with that pointer and on any thread, and must not unwind.
-    #[inline]
     pub(super) unsafe fn push(&self, task: NonNull<Task>) {
         let (mut run, mut before) = (task, self.newest_run.get());
         while let Some(older) = before.filter(|it| get(*it).len == get(run).len) {
@@ -102,7 +97,6 @@ impl TaskList {
         self.len.update(|len| len + 1);
     }
 
-    #[inline]
     pub(super) fn pop_newest(&self) -> Option<Job> {
         loop {
             let run = self.newest_run.get()?;

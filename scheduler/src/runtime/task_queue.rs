@@ -18,16 +18,17 @@ pub(crate) trait Runnable: Send + Sync {
     fn is_taken(&self) -> bool;
 }
 
+pub(super) type SharedTask = Arc<dyn Runnable>;
+
 /// Tasks, some of which their joiners may have taken since. The fences in `sleep` order the accesses.
 #[derive(Default)]
 pub(super) struct TaskQueue {
-    tasks: Injector<Arc<dyn Runnable>>,
+    tasks: Injector<SharedTask>,
     /// How many have been taken since it was last cleared: no fewer than it holds.
     stale: AtomicUsize,
 }
 
 impl TaskQueue {
-    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.tasks.is_empty()
     }
@@ -37,7 +38,7 @@ impl TaskQueue {
     }
 
     /// Adds a task. The caller must then announce all that are here, since they may have moved.
-    pub(super) fn push(&self, task: Arc<dyn Runnable>) {
+    pub(super) fn push(&self, task: SharedTask) {
         // While every thread is busy, joined tasks would pile up here for ever.
         let stale = self.stale.load(Relaxed);
         if stale >= STALE_LIMIT && (STALE_LIMIT..2 * stale).contains(&self.len()) {
@@ -55,11 +56,11 @@ impl TaskQueue {
     }
 
     /// The oldest task that nobody has taken yet.
-    pub(super) fn pop(&self) -> Option<Arc<dyn Runnable>> {
+    pub(super) fn pop(&self) -> Option<SharedTask> {
         iter::from_fn(|| self.steal()).find(|it| !it.is_taken())
     }
 
-    fn steal(&self) -> Option<Arc<dyn Runnable>> {
+    fn steal(&self) -> Option<SharedTask> {
         let mut tries = iter::repeat_with(|| self.tasks.steal());
         tries.find(|it| !it.is_retry())?.success()
     }

@@ -2,8 +2,9 @@
 //! that neither starves the other, and background work last.
 
 use std::mem;
+use std::time::Duration;
 
-use super::call::{FOREGROUND, Wanted};
+use super::call::Wanted;
 use super::context::Context;
 use super::member::{Member, as_call};
 use super::offer::Work;
@@ -18,81 +19,61 @@ use crate::unwind::abort_on_unwind;
 const FAN_OUT: usize = 4;
 
 struct Worker<'a> {
-    context: &'a Context<'a>,
-    registry: &'a Registry,
+    pool: &'a Registry,
     index: usize,
     thief: Thief<'a>,
-    just_woken: bool,
 }
 
 impl Context<'_> {
     /// Calls `ready` once this thread is searching, then takes any work until the pool closes.
     pub(crate) fn work(&self, ready: &dyn Fn()) {
-        let is_closed = || self.registry.is_closed();
-        Member::run_as(self.registry, self.index, || {
-            self.work_until(self.index, ready, &is_closed)
-        });
+        let (pool, index) = (self.registry, self.index);
+        let is_closed = || pool.is_closed();
+        Member::run_as(pool, index, || self.work_until(index, ready, &is_closed));
     }
 
     fn work_until(&self, index: usize, ready: &dyn Fn(), is_done: &dyn Fn() -> bool) {
-        self.registry.start_searching(index);
+        let (pool, thief) = (self.registry, Thief::new(self, Wanted::Any, Some(index)));
+        let mut worker = Worker { pool, index, thief };
+        pool.start_searching(index);
         ready();
-        let mut worker = Worker {
-            context: self,
-            registry: self.registry,
-            index,
-            thief: Thief::worker(self, index),
-            just_woken: false,
-        };
         while !is_done() {
             worker.take_one(is_done);
         }
-        self.registry.stop_searching(index);
+        pool.stop_searching(index);
     }
 }
 
 impl<'a> Worker<'a> {
     /// Runs one piece of work, or parks. The worker counts as searching before and after.
     fn take_one(&mut self, is_done: &dyn Fn() -> bool) {
-        let (registry, index) = (self.registry, self.index);
-        let has_outside = |reach| registry.has_outside_work(Some(index), reach);
+        let (pool, index, lingers) = (self.pool, self.index, self.thief.memory.lingers);
+        let has_outside = |reach| pool.has_outside_work(Some(index), reach);
         let has_urgent = || has_outside(Reach::Foreground);
-        let reach = if self.thief.lingers {
-            Reach::Foreground
-        } else {
-            Reach::All
-        };
-        let is_called_away = || is_done() || !registry.tasks.is_empty() || has_outside(reach);
+        let has_background = || !lingers && has_outside(Reach::All);
+        let has_other = || is_done() || !pool.tasks.is_empty() || has_urgent();
+        let is_called_away = || has_other() || has_background();
         // Read first, so that outside work which came before a task shows below.
-        let has_task = !registry.tasks.is_empty();
+        let has_task = !pool.tasks.is_empty();
         if has_urgent() {
             self.run_outside(Reach::Foreground);
-        } else if has_task && let Some(task) = registry.tasks.pop() {
+        } else if has_task && let Some(task) = pool.tasks.pop() {
             self.found_work(true, false)();
             task.run();
-            // While there is nothing else, it need not search between two tasks.
-            let has_other_work = || registry.queues.iter().any(|it| it.mark() != 0) || has_urgent();
-            while !registry.tasks.is_empty() && !has_other_work() && !is_done() {
-                registry.tasks.pop().inspect(|task| task.run());
-            }
-            self.start_searching();
-            if !registry.tasks.is_empty()
-                && let Some(work) = self.thief.round(&has_urgent)
-            {
-                self.run(work);
-            }
-        } else if reach == Reach::All && has_outside(reach) {
+            self.go_on_with_tasks(&|| has_urgent() || is_done());
+        } else if has_background() {
             match self.thief.round(&has_urgent) {
                 Some(work) => self.run(work),
-                None if registry.has_work(Wanted::ANY.only(FOREGROUND)) => spin_loop(),
-                None => self.run_outside(reach),
+                None if pool.has_work(Wanted::Foreground) => spin_loop(),
+                None => self.run_outside(Reach::All),
             }
         } else if let Some(work) = self.thief.search(&is_called_away) {
             self.run(work);
         } else if self.thief.spin.is_over() && !is_called_away() {
-            self.just_woken = registry.park_worker(index, &|| is_done() || has_outside(Reach::All));
-            registry.help_to_wake();
-            registry.idle.set_open(index, true);
+            let is_needed = || is_done() || has_outside(Reach::All);
+            self.thief.memory.was_woken = pool.park_worker(index, &is_needed);
+            pool.help_to_wake();
+            pool.idle.set_open(index, true);
             self.thief.spin.note_gap(true);
             self.thief.restart();
         } else {
@@ -100,45 +81,51 @@ impl<'a> Worker<'a> {
         }
     }
 
+    /// While there is nothing else, it need not search between two tasks. If there is, that has its turn.
+    fn go_on_with_tasks(&mut self, has_other: &dyn Fn() -> bool) {
+        let (tasks, queues) = (&self.pool.tasks, &self.pool.queues);
+        while !tasks.is_empty() && !queues.have_marks() && !has_other() {
+            tasks.pop().inspect(|task| task.run());
+        }
+        self.start_searching();
+        if let Some(Some(work)) = (!tasks.is_empty()).then(|| self.thief.round(has_other)) {
+            self.run(work);
+        }
+    }
+
     /// Returns what must be called before the work starts.
     fn found_work(&mut self, is_foreground: bool, is_planned: bool) -> impl Fn() + use<'a> {
-        self.thief.spin.note_gap(false);
-        self.thief.lingers = is_foreground;
-        let (registry, index) = (self.registry, self.index);
-        let fans_out = mem::take(&mut self.just_woken) && !is_planned;
+        let (pool, index, thief) = (self.pool, self.index, &mut self.thief);
+        thief.spin.note_gap(false);
+        thief.memory.lingers = is_foreground;
+        let fans_out = mem::take(&mut thief.memory.was_woken) && !is_planned;
         move || {
-            registry.stop_searching(index);
-            if fans_out && registry.has_work(Wanted::ANY) {
-                registry.wake_more(registry.idle.searching.len() + FAN_OUT);
+            pool.stop_searching(index);
+            if fans_out && pool.has_work(Wanted::Any) {
+                pool.wake_more(FAN_OUT, true);
             }
         }
     }
 
     fn start_searching(&mut self) {
-        self.registry.start_searching(self.index);
+        self.pool.start_searching(self.index);
         self.thief.restart();
     }
 
     fn run(&mut self, work: Work) {
-        let stop_searching =
-            self.found_work(!work.call().ancestry.is_background(), work.is_planned());
+        let call = work.call();
+        let stop_searching = self.found_work(!call.ancestry.is_background(), call.is_planned);
         // It searches again before it reports, so that the caller's next call sees it as idle.
-        let start_searching = || self.registry.start_searching(self.index);
-        as_call(|| {
-            self.context
-                .run_stolen(work, &stop_searching, &start_searching)
-        });
-        self.registry.help_to_wake();
+        let start_searching = || self.pool.start_searching(self.index);
+        as_call(|| (self.thief.context).run_stolen(work, &stop_searching, &start_searching));
+        self.pool.help_to_wake();
         self.thief.restart();
     }
 
     fn run_outside(&mut self, reach: Reach) {
-        let (outside, mut is_busy) = (self.registry.outside().expect("it has work"), false);
-        outside.run(reach, &mut || {
-            is_busy = true;
-            self.found_work(reach == Reach::Foreground, true)();
-        });
-        match is_busy {
+        let outside = self.pool.outside().expect("it has work");
+        let mut on_taken = || self.found_work(reach == Reach::Foreground, true)();
+        match outside.run(reach, &mut on_taken) {
             true => self.start_searching(),
             false => spin_loop(),
         }
@@ -160,7 +147,7 @@ impl Registry {
     pub fn idle_as_spare(&self, is_done: &dyn Fn() -> bool) {
         let (index, mut spin) = (self.settings.threads, Spin::new(self, true));
         self.idle.searching.insert(index);
-        while spin.pause(std::time::Duration::ZERO, is_done) {
+        while spin.pause(Duration::ZERO, is_done) {
             if spin.is_over() {
                 self.park_worker(index, is_done);
                 spin.restart();
@@ -172,11 +159,10 @@ impl Registry {
     /// Whether a detached task or other work of the pool's own may be waiting for a thread.
     #[must_use]
     pub fn may_have_work(&self) -> bool {
-        !self.tasks.is_empty() || self.queues.iter().any(|queue| queue.mark() != 0)
+        !self.tasks.is_empty() || self.queues.have_marks()
     }
 
     /// About how many pieces of work wait here that are detached tasks, or that this thread has offered.
-    #[inline]
     #[must_use]
     pub fn pending_work(&self) -> usize {
         let offered = |context: &Context<'_>| match (context.queue.mark(), context.queue.tasks()) {
@@ -191,8 +177,8 @@ impl Registry {
     /// up if `has_older` holds after it has seen a piece.
     pub fn help_once(&self, has_older: &dyn Fn() -> bool, on_taken: &mut dyn FnMut()) -> bool {
         let mut help = |context: &Context<'_>| {
-            let mut thief = Thief::worker(context, 0);
-            while self.has_work(Wanted::ANY) && !has_older() {
+            let mut thief = Thief::new(context, Wanted::Any, Some(0));
+            while self.has_work(Wanted::Any) && !has_older() {
                 if let Some(task) = self.tasks.pop() {
                     on_taken();
                     task.run();

@@ -25,6 +25,19 @@ pub(crate) use {
     std::time::Instant,
 };
 
+/// Under loom and shuttle, this field notices the use of its owner after the owner's end.
+#[cfg(not(any(checked, all(test, any(loom, shuttle)))))]
+pub(crate) struct Liveness;
+
+#[cfg(not(any(checked, all(test, any(loom, shuttle)))))]
+impl Liveness {
+    pub(crate) fn new() -> Self {
+        Self
+    }
+
+    pub(crate) fn check(&self) {}
+}
+
 /// Ignores poison. No lock in this crate guards state that a panic can leave half changed.
 pub(crate) fn unpoisoned<T>(result: LockResult<T>) -> T {
     result.unwrap_or_else(PoisonError::into_inner)

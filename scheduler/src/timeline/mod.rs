@@ -84,10 +84,14 @@ impl Label {
         LABEL.get()
     }
 
-    /// Carries the label on in stolen work or a task, until the result is dropped.
+    /// Carries the label on in stolen work or a task, until the result is dropped. It shows as `kind`
+    /// unless it `is_background`.
     #[inline]
-    pub(crate) fn resume(self, kind: SpanKind) -> Option<Labelled> {
-        recorder::is_on().then(|| self.enter(kind))
+    pub(crate) fn resume_as(self, kind: SpanKind, is_background: bool) -> Option<Labelled> {
+        recorder::is_on().then(|| match is_background {
+            true => self.enter(SpanKind::Background),
+            false => self.enter(kind),
+        })
     }
 
     #[cold]
