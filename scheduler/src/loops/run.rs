@@ -215,7 +215,8 @@ fn share(body: RunClaims<'_>, site: Site, range: ParallelRange, is_timed: bool) 
             }
         });
         if is_timed {
-            site.record(range.len(), Duration::from_nanos(time.load(Relaxed)));
+            let time = Duration::from_nanos(time.load(Relaxed));
+            site.record(range.len(), Site::without_claims(time, chunks.count));
         }
     });
 }

@@ -96,15 +96,23 @@ impl Site {
         } else {
             self.wary_runs.saturating_sub(1)
         };
-        self.cost = nanos.max(0.75 * expected) / len as f32;
+        self.cost = nanos.max(0.5 * expected) / len as f32;
         // Up to three, by chance, or a frame of a fixed number of loops could have one that is never timed.
         let chance = (time.subsec_nanos().wrapping_mul(0x9e37_79b9) >> 30) as u8;
-        self.untimed_runs = if self.wary_runs == 0 { chance } else { 0 };
+        let is_settled = self.wary_runs == 0 && nanos > 0.5 * expected && expected > 0.0;
+        self.untimed_runs = if is_settled { chance } else { 0 };
         with_place(self.address, |set, found| match found {
             Some(place) => place.set(self),
             // The set's oldest site goes.
             None => _ = set.iter().fold(self, |site, place| place.replace(site)),
         });
+    }
+
+    /// What is left of the `time` of a shared loop without the cost of its `chunks`. Or a light loop that was
+    /// once cut finely would go on looking long enough for that.
+    pub(super) fn without_claims(time: Duration, chunks: usize) -> Duration {
+        let claims = Duration::from_nanos((chunks as f32 * THREAD / 6.0) as u64);
+        time.saturating_sub(claims).max(time / 4)
     }
 
     /// How long `len` items should take, if the site can be trusted.

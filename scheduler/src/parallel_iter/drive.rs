@@ -1,7 +1,7 @@
 //! The loops that run an iterator, and the claims that they hand out.
 //!
 //! Invariant: the claims that one iterator gets, over its whole life, are disjoint and lie within
-//! its positions. That is what lets a source give away `&mut` and owned items through `&self`. It
+//! its positions, or a stream's turns. That is what lets a source give away `&mut` and owned items through `&self`. It
 //! holds because everything here takes its iterator by value, goes over the positions once, and
 //! then drops it. The only other maker of claims is `adapters::reindex`.
 //!
@@ -11,12 +11,15 @@
 use std::ops::Range;
 
 use super::ParallelIterator;
-use super::shape::Shape;
+use super::shape::{FIRST_TURN, Shape};
 use crate::loops::parallel_for_runs;
-use crate::{ParallelRange, parallel_for_mut, parallel_reduce};
+use crate::{ParallelRange, parallel_for_mut, parallel_reduce, thread_count};
 
 /// The positions in the first wave of a search. Each further wave doubles what has been searched.
 const FIRST_WAVE: usize = 1 << 16;
+
+/// How many turns at a stream make one loop, for each thread. Threads stand idle at the end of each.
+const TURNS_PER_THREAD: usize = 64;
 
 /// The sole right to the items at a range of an iterator's positions, which may be empty.
 ///
@@ -81,8 +84,23 @@ pub(super) fn for_each_in_runs<I: ParallelIterator, S>(
     init: impl Fn() -> S + Sync,
     task: impl Fn(&mut S, Chunk<'_, I>) + Sync,
 ) {
-    // SAFETY: we own `iter`, and this is its only window.
-    unsafe { run_window(&iter, 0, iter.par_shape(), &init, &task) }
+    for (start, window) in turns(&iter).chain([(0, iter.par_shape())]) {
+        // SAFETY: we own `iter`, and no two of these windows overlap.
+        unsafe { run_window(&iter, start, window, &init, &task) }
+    }
+}
+
+/// The starts and shapes of disjoint windows of turns, for as long as `iter` is a stream.
+#[inline]
+fn turns<I: ParallelIterator>(iter: &I) -> impl Iterator<Item = (usize, Shape)> {
+    let mut end = FIRST_TURN;
+    std::iter::from_fn(move || {
+        let len = (iter.par_shape().is_stream).then(|| TURNS_PER_THREAD * thread_count())?;
+        let mut window = Shape::exact(len);
+        window.max_len = 1;
+        end = end.checked_add(len)?;
+        Some((end - len, window))
+    })
 }
 
 /// As [`for_each_in_runs`], but front to back in growing waves, and no further once `is_done`.
@@ -96,12 +114,15 @@ pub(super) fn in_waves<I: ParallelIterator, S>(
     is_done: impl Fn() -> bool,
 ) {
     let shape = iter.par_shape();
-    let mut start = 0;
-    while start < shape.positions && !is_done() {
-        let len = start.max(FIRST_WAVE).min(shape.positions - start);
+    let mut end = 0;
+    let waves = std::iter::from_fn(|| {
+        let len = end.max(FIRST_WAVE).min(shape.positions - end);
+        end += len;
+        (len > 0).then(|| (end - len, shape.with_positions(len)))
+    });
+    for (start, window) in turns(&iter).chain(waves).take_while(|_| !is_done()) {
         // SAFETY: we own `iter`. Each wave starts where the last ended, and ends within the shape.
-        unsafe { run_window(&iter, start, shape.with_positions(len), &init, &task) };
-        start += len;
+        unsafe { run_window(&iter, start, window, &init, &task) };
     }
 }
 
@@ -138,10 +159,19 @@ pub(super) fn reduce<I: ParallelIterator, R: Send>(
     task: impl Fn(Chunk<'_, I>) -> R + Sync,
     combine: impl Fn(R, R) -> R + Sync,
 ) -> Option<R> {
-    let leaves = iter.par_shape().leaves();
-    // SAFETY: we own `iter`, and the loop runs each of its leaves at most once.
-    let run = |numbers| task(Chunk(&iter, unsafe { Claim::new(leaves.span(numbers)) }));
-    let total = parallel_reduce(run, combine, ParallelRange::new(0, leaves.count, 1));
+    let mut total = None;
+    for (start, window) in turns(&iter).chain([(0, iter.par_shape())]) {
+        let leaves = window.leaves();
+        let run = |numbers| {
+            let span = leaves.span(numbers);
+            // SAFETY: we own `iter`, no two windows overlap, and the loop runs each leaf at most once.
+            task(Chunk(&iter, unsafe {
+                Claim::new(start + span.start..start + span.end)
+            }))
+        };
+        let part = parallel_reduce(run, &combine, ParallelRange::new(0, leaves.count, 1));
+        total = total.into_iter().chain(part).reduce(&combine);
+    }
     // Before the return, because Rust leaks a return value if a local's destructor panics.
     drop(iter);
     total

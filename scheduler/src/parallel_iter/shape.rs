@@ -17,6 +17,9 @@ pub(super) const MANY_LEAVES: usize = 512;
 /// Long leaves are a multiple of this, so that a vectorised loop has no scalar tail.
 const VECTOR_WIDTH: usize = 32;
 
+/// The first of a stream's *turns*. See [`Shape::is_stream`].
+pub(super) const FIRST_TURN: usize = usize::MAX / 2;
+
 /// What a consumer needs to know about an iterator before it starts.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -31,6 +34,10 @@ pub struct Shape {
     pub(super) min_len: usize,
     /// The most; at least 1. In a conflict, `min_len` wins.
     pub(super) max_len: usize,
+    /// Whether it has further positions from [`FIRST_TURN`] on, each of which reads from a serial source for a
+    /// short time. A loop that is to give way runs those first, for as long as this holds. The ordinary
+    /// positions read whatever is left, and so keep their threads to the end.
+    pub(super) is_stream: bool,
 }
 
 impl Shape {
@@ -43,6 +50,7 @@ impl Shape {
             fans_out: false,
             min_len: 1,
             max_len: usize::MAX,
+            is_stream: false,
         }
     }
 

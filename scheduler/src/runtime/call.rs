@@ -156,7 +156,7 @@ impl Call {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct CallRef(NonNull<Call>);
 
-// SAFETY: it stands for a `&Call`, and `Call` is `Sync`.
+// SAFETY: it is a bare address, or stands for a `&Call`, which is `Sync`.
 unsafe impl Send for CallRef {}
 
 impl CallRef {

@@ -3,7 +3,7 @@
 //! Invariant: a node is started by the one thread that takes its count to zero, so it is started at
 //! most once in a run, and its task is in one place at a time.
 //!
-//! A *pinned* node goes on a list of the run's own, not to the group. The caller takes it from there
+//! A *pinned* node is one that only the graph's caller may run. It goes on a list of the run's own, not to the group. The caller takes it from there
 //! in the group's body, between two pieces of other work, and so never inside another task's wait.
 
 use std::panic::{RefUnwindSafe, UnwindSafe};

@@ -1,7 +1,8 @@
 //! Tasks that outlive the call that made them.
 //!
-//! Such a task is a call without a parent, so no waiter takes it or its work, but for the one thread
-//! that joins it. It holds its pool open until it has finished.
+//! Such a *detached* task is `'static`, and borrows nothing. It is a call without a parent, so no waiter takes
+//! it or its work, but for its *joiner*: the one thread that waits for its result. Its latch is unused. It holds
+//! its pool open until it has finished.
 //!
 //! Invariant: all work below a task's call ends within `run`, which borrows the call.
 
@@ -95,7 +96,7 @@ impl TaskRoot {
         };
         self.note_taken_early();
         let left = JOINS_LEFT.with(Cell::get);
-        if left > 0 || run_elsewhere(share()).is_err() {
+        if left > 0 || self.registry.is_forked() || run_elsewhere(share()).is_err() {
             run(task, left.saturating_sub(1));
         }
     }
@@ -112,15 +113,19 @@ impl TaskRoot {
         self.holds_pool.then(|| self.registry.release());
     }
 
-    /// Helps with the task's work until it has finished.
+    /// Helps with the task's work until it has finished. Panics in a forked child, where its thread is gone.
     pub(crate) fn wait(&self) {
+        assert!(
+            !self.registry.is_forked(),
+            "a task that ran at a fork never ends"
+        );
         let is_done = || self.is_finished.load(Acquire); // Pairs with the `Release` in `finish`.
         Context::enter(&self.registry, |it| it.wait_until(&is_done, &self.call));
     }
 }
 
 impl Registry {
-    /// Starts a thread on the pool's CPUs, however the present one is pinned, and with `extra` bytes of stack.
+    /// Starts a thread on the pool's CPUs, whichever the present one is confined to, and with `extra` bytes of stack.
     pub(crate) fn start_thread(
         &self,
         name: &str,

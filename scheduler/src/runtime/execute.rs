@@ -29,7 +29,8 @@ impl Context<'_> {
     }
 
     /// Offers all of `work` but its first piece, calls `on_start`, and runs what thieves leave. Returns the
-    /// count to report, which is at least one. The caller aborts if this unwinds.
+    /// count to report, which is at least one. **Trusts** its two callers to hold that count, and to abort if
+    /// this unwinds.
     pub(super) fn offer_and_run(&self, work: Work, is_brief: bool, on_start: &dyn Fn()) -> usize {
         // SAFETY: a call outlives its work.
         let call = unsafe { work.call.get() };

@@ -161,7 +161,7 @@ pub(super) struct ParkedWaiters {
 }
 
 impl ParkedWaiters {
-    /// So that a frame need not allocate.
+    /// So that parking need not allocate.
     pub(super) fn reserve(&self, waiters: usize) {
         unpoisoned(self.list.lock()).reserve(waiters);
     }

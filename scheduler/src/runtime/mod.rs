@@ -3,7 +3,11 @@
 //! Each fork, loop, scope and graph run is a *call*. The thread that makes a call pushes an *offer* of
 //! the call's work on its own *queue*, and starts on that work. Other threads, the *thieves*, may take
 //! some from the offer. In the end the caller pops its offer, and waits until the thieves have reported
-//! to the call's *latch*. While it waits it steals too, but only work that descends from its call.
+//! to the call's *latch*, which is a count of unreported work. While it waits it steals too, but only work
+//! that descends from its call. `fork` widens that for the forks of one reduction, and `wait` for outside work.
+//!
+//! Two more kinds of work have no caller who waits. A *detached task* outlives the function that spawns it.
+//! *Outside work* is queued by another library.
 //!
 //! A pool has a *worker* thread for each core but one. A worker owns a queue for life. Any other thread
 //! borrows one for the length of its call, so it starts at once, and finishes alone if nobody comes.
@@ -27,24 +31,27 @@
 //!
 //! # Why a task may borrow
 //!
-//! Work is not copied to the heap. An offer, its call, the user's closure and all that the closure
-//! borrows stay on the caller's stack, and thieves follow pointers to them. Three invariants make that
-//! sound, and the unsafe blocks cite them by name.
+//! An offer, its call, the user's closure and all that the closure borrows stay on the caller's stack, and
+//! thieves follow pointers to them. Only a scope's tasks are boxed, and the scope's signature lets them borrow
+//! nothing that ends before it does. Detached tasks may not borrow at all. Three invariants make the rest sound.
 //!
 //! - **Queues are stacks.** A function pops the offer that it has pushed before it returns, and does not
 //!   unwind in between: tasks' panics are caught, and any other aborts. Pushes, pops and steals all hold
 //!   the queue's lock. So a thief that has the lock may read every offer on the queue, and nothing can
 //!   be stolen from an offer once it has been popped.
 //! - **Calls outlive their work.** The latch counts whatever a thief has taken, from before the thief
-//!   unlocks the queue until its last use of the work. The caller returns only after its pop, and once
-//!   the latch is at zero. A thief that offers its work in turn is the caller's case again: it reports
+//!   unlocks the queue until its last use of the work. The caller returns only after its pop, and once all
+//!   that was stolen is reported. (A fork or a loop pops and then waits. A `group` waits and then pops, since
+//!   thieves may add to its offer.) A thief that offers its work in turn is the caller's case again: it reports
 //!   only after its own pop. So while any work of a call is on offer or running, the call is alive, and
 //!   so is what its closure borrows.
-//! - **An offer has one root.** A thread's *root* is the call whose stolen work it is running, and a new
-//!   call's parent is its thread's root. The parent waits for that work, so a live call's ancestors are
-//!   alive. Each offer names the call that all its work descends from, which is how a waiter knows what
-//!   it may take. The calls that nest in a thread's own work are siblings. That is enough, since a thread
-//!   cannot wait for a call while it runs that call's work.
+//! - **A live call's ancestors are alive.** A thread's *root* is the call whose stolen work it is running, or
+//!   else the detached task or the reduction that it is in. A new call's parent is its thread's root. The
+//!   parent waits for the work in which the child was made, so it outlives the child. Each offer names its
+//!   root, and a thief follows the parents from there to learn whether a waiter may take it.
+//!
+//! A caller runs its own share under the root that it had before, so the calls that it makes there are its
+//! call's siblings, not its children. It need not find their work: they have ended by the time that it waits.
 //!
 //! The closures are `Send` or `Sync`, as the public functions demand. The queue's lock orders all that
 //! the caller wrote before the thief's reads, and the latch orders the thief's writes before the return.
@@ -52,7 +59,8 @@
 //! # Trusted code
 //!
 //! A slip in a module that allows `unsafe_code` can be undefined behaviour, in its safe functions too.
-//! So can one in `lock`, `range`, `queues` or `wait`, which say so. The other modules decide only who looks for
+//! So can one in `lock`, `range`, `queues` or `wait`, which say so, and in `registry`, which each thread of a
+//! pool must keep alive. The other modules decide only who looks for
 //! work and when, so a slip there costs time or hangs.
 
 mod background;

@@ -1,9 +1,12 @@
 //! The hook for *outside work*: work that another library queues by its own rules, and that a pool's
 //! threads run beside their own.
 //!
-//! Idle workers poll the source, and take its work first. The source calls `announce_outside_work` when
-//! it has added some. A thread that has an index in the pool is a *member*. Outside work may need
-//! every member, so one that waits for a call also runs it, if no other thread can.
+//! Idle workers poll the source, and take its work first. A thread that has an index in the pool is a
+//! *member*. Outside work may need every member, so one that waits for a call also runs it, if no other thread
+//! can.
+//!
+//! When the source has added work, it calls `announce_outside_work`. For work that is *pinned* to one member it
+//! calls `wake_all`, since that member may be an idle worker or a waiter.
 
 use std::any::Any;
 

@@ -1,7 +1,7 @@
 //! How long a thread without work spins before it parks. This is tuning: it changes how soon work runs,
 //! never whether.
 //!
-//! A wake-up costs its waker about 10 µs, and the worker comes some 50 µs later. A frame has serial
+//! A wake-up costs its waker about 10 µs, and the worker comes some 50 µs later. A game's frame has serial
 //! stretches between its loops, and should not pay that after each. So a worker spins for somewhat longer
 //! than the gaps that it has lately seen end, and falls back each time that one does not.
 

@@ -13,7 +13,8 @@
 //!
 //! All `SeqCst` fences have one order, and the thread whose fence comes second sees what the other
 //! wrote before its own. So at least one of the two notices the other. We call this *the
-//! handshake*. It is the pattern of Dekker's algorithm, and every wake-up in the runtime uses it.
+//! handshake*. It is the pattern of Dekker's algorithm, and all who park here use it. Only
+//! `runners` do without, since they check for work and sleep under one mutex.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 

@@ -158,13 +158,12 @@ impl Locked<'_> {
         self.open(offer, 1)
     }
 
-    /// Notes that `offer` has new work. That is *news*, which must be announced, unless the queue has been
-    /// advertising work of the same root. Whoever could take the new work could take that too, and so is
-    /// not asleep, or has left it to a thread that is awake.
+    /// Notes that `offer` has new work. That is *news*, which must be announced, unless the first open offer
+    /// still has work and has the same *takers*: the same root and signatures, so that the same threads want it.
     fn open(&self, offer: &Offer, new_tasks: usize) -> bool {
         let first = self.get(&self.queue.stack.first_open);
         let takers = |it: &Offer| (it.place.root, it.links.signatures.get());
-        let is_news = first.is_none_or(|first| takers(first) != takers(offer));
+        let is_news = first.is_none_or(|it| it.left().is_empty() || takers(it) != takers(offer));
         if first.is_none_or(|first| offer.links.serial < first.links.serial) {
             self.queue.stack.first_open.set(Some(NonNull::from(offer)));
         }

@@ -1,4 +1,5 @@
-//! A range of a loop's *units*, which its owner claims from the front while thieves take the back.
+//! A range of a loop's *units*, which its owner claims from the front while thieves take the back. A unit is
+//! the smallest piece that can be claimed: one chunk of the user's indices.
 //!
 //! **Trusted.** Loops hand out `&mut` slices on the strength of this invariant: each unit goes to one
 //! thread.

@@ -121,7 +121,7 @@ impl Runners {
     pub(super) fn close(&self) {
         self.lock().is_closed = true;
         self.changed.notify_all();
-        // Those that are still queued have run elsewhere, and each keeps the registry alive.
+        // This drains the queue, since all that are left were taken elsewhere. Each keeps the registry alive.
         self.tasks.pop();
     }
 

@@ -5,7 +5,9 @@
 //! Every step below is *the handshake* that `parker` explains: each of two threads writes, fences, and
 //! then reads what the other writes, so at least one of them sees the other.
 //!
-//! **Workers** can all take the same work, so one that is up is enough. The protocol keeps this true:
+//! **Workers** can all take the same work, so one that is up is enough. A worker without work is *parked* or
+//! *searching*, and it counts as searching from the moment that another thread decides to wake it. Work shows
+//! by its queue's *mark*, a word that is zero only if the queue is empty. The protocol keeps this true:
 //!
 //! > While there is work and a worker is parked, some worker is searching.
 //!
@@ -25,22 +27,35 @@
 //!
 //! A searcher may pass work over for a while, but it takes any that stands still (see `thief`). Then it
 //! stops searching, and so wakes the next worker if there is more. That chain is why one announcement is
-//! enough for a loop that needs every thread. It is also why a push that is no *news* (see `queue`) needs
-//! none: the queue had a mark already, and a thread that relies on its being empty has to take the lock
-//! to find so. It then either sees the new work, or clears the mark first, which makes the push news.
+//! enough for a loop that needs every thread.
 //!
 //! **Waiters** cannot stand in for each other, since each takes only work that descends from its own
 //! call. One lists itself, fences, and looks at its latch and for such work. Whoever brings the latch to
-//! zero fences and wakes it. Whoever has news fences and wakes every listed waiter among the ancestors.
+//! zero fences and wakes it. Whoever announces work fences and wakes every listed waiter among its ancestors.
 //!
-//! **Detached tasks and outside work** are announced as other work is, and their queues are their marks.
+//! **A push is not announced** if an older offer on the same queue still has work, which the same threads want
+//! (see `Locked::open`). Take a worker or a waiter that wants both, and parks on the strength of having found
+//! none. It has held that queue's lock, or seen no mark. If it looked before the older offer was there, that
+//! one's announcement has dealt with it. If it looked later, it found the older offer empty, and so does a
+//! pusher who takes the lock after it. A pusher who took the lock before it has left it the new work to find.
+//!
+//! **Detached tasks** are announced to the workers as offers are, and their queue is their mark. A thread that
+//! waits for such a task's result is a waiter, listed under the task's call. In place of a latch it looks at the
+//! task's `is_finished`, and whoever sets that fences and wakes it.
+//!
+//! **Outside work** (see `outside`) is no part of `has_work`. Each worker asks the source by itself, as it
+//! parks. An announcement fences, and then relies on an idle worker if there is one, or else on the source's
+//! spare thread, or else wakes all members that wait. A member may have parked because a worker was idle. That
+//! is safe, since a worker that turns to any work announces the outside work again, in `stop_searching`.
 //!
 //! Invitations and `wake_more` only make workers come sooner. Nothing here relies on them.
 //!
 //! # Why waiting cannot deadlock
 //!
 //! A thread waits only for work that started after its own did, and whatever it piles on its stack
-//! meanwhile started later still. So the work that started last is never waiting, and can go on.
+//! meanwhile started later still. So the work that started last is never waiting, and can go on. A wait for a
+//! detached task is the exception, since that task may be older. Tasks that wait for each other's results in a
+//! circle deadlock, as threads would.
 
 use std::sync::atomic::Ordering::{AcqRel, Relaxed, Release, SeqCst};
 
@@ -171,7 +186,7 @@ impl Registry {
         if self.holds.fetch_sub(1, AcqRel) == 1 {
             self.is_closed.store(true, Release);
             self.wake_all();
-            // Those that are still queued have run elsewhere, and each keeps the registry alive.
+            // This drains the queue, since all that are left were taken elsewhere. Each keeps the registry alive.
             self.tasks.pop();
             self.runners.iter().for_each(|it| it.close());
         }

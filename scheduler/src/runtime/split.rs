@@ -1,6 +1,7 @@
 //! A loop, from its caller's side.
 //!
-//! Invariant: the caller returns only when all units are reported.
+//! Invariant: the caller returns only when all stolen units are reported. The latch starts at the number of
+//! units, and a steal adds nothing to it. If nothing was stolen, the caller neither reports nor waits.
 
 use std::cell::Cell;
 use std::mem;

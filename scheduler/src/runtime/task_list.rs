@@ -26,7 +26,7 @@ pub(crate) struct Task {
     older: Link,
 }
 
-// SAFETY: the cells are used only by the one list that holds the task.
+// SAFETY: the cells are used only by the one list that holds the task, which is not `Sync`.
 unsafe impl Send for Task {}
 // SAFETY: likewise.
 unsafe impl Sync for Task {}
@@ -85,6 +85,8 @@ impl TaskList {
     /// The task must be in no list, and stay in place until it has run or the list is dropped. Until then
     /// its function must be sound to call once, with that pointer and on any thread, and must not unwind.
     pub(super) unsafe fn push(&self, task: NonNull<Task>) {
+        // It may have stood for a longer run in a list that was dropped.
+        get(task).len.set(1);
         let (mut run, mut before) = (task, self.newest_run.get());
         while let Some(older) = before.filter(|it| get(*it).len == get(run).len) {
             before = get(older).older.get();

@@ -24,7 +24,7 @@ pub(super) type SharedTask = Arc<dyn Runnable>;
 #[derive(Default)]
 pub(super) struct TaskQueue {
     tasks: Injector<SharedTask>,
-    /// How many have been taken since it was last cleared: no fewer than it holds.
+    /// An upper bound on the tasks that are still queued though they have been taken.
     stale: AtomicUsize,
 }
 

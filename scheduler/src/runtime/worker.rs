@@ -143,7 +143,7 @@ impl Registry {
     }
 
     /// Counts this thread as one more idle worker until `is_done`, but takes no work. So `is_done`
-    /// must hold while there is some.
+    /// must hold while there is some. It then leaves the searchers, which wakes a real worker for that work.
     pub fn idle_as_spare(&self, is_done: &dyn Fn() -> bool) {
         let (index, mut spin) = (self.settings.threads, Spin::new(self, true));
         self.idle.searching.insert(index);

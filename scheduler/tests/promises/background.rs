@@ -1,6 +1,7 @@
 //! Work that gives way.
 
-use std::sync::{Arc, Barrier, Mutex};
+use std::collections::HashSet;
+use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -181,12 +182,10 @@ fn a_background_loop_may_hold_a_lock_that_other_work_needs() {
 }
 
 #[test]
-fn only_a_set_number_of_tasks_run_at_once() {
+fn only_a_chosen_number_of_tasks_run_at_once() {
     let of = |threads| Pool::builder().threads(threads);
     let cases = [
-        (of(1), 1),
-        (of(2), 1),
-        (of(9), 4),
+        (of(1).background_threads(1), 1),
         (of(2).background_threads(3), 3),
         (of(9).background_threads(0), 1),
     ];
@@ -202,12 +201,132 @@ fn only_a_set_number_of_tasks_run_at_once() {
                 let all = Barrier::new(pool.thread_count());
                 parallel_for(|_| _ = all.wait(), singles(pool.thread_count()));
             });
-            thread::sleep(Duration::from_millis(20));
+            // Long enough to notice that they are blocked.
+            thread::sleep(Duration::from_millis(100));
             assert_eq!(shared.0.get(), limit);
             shared.1.set();
             drop(pool);
             assert_eq!(shared.0.get(), 12);
         }
+    });
+}
+
+/// Where a thread's CPU time cannot be read, any task that runs for long counts as blocked.
+#[cfg(any(target_os = "linux", target_vendor = "apple", windows))]
+#[test]
+fn by_default_half_the_workers_number_of_busy_tasks_run_at_once() {
+    watchdog(|| {
+        for (threads, limit) in [(2, 1), (5, 2)] {
+            let most_at_once = || {
+                let (pool, shared) = (
+                    Pool::new(threads).unwrap(),
+                    Arc::<(Counter, Event)>::default(),
+                );
+                for own in std::iter::repeat_n(shared.clone(), 6) {
+                    let spin = move || (own.0.add(1), while !own.1.is_set() {});
+                    pool.install(|| drop(spawn_background(spin)));
+                }
+                wait_until(|| shared.0.get() >= limit);
+                thread::sleep(Duration::from_millis(100));
+                (shared.0.get(), shared.1.set()).0
+            };
+            // On a crowded machine, a task that gets no core looks blocked.
+            wait_until(|| most_at_once() == limit);
+        }
+    });
+}
+
+#[test]
+fn tasks_that_block_for_good_keep_no_later_one_from_starting() {
+    watchdog(|| {
+        for threads in [1, 2, 6] {
+            Pool::new(threads).unwrap().install(|| {
+                let ports = [(); 4].map(|()| {
+                    let (port, messages) = mpsc::channel::<u8>();
+                    (port, spawn_background(move || messages.iter().count()))
+                });
+                let asset = spawn_background(|| 7);
+                wait_until(|| asset.is_finished());
+                for (port, listener) in ports {
+                    drop(port);
+                    assert_eq!(listener.join(), 0);
+                }
+            });
+        }
+    });
+}
+
+/// Sums a stream's items, and calls a closure for each.
+type Consume = fn(&mut (dyn Iterator<Item = usize> + Send), &(dyn Fn() + Sync)) -> usize;
+
+const STREAMS: [Consume; 5] = [
+    |items, work| items.par_bridge().inspect(|_| work()).sum(),
+    |items, work| {
+        items
+            .par_bridge()
+            .inspect(|_| work())
+            .reduce(|| 0, |a, b| a + b)
+    },
+    |items, work| {
+        items
+            .par_bridge()
+            .fold(|| 0, |sum, it| (work(), sum + it).1)
+            .sum()
+    },
+    |items, work| {
+        Vec::from_par_iter(items.par_bridge().inspect(|_| work()))
+            .iter()
+            .sum()
+    },
+    |items, work| {
+        let sum = Counter::default();
+        assert!(!items.par_bridge().any(|it| (work(), sum.add(it), false).2));
+        sum.get()
+    },
+];
+
+#[test]
+fn a_bridge_leaves_the_workers_to_the_frame_and_gets_them_back() {
+    in_pools(&[2, 4], |threads| {
+        for consume in STREAMS {
+            let shared = Arc::<(Event, Mutex<HashSet<_>>)>::default();
+            let (own, (over, readers)) = (shared.clone(), &*shared);
+            let loading = spawn_background(move || {
+                let mut count = 0;
+                let mut items = (0..)
+                    .take_while(|_| !own.0.is_set())
+                    .inspect(|_| count += 1);
+                let sum = consume(&mut items, &|| {
+                    own.1.lock().unwrap().insert(thread::current().id());
+                    thread::sleep(Duration::from_micros(100));
+                });
+                assert_eq!(sum, (0..count).sum::<usize>());
+            });
+            for _ in 0..3 {
+                readers.lock().unwrap().clear();
+                wait_until(|| readers.lock().unwrap().len() == threads);
+                let all = Barrier::new(threads);
+                parallel_for(|_| _ = all.wait(), singles(threads));
+            }
+            over.set();
+            loading.join();
+        }
+    });
+}
+
+#[test]
+fn a_bridge_whose_source_blocks_keeps_one_thread_at_most() {
+    in_pools(&[4], |threads| {
+        let (sender, items) = mpsc::channel();
+        let loading = spawn_background(|| items.into_iter().par_bridge().sum::<usize>());
+        for item in 0..10 {
+            sender.send(item).unwrap();
+            thread::sleep(Duration::from_millis(1));
+            let all_but_one = Barrier::new(threads - 1);
+            parallel_for(|_| _ = all_but_one.wait(), singles(threads - 1));
+        }
+        drop(sender);
+        assert_eq!(loading.join(), 45);
     });
 }
 

@@ -181,3 +181,21 @@ fn a_panic_ends_the_wait_for_a_pinned_task() {
         assert_eq!(runs.get(), 1 + 2 + 3 + 4);
     });
 }
+
+#[test]
+fn pinned_tasks_that_a_panic_has_left_ready_run_once_in_the_next_frame() {
+    in_pools(&[1, 2], |_| {
+        let runs: [Counter; 7] = Default::default();
+        let mut builder = GraphBuilder::new();
+        for runs in &runs {
+            let task = builder.add_task("pinned", |fails| {
+                _ = if *fails { fail(1) } else { runs.add(1) }
+            });
+            builder.pin_to_caller(task);
+        }
+        let mut graph = builder.build().unwrap();
+        assert_eq!(failure(|| graph.run(&true)), 1);
+        graph.run(&false);
+        assert!(runs.iter().all(|it| it.get() == 1));
+    });
+}

@@ -1,6 +1,7 @@
 //! The scheduler's promises, tested through its public interface.
 
 mod background;
+mod frames;
 mod graphs;
 mod growth;
 mod loops;

@@ -1,8 +1,9 @@
-//! A program that ends on two cores ends on the default pool of one.
+//! A program that ends on two cores ends on the default pool of one. A pinned thread is not such a machine.
 
 #![cfg(target_os = "linux")]
 
 use std::sync::{Barrier, mpsc};
+use std::thread::available_parallelism;
 
 use scheduler::{
     GraphBuilder, Pool, Task, join, parallel_for, parallel_reduce, scope, spawn, spawn_background,
@@ -12,19 +13,52 @@ use scheduler::{
 use crate::resources::wait_until_the_others_rest;
 use crate::support::{alone, singles, wait_until};
 
-/// Runs `body` in a process of its own, on threads that may use one CPU.
+type Mask = [u64; 16];
+
+unsafe extern "C" {
+    safe fn sched_getcpu() -> i32;
+    fn sched_getaffinity(thread: i32, bytes: usize, mask: &mut Mask) -> i32;
+    fn sched_setaffinity(thread: i32, bytes: usize, mask: &Mask) -> i32;
+}
+
+fn pin_this_thread() {
+    let (cpu, mut mask) = (usize::try_from(sched_getcpu()).unwrap(), Mask::default());
+    mask[cpu / 64] = 1 << (cpu % 64);
+    // SAFETY: the mask has that many bytes.
+    assert_eq!(unsafe { sched_setaffinity(0, size_of::<Mask>(), &mask) }, 0);
+}
+
+fn cpus_of_this_thread() -> Mask {
+    let mut mask = Mask::default();
+    // SAFETY: the mask has that many bytes.
+    let status = unsafe { sched_getaffinity(0, size_of::<Mask>(), &mut mask) };
+    assert_eq!(status, 0);
+    mask
+}
+
+/// Runs `body` in a process of its own, which may use one CPU.
 fn on_one_core(variables: &[(&str, &str)], body: impl FnOnce()) {
-    unsafe extern "C" {
-        safe fn sched_getcpu() -> i32;
-        fn sched_setaffinity(thread: i32, bytes: usize, mask: *const u64) -> i32;
-    }
-    alone(variables, || {
-        let (cpu, mut mask) = (usize::try_from(sched_getcpu()).unwrap(), [0_u64; 16]);
-        mask[cpu / 64] = 1 << (cpu % 64);
-        // SAFETY: the mask has that many bytes.
-        let status = unsafe { sched_setaffinity(0, size_of_val(&mask), mask.as_ptr()) };
-        assert_eq!(status, 0);
-        body();
+    pin_this_thread();
+    alone(variables, body);
+}
+
+#[test]
+fn a_pinned_caller_passes_its_pinning_on_to_no_thread_of_the_pool() {
+    alone(&[], || {
+        let (all, cores) = (
+            cpus_of_this_thread(),
+            available_parallelism().unwrap().get(),
+        );
+        pin_this_thread();
+        let pinned = cpus_of_this_thread();
+        assert_eq!(thread_count(), cores);
+        let tasks = [
+            spawn(cpus_of_this_thread),
+            spawn_background(cpus_of_this_thread),
+        ];
+        wait_until(|| tasks.iter().all(Task::is_finished));
+        assert_eq!(tasks.map(Task::join), [all, all]);
+        assert_eq!(cpus_of_this_thread(), pinned);
     });
 }
 

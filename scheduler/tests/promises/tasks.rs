@@ -314,3 +314,20 @@ fn join_does_not_wait_once_the_task_is_finished() {
         assert_eq!(task.join(), 3);
     });
 }
+
+#[test]
+fn a_long_chain_of_tasks_that_each_join_the_one_before_ends() {
+    in_pools(&[1, 2], |_| {
+        for spawn in BOTH_KINDS {
+            // The chain is complete before any of it can end.
+            let (open, _gate) = (Arc::<Event>::default(), Gate::close());
+            let own = open.clone();
+            let mut last = spawn(Box::new(move || (own.wait(), 0).1));
+            for _ in 0..20_000 {
+                last = spawn(Box::new(|| last.join() + 1));
+            }
+            let end = spawn(Box::new(move || (open.set(), last.join()).1));
+            assert_eq!(end.join(), 20_000);
+        }
+    });
+}

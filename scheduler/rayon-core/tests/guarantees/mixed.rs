@@ -37,7 +37,8 @@ fn both_run_on_the_same_threads_and_show_on_the_timeline() {
 
 #[test]
 fn a_caller_inside_any_call_of_the_schedulers_starts_at_once() {
-    let calls: [fn(Work<'_>); 4] = [
+    let calls: [fn(Work<'_>); 5] = [
+        |work| scheduler::keep_awake(work),
         |work| scheduler::scope(|_| work()),
         |work| scheduler::join(work, || ()).0,
         |work| parallel_for(|_| work(), singles(1)),

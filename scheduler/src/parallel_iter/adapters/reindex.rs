@@ -80,6 +80,7 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
             positions: total.unwrap_or(usize::MAX),
             exact: a.exact && b.exact && total.is_some(),
             fans_out: a.fans_out || b.fans_out || total.is_none(),
+            is_stream: false,
             ..a.with_limits_of(b)
         }
     }
@@ -286,14 +287,21 @@ where
         // An empty base gives one accumulator, as a serial fold does.
         let mut shape = Shape::exact(self.leaves.count.max(1));
         shape.max_len = 1;
+        shape.is_stream = self.base.par_shape().is_stream;
+        shape.exact = !shape.is_stream;
         shape
     }
 
     #[inline]
     fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
         claim.range().map(|number| {
-            // SAFETY: the leaves are disjoint. If there are none, the span is empty.
-            let leaf = unsafe { Claim::new(self.leaves.span(number..number + 1)) };
+            let span = match number < self.leaves.count.max(1) {
+                true => self.leaves.span(number..number + 1),
+                false => number..number + 1,
+            };
+            // SAFETY: the leaves are disjoint, and if there are none the span is empty. Any other
+            // position is a turn, which we have only if our base has it.
+            let leaf = unsafe { Claim::new(span) };
             self.base.par_items(leaf).fold((self.identity)(), &self.f)
         })
     }

@@ -20,8 +20,9 @@ pub(crate) fn total<I: ParallelIterator, R: Send>(
     merge: impl Fn(Parts<'_, R>) -> R + Sync,
 ) -> R {
     if size_of::<R>() <= MAX_PLAIN_SIZE && !mem::needs_drop::<R>() {
-        let leaves = iter.par_shape().leaves().count;
-        if leaves <= MANY_LEAVES {
+        let shape = iter.par_shape();
+        let leaves = shape.leaves().count;
+        if leaves <= MANY_LEAVES && !shape.is_stream {
             let finish =
                 |slots: &mut [_]| merge(Parts(drive::map_leaves(iter, task, slots).iter_mut()));
             return match leaves <= FEW_LEAVES {

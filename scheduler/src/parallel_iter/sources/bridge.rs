@@ -1,13 +1,18 @@
 //! A serial iterator, shared by threads that take turns.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, TryLockError};
+use std::time::Duration;
 
 use crate::parallel_iter::drive::Claim;
-use crate::parallel_iter::shape::Shape;
+use crate::parallel_iter::shape::{FIRST_TURN, Shape};
 use crate::prelude::*;
-use crate::sync::unpoisoned;
+use crate::runtime::Context;
+use crate::sync::{Instant, sleep, unpoisoned};
 use crate::thread_count;
 use crate::unwind::on_panic;
+
+/// In the background, a thread reads for about this long before it sees whether other work needs it.
+const TURN: Duration = Duration::from_micros(200);
 
 /// `par_bridge`, for every serial iterator that can be sent.
 pub trait ParallelBridge: Sized {
@@ -56,26 +61,57 @@ impl<I: Clone> Clone for IterBridge<I> {
 impl<I: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<I> {
     type Item = I::Item;
 
-    /// A position for each thread, which holds whatever items that thread gets to read.
+    /// A position for each thread, which holds whatever items that thread gets to read. In the background it
+    /// is a stream, with one such position.
     fn par_shape(&self) -> Shape {
-        let mut shape = Shape::exact(thread_count()).fanned_out();
+        let is_background = Context::current(|it| it.is_some_and(Context::is_background));
+        let mut shape = Shape::exact(if is_background { 1 } else { thread_count() }).fanned_out();
         shape.max_len = 1;
+        shape.is_stream =
+            is_background && thread_count() > 1 && self.serial.lock().is_ok_and(|it| it.is_some());
         shape
     }
 
     fn par_items(&self, claim: Claim) -> impl Iterator<Item = I::Item> {
-        Reader((!claim.range().is_empty()).then_some(&self.serial))
+        let range = claim.range();
+        Reader {
+            serial: (!range.is_empty()).then_some(&self.serial),
+            is_turn: range.start >= FIRST_TURN,
+            first_read: None,
+        }
     }
 }
 
-/// One thread's turns at the serial iterator. `None` for an empty claim.
-struct Reader<'a, I>(Option<&'a Mutex<Option<I>>>);
+/// One thread's reads from the serial iterator.
+struct Reader<'a, I> {
+    /// `None` for an empty claim, and once a turn is over.
+    serial: Option<&'a Mutex<Option<I>>>,
+    is_turn: bool,
+    first_read: Option<Instant>,
+}
 
 impl<I: Iterator> Iterator for Reader<'_, I> {
     type Item = I::Item;
 
     fn next(&mut self) -> Option<I::Item> {
-        let mut serial = self.0?.lock().ok()?;
+        let lock = self.serial?;
+        let mut serial = if self.is_turn {
+            // It stays taken if the turn ends here.
+            self.serial = None;
+            let now = Instant::now();
+            if now.duration_since(*self.first_read.get_or_insert(now)) > TURN {
+                return None;
+            }
+            // Whoever has the lock may be blocked in the source, so the turn passes without it.
+            let tried = lock.try_lock();
+            if matches!(tried, Err(TryLockError::WouldBlock)) {
+                sleep(TURN);
+            }
+            self.serial = tried.is_ok().then_some(lock);
+            tried.ok()?
+        } else {
+            lock.lock().ok()?
+        };
         let item = serial.as_mut()?.next();
         if item.is_none() {
             *serial = None;
@@ -85,10 +121,10 @@ impl<I: Iterator> Iterator for Reader<'_, I> {
 }
 
 impl<I> Drop for Reader<'_, I> {
-    /// A reader ends early only after a panic or a find. The others must then stop too, or they
+    /// But for the end of a turn, a reader ends early only after a panic or a find. The others must then stop too, or they
     /// would read an endless iterator for ever.
     fn drop(&mut self) {
-        if let Some(Ok(mut serial)) = self.0.map(Mutex::lock) {
+        if let Some(Ok(mut serial)) = self.serial.map(Mutex::lock) {
             *serial = None;
         }
     }
