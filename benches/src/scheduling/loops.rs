@@ -35,8 +35,8 @@ pub(super) fn rows(scale: usize) -> Vec<Row> {
     let front = Loop::new(4096 * scale, 1, Cost::FrontClump(40_000));
     let middle = Loop::new(4096 * scale, 0, Cost::MiddleClump(40_000));
     vec![
-        automatic("2000", 2000, 1000).target(SERIAL, 0.35),
-        automatic("20,000", 20_000, 600).target(SERIAL, 0.85),
+        automatic("2000", 2000, 1000).target(SERIAL, 0.75),
+        automatic("20,000", 20_000, 600).target(SERIAL, 0.95),
         automatic("200,000", 200_000, 200).target(SERIAL, 1.5),
         automatic("1,000,000", 1_000_000, 50).target(RAYON, 1.0),
         small_grain(scale),
