@@ -11,7 +11,7 @@ mod scheduling;
 pub mod stores;
 
 pub use harness::{
-    Answer, Line, OURS, PEERS, Plan, Row, SERIAL, Side, Spread, Timer, is_peer, measure,
+    Answer, Cpu, Line, OURS, PEERS, Plan, Row, SERIAL, Side, Spread, Timer, is_peer, measure,
 };
 pub use scheduling::{sweep, with_each_short_loop};
 
@@ -26,9 +26,10 @@ pub struct Section {
 
 /// The rows of the tables, at `scale` times its size. Nothing large is allocated until a side runs.
 #[must_use]
-pub fn sections(scale: usize) -> [Section; 5] {
+pub fn sections(scale: usize) -> [Section; 6] {
     [
         ("Scheduler", scheduling::rows(scale)),
+        ("Frames", scheduling::frames::rows(scale)),
         ("Parallel iterators", scheduling::iterators::rows(scale)),
         (
             "rayon's users on our pool",

@@ -71,22 +71,26 @@ impl Probe {
 }
 
 /// Leaves a sample to `program`. Its arguments are the threads, the warm-up runs, the timed runs and
-/// `job`. It prints the nanoseconds of the timed runs, and its answer.
+/// `job`. It prints the nanoseconds of the timed runs, its answer, and the nanoseconds of CPU time if it
+/// measured them.
 ///
 /// # Panics
 ///
 /// If it fails.
 pub fn sample(program: &Path, job: &[String], timer: &mut Timer) -> Answer {
-    let mut answer = 0;
+    let (mut answer, mut cpu) = (0, None);
     timer.delegate(|Plan { warm_up, runs }| {
         let settings = [scheduler::thread_count() as u64, warm_up, runs].map(|it| it.to_string());
         let output = output_of(Command::new(program).args(settings).args(job));
         let words = output.split_whitespace();
         let numbers: Vec<u64> = words.map_while(|word| word.parse().ok()).collect();
-        let nanoseconds;
-        [nanoseconds, answer] = numbers.try_into().expect("the probe prints two numbers");
+        let (&[nanoseconds, hash], rest) = numbers
+            .split_first_chunk()
+            .expect("the probe prints at least two numbers");
+        (answer, cpu) = (hash, rest.first().copied().map(Duration::from_nanos));
         Duration::from_nanos(nanoseconds)
     });
+    timer.cpu = cpu;
     Answer::Exact(answer)
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{OURS, Row, Side, is_peer};
+use super::{OURS, Row, SERIAL, Side, is_peer};
 
 /// Every form runs this many rounds. After them, only the contenders go on.
 const TRIAL_ROUNDS: usize = 3;
@@ -55,6 +55,27 @@ pub struct Line {
     pub ratio: Spread,
     /// The least ratio that we aim for.
     pub target: Option<f64>,
+    /// Only in the rows that measure it.
+    pub cpu: Option<Cpu>,
+}
+
+/// The CPU time of one whole run, on all threads.
+#[derive(Clone, Copy, Debug)]
+pub struct Cpu {
+    /// The peer's median, in seconds.
+    pub peer: f64,
+    /// Our median, in seconds.
+    pub ours: f64,
+    /// The most that we aim for, as ours over the peer's.
+    pub target: Option<f64>,
+}
+
+impl Cpu {
+    /// Whether we stay within the target, if there is one.
+    #[must_use]
+    pub fn is_met(&self) -> Option<bool> {
+        self.target.map(|target| self.ours <= target * self.peer)
+    }
 }
 
 impl Line {
@@ -69,6 +90,8 @@ impl Line {
 struct Series<'a> {
     side: &'a Side,
     times: Vec<f64>,
+    /// Empty if the side does not measure its CPU time.
+    cpu_times: Vec<f64>,
 }
 
 impl Series<'_> {
@@ -76,11 +99,16 @@ impl Series<'_> {
         Spread::of(self.times.iter().copied()).median
     }
 
+    fn median_cpu(&self) -> Option<f64> {
+        (!self.cpu_times.is_empty()).then(|| Spread::of(self.cpu_times.iter().copied()).median)
+    }
+
     fn best(&self) -> f64 {
         self.times.iter().copied().fold(f64::INFINITY, f64::min)
     }
 
-    fn over(&self, ours: &Self, target: Option<f64>) -> Line {
+    fn over(&self, ours: &Self, target: Option<f64>, cpu_target: Option<f64>) -> Line {
+        let cpu = self.median_cpu().zip(ours.median_cpu());
         Line {
             peer: self.side.name.clone(),
             peer_form: self.side.form.clone(),
@@ -89,6 +117,11 @@ impl Series<'_> {
             our_time: ours.median(),
             ratio: Spread::of(self.times.iter().zip(&ours.times).map(|(a, b)| a / b)),
             target,
+            cpu: cpu.map(|(peer, ours)| Cpu {
+                peer,
+                ours,
+                target: cpu_target,
+            }),
         }
     }
 }
@@ -104,6 +137,7 @@ pub fn measure(row: &Row, budget: Duration) -> Result<Vec<Line>, String> {
     let unmeasured = |side| Series {
         side,
         times: Vec::new(),
+        cpu_times: Vec::new(),
     };
     let mut all: Vec<Series> = row.sides.iter().map(unmeasured).collect();
     for round in 0..MAX_ROUNDS {
@@ -114,8 +148,10 @@ pub fn measure(row: &Row, budget: Duration) -> Result<Vec<Line>, String> {
             break;
         }
         let sides: Vec<&Side> = all.iter().map(|it| it.side).collect();
-        for (series, seconds) in all.iter_mut().zip(row.round(&sides, row.plan, round)?) {
-            series.times.push(seconds / row.plan.runs as f64);
+        let per_run = |time: Duration| time.as_secs_f64() / row.plan.runs as f64;
+        for (series, timer) in all.iter_mut().zip(row.round(&sides, row.plan, round)?) {
+            series.times.push(per_run(timer.elapsed()));
+            series.cpu_times.extend(timer.cpu.map(per_run));
         }
     }
     Ok(compare(row, &fastest_forms(row, all)))
@@ -152,9 +188,10 @@ fn compare(row: &Row, all: &[Series]) -> Vec<Line> {
     let ours = all.iter().find(|it| it.side.name == OURS);
     let ours = ours.expect("every row has our side");
     let target = |name: &str| row.targets.iter().find(|it| it.0 == name).map(|it| it.1);
+    let cpu_target = |name: &str| row.cpu_target.filter(|_| name == SERIAL);
     let others = all.iter().filter(|it| it.side.name != OURS);
     let mut lines: Vec<Line> = others
-        .map(|it| it.over(ours, target(&it.side.name)))
+        .map(|it| it.over(ours, target(&it.side.name), cpu_target(&it.side.name)))
         .collect();
 
     let peers = lines.iter_mut().filter(|line| is_peer(&line.peer));

@@ -7,7 +7,7 @@ mod row;
 mod timer;
 
 pub use answer::Answer;
-pub use measure::{Line, Spread, measure};
+pub use measure::{Cpu, Line, Spread, measure};
 pub use peers::{PEERS, is_peer};
 pub(crate) use row::{Caller, RAYON, RAYON_INSIDE};
 pub use row::{OURS, Row, SERIAL, Side};

@@ -53,9 +53,14 @@ impl Side {
     /// Follows `plan` from a fresh state. Returns the time of all timed runs.
     #[must_use]
     pub fn sample(&self, plan: Plan) -> (Duration, Answer) {
+        let (timer, answer) = self.follow(plan);
+        (timer.elapsed(), answer)
+    }
+
+    fn follow(&self, plan: Plan) -> (Timer, Answer) {
         let mut timer = Timer::new(plan);
         let answer = (self.body)(&mut timer);
-        (timer.elapsed(), answer)
+        (timer, answer)
     }
 }
 
@@ -93,6 +98,8 @@ pub struct Row {
     pub(crate) targets: Vec<(&'static str, f64)>,
     /// The same against the fastest of all peers.
     pub(crate) best_peer_target: Option<f64>,
+    /// The most CPU time that we aim to use, over that of serial code.
+    pub(crate) cpu_target: Option<f64>,
 }
 
 impl Row {
@@ -110,6 +117,7 @@ impl Row {
             sides: Vec::new(),
             targets: Vec::new(),
             best_peer_target: None,
+            cpu_target: None,
         }
     }
 
@@ -150,6 +158,12 @@ impl Row {
         self
     }
 
+    /// Sets the most CPU time that we aim to use, over that of serial code. Only the terminal shows it.
+    pub(crate) fn cpu_target(mut self, ratio: f64) -> Self {
+        self.cpu_target = Some(ratio);
+        self
+    }
+
     /// Runs every side once.
     ///
     /// # Errors
@@ -160,17 +174,17 @@ impl Row {
         self.round(&sides, Plan::ONCE, 0).map(drop)
     }
 
-    /// Samples each of `sides`, starting with side `first`, and checks the answers. Returns the seconds
+    /// Samples each of `sides`, starting with side `first`, and checks the answers. Returns the timer
     /// of each, in the order of `sides`.
     pub(crate) fn round(
         &self,
         sides: &[&Side],
         plan: Plan,
         first: usize,
-    ) -> Result<Vec<f64>, String> {
+    ) -> Result<Vec<Timer>, String> {
         let first = first % sides.len();
         let order = sides[first..].iter().chain(&sides[..first]);
-        let mut samples: Vec<_> = order.map(|side| side.sample(plan)).collect();
+        let mut samples: Vec<_> = order.map(|side| side.follow(plan)).collect();
         samples.rotate_right(first);
         for (side, (_, answer)) in sides.iter().zip(&samples) {
             if !samples[0].1.agrees_with(answer) {
@@ -180,6 +194,6 @@ impl Row {
                 ));
             }
         }
-        Ok(samples.iter().map(|(time, _)| time.as_secs_f64()).collect())
+        Ok(samples.into_iter().map(|(timer, _)| timer).collect())
     }
 }

@@ -5,6 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+use cpu_time::ProcessTime;
+
 /// Long enough for the workers of whichever pool ran last to stop spinning and sleep.
 const QUIET: Duration = Duration::from_millis(5);
 
@@ -39,6 +41,8 @@ impl Plan {
 pub struct Timer {
     plan: Plan,
     elapsed: Option<Duration>,
+    /// The CPU time of the side's process during the timed runs. Only frames measure it.
+    pub(crate) cpu: Option<Duration>,
 }
 
 impl Timer {
@@ -46,6 +50,7 @@ impl Timer {
         Self {
             plan,
             elapsed: None,
+            cpu: None,
         }
     }
 
@@ -84,6 +89,31 @@ impl Timer {
         });
     }
 
+    /// Runs frames with a `pause` after each. `frame` returns the part of its time that counts, and
+    /// every timed run is taken to last as long as the median one.
+    ///
+    /// The CPU time covers whole frames with their pauses, in which a pool may go on spinning.
+    pub(crate) fn time_frames(&mut self, pause: Duration, mut frame: impl FnMut() -> Duration) {
+        let mut run = |_| {
+            let time = frame();
+            thread::sleep(pause);
+            time
+        };
+        let mut cpu = None;
+        self.delegate(|plan| {
+            for index in 0..plan.warm_up {
+                run(index);
+            }
+            let start = ProcessTime::now();
+            let mut times: Vec<Duration> = (0..plan.runs).map(run).collect();
+            cpu = Some(start.elapsed());
+            times.sort();
+            let median = times.get(times.len() / 2).copied().unwrap_or_default();
+            median.mul_f64(plan.runs as f64)
+        });
+        self.cpu = cpu;
+    }
+
     /// Leaves the plan to `follow`, which returns the time of the timed runs.
     pub(crate) fn delegate(&mut self, follow: impl FnOnce(Plan) -> Duration) {
         thread::sleep(QUIET);
@@ -92,5 +122,22 @@ impl Timer {
 
     pub(crate) fn elapsed(&self) -> Duration {
         self.elapsed.expect("every side calls its timer")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frames_count_by_their_median_without_the_warm_up() {
+        let mut timer = Timer::new(Plan {
+            warm_up: 1,
+            runs: 3,
+        });
+        let mut times = [50, 90, 1, 2].map(Duration::from_secs).into_iter();
+        timer.time_frames(Duration::ZERO, || times.next().unwrap());
+        assert_eq!(timer.elapsed(), Duration::from_secs(3 * 2));
+        assert!(timer.cpu.is_some());
     }
 }

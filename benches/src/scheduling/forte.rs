@@ -7,6 +7,7 @@ use std::{path::PathBuf, sync::LazyLock};
 
 use super::{
     job::{Job, Shape, Sharing},
+    paced::Paced,
     work::Loop,
 };
 use crate::{
@@ -17,15 +18,24 @@ use crate::{
 static PROGRAM: LazyLock<PathBuf> =
     LazyLock::new(|| Probe::new("forte").build(&["--ignore-rust-version"], ""));
 
+const SHARINGS: [(&str, Sharing); 2] = [("", Sharing::Heartbeat), (", share_now", Sharing::AtOnce)];
+
 pub(super) fn add_loop(row: Row, shape: Shape, work: Loop) -> Row {
-    let sharings = [("", Sharing::Heartbeat), (", share_now", Sharing::AtOnce)];
     row.each(work.cuts(), |row, (cut, work)| {
-        row.each(sharings, |row, (suffix, sharing)| {
+        row.each(SHARINGS, |row, (suffix, sharing)| {
             add(
                 row,
                 &format!("{cut}{suffix}"),
                 Job::Loop(shape, sharing, work),
             )
+        })
+    })
+}
+
+pub(super) fn add_paced(row: Row, paced: Paced) -> Row {
+    row.each(paced.cuts(), |row, (cut, paced)| {
+        row.each(SHARINGS, |row, (suffix, sharing)| {
+            add(row, &format!("{cut}{suffix}"), Job::Paced(sharing, paced))
         })
     })
 }

@@ -3,7 +3,10 @@
 
 use std::time::Duration;
 
-use super::work::{Cost, Loop};
+use super::{
+    paced::{Paced, Pattern},
+    work::{Cost, Loop},
+};
 
 /// One form of one row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +19,8 @@ pub(super) enum Job {
     FrameBySpawns(usize),
     /// A frame of this width, with a loop for each layer.
     FrameByLayers(usize),
+    /// Frames of flat loops, with pauses between them.
+    Paced(Sharing, Paced),
 }
 
 /// How a loop is called.
@@ -53,6 +58,16 @@ impl Job {
             Self::Fibonacci(n) => vec![2, n as usize],
             Self::FrameBySpawns(width) => vec![3, width],
             Self::FrameByLayers(width) => vec![4, width],
+            Self::Paced(sharing, paced) => {
+                let sharing = usize::from(sharing == Sharing::AtOnce);
+                vec![
+                    5,
+                    sharing,
+                    paced.pattern as usize,
+                    paced.scale,
+                    paced.pieces,
+                ]
+            }
         }
     }
 
@@ -68,6 +83,18 @@ impl Job {
             [2, n] => Self::Fibonacci(n.try_into().ok()?),
             [3, width] => Self::FrameBySpawns(width),
             [4, width] => Self::FrameByLayers(width),
+            [5, sharing, pattern, scale, pieces] => {
+                let sharing = *[Sharing::Heartbeat, Sharing::AtOnce].get(sharing)?;
+                let pattern = *Pattern::ALL.get(pattern)?;
+                Self::Paced(
+                    sharing,
+                    Paced {
+                        pattern,
+                        scale,
+                        pieces,
+                    },
+                )
+            }
             _ => return None,
         })
     }
@@ -129,6 +156,15 @@ mod tests {
             Job::FrameBySpawns(3),
             Job::FrameByLayers(3),
         ] {
+            assert_eq!(Job::decode(&job.encode()), Some(job));
+        }
+        for pattern in Pattern::ALL {
+            let paced = Paced {
+                pattern,
+                scale: 2,
+                pieces: 16,
+            };
+            let job = Job::Paced(Sharing::AtOnce, paced);
             assert_eq!(Job::decode(&job.encode()), Some(job));
         }
         assert_eq!(Job::decode(&[0, 9]), None);

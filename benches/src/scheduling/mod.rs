@@ -7,10 +7,12 @@ mod forms;
 mod forte;
 mod frame;
 mod frame_graph;
+pub(crate) mod frames;
 pub(crate) mod iterators;
 #[cfg(feature = "peers")]
 mod job;
 mod loops;
+mod paced;
 mod recursion;
 #[cfg(feature = "peers")]
 mod spinning;

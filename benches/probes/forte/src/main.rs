@@ -1,7 +1,8 @@
 //! Takes one sample of one workload on forte.
 //!
 //! The arguments are numbers: the threads, the warm-up runs, the timed runs, and an encoded
-//! [`Job`]. Prints the nanoseconds of the timed runs, and the answer.
+//! [`Job`]. Prints the nanoseconds of the timed runs, the answer, and for paced frames the
+//! nanoseconds of CPU time.
 #![allow(dead_code, reason = "the files shared with `benches` serve every side")]
 
 #[path = "../../../src/harness/answer.rs"]
@@ -10,6 +11,8 @@ mod answer;
 mod frame;
 #[path = "../../../src/scheduling/job.rs"]
 mod job;
+#[path = "../../../src/scheduling/paced.rs"]
+mod paced;
 mod sides;
 #[path = "../../../src/harness/timer.rs"]
 mod timer;
@@ -37,6 +40,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let Answer::Exact(answer) = sides::run(job, threads, &mut timer) else {
         return Err("every job has an exact answer".into());
     };
-    println!("{} {answer}", timer.elapsed().as_nanos());
+    let cpu = timer
+        .cpu
+        .map(|it| format!(" {}", it.as_nanos()))
+        .unwrap_or_default();
+    println!("{} {answer}{cpu}", timer.elapsed().as_nanos());
     Ok(())
 }

@@ -41,6 +41,9 @@ pub(crate) fn run(job: Job, threads: usize, timer: &mut Timer) -> Answer {
                 (0..LOOPS_PER_CALLER).for_each(|_| flat(worker, sharing, &work, items))
             });
         }),
+        Job::Paced(sharing, paced) => POOL.with_worker(|worker| {
+            paced.side(timer, |work, items| flat(worker, sharing, work, items))
+        }),
         Job::Spawns(work) => POOL.with_worker(|worker| {
             work.side(timer, |work, items| spawn_chunks(worker, work, items))
         }),

@@ -188,7 +188,59 @@ mod tests {
         assert_eq!((&plain, &filtered), (&before, &before));
         assert_eq!(written.len(), 4);
         assert!(written[&docs.join("performance.md")].contains("| a loop | 1.00 µs | 2.00 |"));
-        assert!(written.values().all(|text| !text.contains("7.77")));
+        assert!(written[&docs.join("performance.md")].contains("| a loop | 1.00 ms | 3.00 |"));
+        for target in ["7.77", "1.11"] {
+            assert!(written.values().all(|text| !text.contains(target)));
+        }
+    }
+
+    /// The section's own titles and sides, with made-up figures.
+    fn made_up(Section { title, rows }: Section) -> Group {
+        let example = Results::example().tables[0].rows[0].lines[0].clone();
+        let measured = |row: Row| {
+            let mut names = HashSet::from([benches::OURS]);
+            let sides = row.sides.iter().filter(|side| names.insert(&side.name));
+            let line = |side: &benches::Side| benches::Line {
+                peer: side.name.clone(),
+                cpu: example.cpu.filter(|_| title == "Frames"),
+                ..example.clone()
+            };
+            let lines = sides.map(line).collect();
+            Measured {
+                id: row.id,
+                title: row.title,
+                lines,
+            }
+        };
+        let rows = rows.into_iter().map(measured).collect();
+        Group { title, rows }
+    }
+
+    #[test]
+    fn every_section_makes_whole_tables_and_no_bar_loses_its_pair() {
+        for group in sections(1).map(made_up) {
+            let summary = tables::summary(&group);
+            let tables: Vec<&str> = summary
+                .split("\n\n")
+                .filter(|it| it.starts_with('|'))
+                .collect();
+            assert_eq!(tables.len(), if group.title == "Frames" { 2 } else { 1 });
+            for table in tables {
+                let widths: Vec<usize> = table.lines().map(|it| it.matches('|').count()).collect();
+                assert_eq!(widths, vec![widths[0]; 2 + group.rows.len()], "{table}");
+            }
+
+            // Only a row with a peer gets a bar, and "the same" must follow the bar that it means.
+            let has_bar = |row: &Measured| row.lines.iter().any(|it| benches::is_peer(&it.peer));
+            for pair in group.rows.windows(2) {
+                if pair[1].title.starts_with("the same, inside") {
+                    assert!(pair.iter().all(has_bar), "{}", pair[1].id);
+                }
+            }
+            let bars = group.rows.iter().filter(|row| has_bar(row)).count();
+            let chart = charts::ratios::draw(&[group]);
+            assert_eq!(chart.matches(r#"class="win""#).count(), bars);
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a run measured.
 
-use benches::Line;
+use benches::{Line, OURS, SERIAL};
 
 #[derive(Default)]
 pub(crate) struct Results {
@@ -38,20 +38,37 @@ impl Measured {
     pub(crate) fn line(&self, name: &str) -> Option<&Line> {
         self.lines.iter().find(|line| line.peer == name)
     }
+
+    /// Each side's CPU time over that of serial code, ours first. Empty if the row measures none.
+    pub(crate) fn cpu_over_serial(&self) -> Vec<(&str, f64)> {
+        let Some(serial) = self.line(SERIAL).and_then(|line| line.cpu) else {
+            return Vec::new();
+        };
+        let peers = self.lines.iter().filter(|line| line.peer != SERIAL);
+        let peers = peers.filter_map(|line| Some((&*line.peer, line.cpu?.peer)));
+        let all = [(OURS, serial.ours)].into_iter().chain(peers);
+        all.map(|(name, cpu)| (name, cpu / serial.peer)).collect()
+    }
 }
 
 #[cfg(test)]
 impl Results {
-    /// A made-up run, in which serial code takes twice our time and misses a target.
+    /// A made-up run, in which serial code takes twice our time and a third of our CPU time, and
+    /// we miss both targets.
     pub(crate) fn example() -> Self {
         let line = Line {
-            peer: benches::SERIAL.into(),
+            peer: SERIAL.into(),
             peer_form: "a \"plain\", short loop".into(),
             our_form: String::new(),
             peer_time: 2e-6,
             our_time: 1e-6,
             ratio: benches::Spread::of([2.0]),
             target: Some(7.77),
+            cpu: Some(benches::Cpu {
+                peer: 1e-3,
+                ours: 3e-3,
+                target: Some(1.11),
+            }),
         };
         let group = || {
             let (id, title) = ("id".into(), "a loop".into());
