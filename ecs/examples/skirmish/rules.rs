@@ -92,7 +92,9 @@ impl Game {
             let order = input.go_to.map(|goal| (goal, clock.step + ORDER_DELAY));
             army.order = order.or(army.order);
         }
-        self.frame.run(&mut self.world);
+        // A game waits for the screen between frames, and the workers fall asleep. This wakes them
+        // during the first serial systems, and keeps them up from one parallel loop to the next.
+        scheduler::keep_awake(|| self.frame.run(&mut self.world));
     }
 
     /// Equal worlds have equal saves, so a hash of one covers every value, link and order.

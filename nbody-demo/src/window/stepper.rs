@@ -10,6 +10,7 @@ use std::{
 };
 
 use nbody_demo::{Camera, NotFinite};
+use scheduler::keep_awake;
 
 use super::{Message, drift::DriftWatch};
 use crate::{
@@ -67,8 +68,11 @@ pub(super) struct Shared {
 
 impl Shared {
     pub(super) fn draw(&mut self, size: Size, picture: &mut Picture) {
-        self.film.reframe(size, self.camera, &self.positions);
-        let drawn = self.film.picture();
+        // A picture comes after the wait for its frame, and is several loops with serial work between.
+        let drawn = keep_awake(|| {
+            self.film.reframe(size, self.camera, &self.positions);
+            self.film.picture()
+        });
         picture.size = drawn.size;
         picture.pixels.clone_from(&drawn.pixels);
     }
@@ -158,31 +162,10 @@ impl Link {
         let mut drift = DriftWatch::start(run, cancelled)?;
         loop {
             // A paused run wakes up for its checkpoint.
-            let mut shared = self.wait_for_orders(run.checkpoint_due_in());
-            let began = Instant::now();
-            while !shared.orders.quit && !run.is_finished() {
-                let orders = &mut shared.orders;
-                if mem::take(&mut orders.reset) {
-                    drop(shared);
-                    run.reset()?;
-                    shared = self.lock();
-                    break;
-                }
-                match (&mut orders.single_steps, &mut orders.frame_steps) {
-                    (steps @ 1.., _) | (_, steps @ 1..) => *steps -= 1,
-                    _ => break,
-                }
-                drop(shared);
-                run.step()?;
-                shared = self.lock();
-                run.aim(shared.camera);
-                shared.film.follow(run.simulation());
-                if began.elapsed() > BUDGET {
-                    shared.orders.frame_steps = 0;
-                    break;
-                }
-            }
-            shared.publish(run);
+            let shared = self.wait_for_orders(run.checkpoint_due_in());
+            // A frame's steps are loops with serial work between them. The wait stays outside, so
+            // that the workers of a paused run sleep.
+            let shared = keep_awake(|| self.carry_out_orders(shared, run))?;
             if shared.orders.quit || run.is_finished() {
                 return Ok(());
             }
@@ -191,6 +174,39 @@ impl Link {
             run.checkpoint_if_due()?;
             drift.check(run, cancelled)?;
         }
+    }
+
+    /// Does one frame's steps, or a reset, and publishes the result. Unlocks `shared` for each of them.
+    fn carry_out_orders<'a>(
+        &'a self,
+        mut shared: MutexGuard<'a, Shared>,
+        run: &mut Run,
+    ) -> Result<MutexGuard<'a, Shared>, NotFinite> {
+        let began = Instant::now();
+        while !shared.orders.quit && !run.is_finished() {
+            let orders = &mut shared.orders;
+            if mem::take(&mut orders.reset) {
+                drop(shared);
+                run.reset()?;
+                shared = self.lock();
+                break;
+            }
+            match (&mut orders.single_steps, &mut orders.frame_steps) {
+                (steps @ 1.., _) | (_, steps @ 1..) => *steps -= 1,
+                _ => break,
+            }
+            drop(shared);
+            run.step()?;
+            shared = self.lock();
+            run.aim(shared.camera);
+            shared.film.follow(run.simulation());
+            if began.elapsed() > BUDGET {
+                shared.orders.frame_steps = 0;
+                break;
+            }
+        }
+        shared.publish(run);
+        Ok(shared)
     }
 }
 
