@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, tests, examples, window, benches, loom, shuttle, simulator, rayon, sanitizers, platforms, aarch64, install, api, released, manifests]
+        stage: [lint, tests, examples, window, benches, loom, shuttle, simulator, rayon, difference, sanitizers, platforms, aarch64, install, api, released, manifests]
     steps:
       - uses: actions/checkout@v7
         with:

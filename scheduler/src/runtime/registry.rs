@@ -70,6 +70,7 @@ impl Registry {
         // One more index, for a spare worker.
         pool.idle = IdleWorkers::new(threads + 1);
         pool.waiters.reserve(2 * threads);
+        pool.waiting_members.reserve(threads);
         let [foreground, background] = &mut pool.runners;
         foreground.limit = 1;
         background.limit = (settings.background_threads).unwrap_or(((threads - 1) / 2).max(1));
