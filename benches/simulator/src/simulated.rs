@@ -22,7 +22,7 @@ pub fn profile(workload: Workload, cores: usize, costs: Costs) {
         let time = workloads::time(workload, cores, runs, &mut || stalls = take_stalls());
         let speed_up = workload.total / time;
         println!(
-            "{}: {speed_up:.1}x on {cores} simulated cores",
+            "{}: {speed_up:.2}x on {cores} simulated cores",
             workload.title
         );
         for (site, stall) in stalls.into_iter().take(8) {

@@ -200,9 +200,14 @@ fn run_on_caller(
 #[inline(never)]
 fn share(body: RunClaims<'_>, site: Site, range: ParallelRange, is_timed: bool) {
     with_context(|context| {
-        // Other work may wait for the end of a background chunk, so those are cut as for a larger pool.
-        let threads =
-            context.registry.threads().max(2) * if context.is_background() { 4 } else { 1 };
+        let registry = context.registry;
+        let threads = match registry.threads() {
+            // Other work may wait for the end of a background chunk, so those are cut as for a larger pool.
+            all if context.is_background() => 4 * all.max(2),
+            ..=2 => 2,
+            // Cuts for threads that are busy would only cost.
+            _ => 1 + registry.idle_workers().max(1),
+        };
         let chunks = range.chunks(|len| site.grain(len, threads));
         // The nanoseconds of all threads together. The loop's latch orders it.
         let time = AtomicU64::default();

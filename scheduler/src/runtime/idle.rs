@@ -55,12 +55,6 @@ impl<const N: usize> IndexSet<N> {
         let bit = move |word: u64| (word.rotate_right(turn).trailing_zeros() + turn) % 64;
         (self.words()).map(move |(place, word)| place * N + bit(word) as usize)
     }
-
-    /// About how many others there are, by the one word that holds `index`.
-    pub(super) fn estimate_beside(&self, index: usize) -> usize {
-        let others = self.word_of(index) & !(1 << (index % N));
-        others.count_ones() as usize * self.0.len()
-    }
 }
 
 /// The workers without work. Each is *searching* for some, or *parked*.
@@ -90,6 +84,13 @@ impl IdleWorkers {
 
     pub(super) fn any(&self) -> bool {
         !self.parked.is_empty() || !self.searching.is_empty()
+    }
+
+    /// About how many search beside this worker, by its own word of that busy set.
+    pub(super) fn rivals(&self, index: usize) -> u32 {
+        let others = self.searching.word_of(index) & !(1 << (index % SEARCHERS_PER_LINE));
+        let awake = self.slots.len() - self.parked.len();
+        others.count_ones() * awake.div_ceil(SEARCHERS_PER_LINE) as u32
     }
 
     /// Whether a worker is parked, and none is searching. It looks `near` an index first, so that the threads

@@ -93,6 +93,11 @@ impl Registry {
         self.outside().is_some_and(OutsideWork::wake_spare)
     }
 
+    /// About how many workers have nothing to do.
+    pub(crate) fn idle_workers(&self) -> usize {
+        self.idle.searching.len() + self.idle.parked.len()
+    }
+
     /// Whether new work would have to wake a worker to get any help.
     pub(crate) fn needs_wake_up(&self) -> bool {
         self.idle.are_all_parked(0)

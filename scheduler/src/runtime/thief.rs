@@ -111,13 +111,13 @@ impl<'a> Thief<'a> {
     }
 
     fn plan_round(&mut self) {
-        let (searching, memory) = (&self.context.registry.idle.searching, &mut self.memory);
-        let rivals = self.index.map_or(0, |it| searching.estimate_beside(it)) as u32;
+        let (idle, memory) = (&self.context.registry.idle, &mut self.memory);
+        let rivals = self.index.map_or(0, |it| idle.rivals(it));
         // The rest varies, so that the searchers do not come in waves.
         let step = 2 * self.context.index as u32 + 1;
         memory.seed = memory.seed.wrapping_add(step).wrapping_mul(0x2c92_77b5);
         let backoff = memory.backoff * u32::from(memory.saw_mark);
-        let rests = (memory.seed >> 16) % (2 * rivals + 1) * (1 + backoff / 16) + backoff;
+        let rests = (memory.seed >> 16) % (2 * rivals + 1) * (1 + backoff / 4) + backoff;
         memory.next_round = self.spin.elapsed + REST.0 * rests;
     }
 
