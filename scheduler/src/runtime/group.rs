@@ -57,7 +57,7 @@ impl Context<'_> {
         (group.panic.resume_or(result)).expect("the body neither returned nor panicked")
     }
 
-    fn finish_group(&self, call: &Call, home: &Offer) {
+    pub(super) fn finish_group(&self, call: &Call, home: &Offer) {
         loop {
             self.wait(call, call);
             let locked = self.queue.lock();

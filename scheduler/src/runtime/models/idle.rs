@@ -1,167 +1,164 @@
-//! No job goes unnoticed: the marks on a queue, and the waking of idle workers.
+//! While there is work and a worker is parked, some worker is searching.
 
-use std::ptr;
+use std::ptr::NonNull;
 
-use super::{
-    Events, add_worker, model, park_worker, registry, registry_with_absent_worker, side_by_side,
-    with_worker,
-};
-use crate::runtime::call::{Call, CallRef, Wanted};
-use crate::runtime::job::Job;
-use crate::runtime::thief::Thief;
-use crate::runtime::{Context, Registry};
+use super::{Events, add_worker, model, offer_of, park_until_woken, registry, side_by_side};
+use crate::runtime::call::Wanted;
+use crate::runtime::{Context, Plan, Registry, Task};
 
-/// A job that does nothing. These models take it and never report it.
-fn job(call: &Call) -> Job {
-    // SAFETY: the function does nothing, and each model joins its threads before the call ends.
-    unsafe { Job::new(CallRef::new(call), |_| (), ptr::null_mut()) }
+/// Calls `body` with a function that it must call once, and that offers a task on the context's queue.
+/// Tells whether the task was taken. These models never run or report what they take.
+fn with_task(context: &Context<'_>, body: impl FnOnce(&dyn Fn())) -> bool {
+    let (call, task) = (context.new_call(0), Task::new(|_| ()));
+    let offer = offer_of(&call, NonNull::from(&task));
+    // SAFETY: it is popped below. After a panic, loom resumes no thread.
+    body(&|| unsafe { context.push(&offer) });
+    context.queue.lock().pop(&offer) == 0
 }
 
-fn offer_job(context: &Context<'_>, call: &Call) {
-    context.push(job(call));
-    context.publish();
+fn steal(registry: &Registry, victim: usize) -> bool {
+    let locked = registry.queues.get(victim).lock();
+    locked.steal(Wanted::Any, &mut |_| true).is_some()
 }
 
-/// A worker that stops at its first job, as if that blocked for good. It steals from queue 0 without
-/// regard to the marks, which spares loom a thief's loads. To park it needs them to be right.
-fn take_one_job(registry: &Registry, worker: usize) {
-    let mut just_woken = false;
-    while registry.queues.get(0).lock().steal_job(false).is_none() {
-        just_woken = park_worker(registry, worker);
+/// A worker whose search has just failed, and that stops at its first task as if that blocked for good.
+/// It steals without regard to the marks, which spares loom a thief's loads. To park it needs them right.
+fn take_one_task(registry: &Registry, worker: usize, victim: usize) {
+    registry.park_worker(worker, &|| false);
+    while !steal(registry, victim) {
+        registry.park_worker(worker, &|| false);
     }
-    registry.found_work(worker, just_woken);
+    registry.stop_searching(worker);
 }
 
-/// The marks that earlier work may have left on an empty queue.
-#[derive(Clone, Copy)]
-enum Marks {
-    None,
-    Listed,
-    ListedWithOffer,
-}
-
-impl Marks {
-    fn put_on(self, context: &Context<'_>) {
-        if !matches!(self, Self::None) {
-            context.registry.queues.list(context.guard.index);
-        }
-        if matches!(self, Self::ListedWithOffer) {
-            context.guard.queue.make_offer(false);
-        }
-    }
-}
-
-/// A parking worker withdraws a stale offer and unlists the queue, while the owner pushes.
-#[test]
-fn a_push_reaches_a_worker_that_is_parking() {
-    for marks in [Marks::None, Marks::Listed, Marks::ListedWithOffer] {
-        // A push on an empty deque makes its own offer. An injected task leaves that to `publish`.
-        for makes_offer in [true, false] {
-            model(3, move || {
-                let registry = registry(2);
-                add_worker(&registry, 1);
-                Context::enter(&registry, |context| {
-                    marks.put_on(context);
-                    let call = context.new_call(1);
-                    let owner = || {
-                        if makes_offer {
-                            context.push(job(&call));
-                        } else {
-                            context.guard.deque().push(job(&call));
-                        }
-                        context.publish();
-                    };
-                    side_by_side(owner, &[&|| take_one_job(&registry, 1)]);
-                    assert!(context.guard.deque().is_empty());
-                });
-            });
-        }
-    }
+/// Runs `body` as the caller of a pool whose workers all count as searching.
+fn with_searchers(workers: usize, body: impl FnOnce(&Registry, &Context<'_>)) {
+    let registry = registry(1 + workers);
+    (1..=workers).for_each(|worker| add_worker(&registry, worker));
+    Context::enter(&registry, |context| body(&registry, context));
 }
 
 #[test]
-fn a_thief_leaves_no_job_without_an_offer() {
+fn a_push_reaches_a_worker_that_is_parking() {
+    model(4, || {
+        with_searchers(1, |registry, context| {
+            let worker = || take_one_task(registry, 1, 0);
+            assert!(with_task(context, |push| side_by_side(push, &[&worker])));
+        });
+    });
+}
+
+/// The worker may not know yet that the second caller's queue is in use.
+#[test]
+fn a_push_on_a_further_queue_reaches_a_worker() {
     model(3, || {
-        let registry = registry_with_absent_worker();
-        Context::enter(&registry, |context| {
-            Marks::ListedWithOffer.put_on(context);
-            let call = context.new_call(1);
-            let thief = || {
-                Context::enter_on(&registry, Some(1), None, &mut |context| {
-                    Thief::new(context, Wanted::default()).search(&|| false);
+        with_searchers(1, |registry, _| {
+            // Loom does not see the lock under which a further queue is made.
+            registry.queues.get(2);
+            let taken = Events::default();
+            let caller = || {
+                Context::enter(registry, |context| {
+                    assert!(with_task(context, |push| {
+                        push();
+                        taken.wait_for(1);
+                    }));
                 });
             };
-            side_by_side(|| offer_job(context, &call), &[&thief]);
-            assert!(context.guard.is_marked() || context.guard.deque().is_empty());
+            let worker = || {
+                take_one_task(registry, 1, 2);
+                taken.add();
+            };
+            side_by_side(worker, &[&caller]);
         });
     });
 }
 
-/// The pool closes, so the worker only tidies the marks and takes nothing.
+/// A loop in its last unit has left a mark too many. So the push is not announced, unless the worker has
+/// cleared that mark first.
 #[test]
-fn a_parking_worker_leaves_no_job_unlisted() {
-    for marks in [Marks::Listed, Marks::ListedWithOffer] {
-        model(3, move || {
-            let registry = registry_with_absent_worker();
-            registry.release();
-            Context::enter(&registry, |context| {
-                marks.put_on(context);
-                let call = context.new_call(1);
-                let worker = || _ = park_worker(&registry, 1);
-                side_by_side(|| offer_job(context, &call), &[&worker]);
-                assert!(context.guard.is_marked());
-            });
+fn a_push_that_is_no_news_reaches_a_worker() {
+    let last_unit = |context: &Context<'_>| {
+        assert_ne!(context.queue.mark(), 0);
+        let worker = || take_one_task(context.registry, 1, 0);
+        assert!(with_task(context, |push| side_by_side(push, &[&worker])));
+    };
+    model(4, move || {
+        let unit = |unit| Context::current(|it| it.filter(|_| unit == 1).map_or((), last_unit));
+        with_searchers(1, |_, context| {
+            context.split(2, Plan::default(), &|it| it.run_while(|| true, unit));
         });
-    }
+    });
 }
 
-/// A push that sees a searcher wakes nobody. So if that one takes the other job, it must wake the
-/// second worker.
+/// The push has seen searchers, and woken nobody. Each of them may count on the other.
 #[test]
-fn two_jobs_reach_two_workers() {
+fn of_two_searchers_that_park_at_once_one_stays_up() {
     model(2, || {
-        let registry = registry(3);
-        add_worker(&registry, 1);
-        add_worker(&registry, 2);
-        Context::enter(&registry, |context| {
-            let call = context.new_call(2);
-            let owner = || (0..2).for_each(|_| offer_job(context, &call));
-            let worker = |index| take_one_job(&registry, index);
-            side_by_side(owner, &[&|| worker(1), &|| worker(2)]);
-            assert!(context.guard.deque().is_empty());
+        with_searchers(2, |registry, context| {
+            let worker = |index| {
+                while !registry.is_closed() {
+                    registry.park_worker(index, &|| registry.is_closed());
+                    if steal(registry, 0) {
+                        registry.release();
+                    }
+                }
+            };
+            assert!(with_task(context, |push| {
+                push();
+                side_by_side(|| worker(1), &[&|| worker(2)]);
+            }));
         });
     });
 }
 
-/// The same moment more closely: one worker is parked, and the other has just found its work.
+/// The second push is no news, so the worker that takes one task must see to the other.
+#[test]
+fn two_tasks_reach_two_workers() {
+    model(2, || {
+        with_searchers(2, |registry, context| {
+            let worker = |index| take_one_task(registry, index, 0);
+            assert!(with_task(context, |outer| {
+                assert!(with_task(context, |inner| {
+                    let owner = || [outer, inner].iter().for_each(|push| push());
+                    side_by_side(owner, &[&|| worker(1), &|| worker(2)]);
+                }));
+            }));
+        });
+    });
+}
+
+/// One worker is parked, and the other has just found work elsewhere.
 #[test]
 fn the_last_searcher_wakes_a_successor() {
     model(2, || {
-        let (registry, parked) = (registry(3), Events::default());
-        add_worker(&registry, 1);
-        add_worker(&registry, 2);
-        let successor = || {
-            let was_woken = registry.idle.park_unless(2, |_| {
-                parked.add();
-                false
-            });
-            assert!(was_woken);
-        };
-        Context::enter(&registry, |context| {
-            let call = context.new_call(1);
-            let owner = || {
-                parked.wait_for(1);
-                let searcher = || registry.found_work(1, false);
-                side_by_side(|| offer_job(context, &call), &[&searcher]);
+        with_searchers(2, |registry, context| {
+            let parked = Events::default();
+            let successor = || {
+                park_until_woken(registry, 2, || parked.add());
+                assert!(steal(registry, 0));
             };
-            side_by_side(owner, &[&successor]);
+            assert!(with_task(context, |push| {
+                let owner = || {
+                    parked.wait_for(1);
+                    side_by_side(push, &[&|| registry.stop_searching(1)]);
+                };
+                side_by_side(owner, &[&successor]);
+            }));
         });
     });
 }
 
+/// `wake_more` has no fence. If it takes a worker from the parked, it must still find the parker armed.
 #[test]
-fn closing_ends_a_worker() {
+fn a_worker_that_is_taken_from_the_parked_wakes() {
     model(3, || {
-        with_worker(|context| assert!(!context.registry.is_closing()))
+        with_searchers(1, |registry, _| {
+            let waker = || {
+                while !registry.idle.wake(1) {
+                    loom::thread::yield_now();
+                }
+            };
+            side_by_side(|| park_until_woken(registry, 1, || ()), &[&waker]);
+        });
     });
 }

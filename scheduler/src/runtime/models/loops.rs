@@ -1,36 +1,81 @@
-//! Parts and shares: each unit runs once, and none is stuck behind another.
+//! Loops: each unit runs once, and none is stuck behind another.
 
-use std::ops::Range;
+use std::cell::Cell;
 
-use super::{
-    Events, Plain, model, registry_with_absent_worker, side_by_side, with_thief, with_worker,
+use super::{Events, Plain, model, side_by_side, with_thief, with_worker};
+use crate::runtime::lock::SpinLock;
+use crate::runtime::range::SharedRange;
+use crate::runtime::{Claims, Context, Plan};
+
+/// A thief takes its place in the team at once.
+const WITH_HELPER: Plan = Plan {
+    helpers: Some((1, 1)),
+    is_brief: false,
 };
-use crate::runtime::queue::Work;
-use crate::runtime::{Claims, Context};
+/// A thief watches the loop first, and fences for its owner.
+const BRIEF: Plan = Plan {
+    helpers: Some((0, 0)),
+    is_brief: true,
+};
 
-/// Runs a loop that expects `idle` workers, and checks that each unit has run once by its end.
-fn run_loop(context: &Context<'_>, units: usize, idle: usize, unit: impl Fn(usize) + Sync) {
+/// Runs a loop, and checks that each unit has run once by its end.
+fn run_loop(context: &Context<'_>, units: usize, plan: Plan, unit: impl Fn(usize) + Sync) {
     let runs: Vec<Plain> = (0..units).map(|_| Plain::default()).collect();
-    let run = |claim: Range<usize>| {
-        for number in claim {
-            unit(number);
-            runs[number].increment();
-        }
+    let run = |number: usize| {
+        unit(number);
+        runs[number].increment();
     };
-    let body = |claims: &Claims<'_>| claims.run_while(|| true, run);
-    context.split(units, 1, idle, &body);
+    context.split(units, plan, &|claims| claims.run_while(|| true, run));
     assert!(runs.iter().all(|runs| runs.get() == 1));
 }
 
+/// The owner claims from the front while a thief takes from the back, twice.
 #[test]
-fn parts_hand_out_each_unit_once() {
-    model(2, || with_thief(|context| run_loop(context, 4, 1, |_| ())));
+fn a_range_gives_each_unit_to_one_thread() {
+    for is_brief in [false, true] {
+        model(4, move || {
+            let (range, lock) = (SharedRange::new(&(0..4), is_brief), SpinLock::default());
+            let runs = <[Plain; 4]>::default();
+            let settled_end = || {
+                lock.lock();
+                let end = range.get().end;
+                lock.unlock();
+                end
+            };
+            let claims = Claims {
+                units: Cell::new(0..4),
+                range: &range,
+                settled_end: &settled_end,
+                give_way: None,
+            };
+            let steal = || {
+                lock.lock();
+                let taken = range.take_back(range.get().len().div_ceil(2));
+                lock.unlock();
+                taken
+                    .into_iter()
+                    .flatten()
+                    .for_each(|it| runs[it].increment());
+            };
+            let owner = || claims.run_while(|| true, |it| runs[it].increment());
+            side_by_side(owner, &[&|| (0..2).for_each(|_| steal())]);
+            assert_eq!(runs.each_ref().map(Plain::get), [1; 4]);
+        });
+    }
+}
+
+/// The thief offers what it has taken, and the owner may take some of that back.
+#[test]
+fn a_loop_runs_each_unit_once() {
+    for plan in [WITH_HELPER, BRIEF] {
+        model(2, move || with_thief(|it| run_loop(it, 4, plan, |_| ())));
+    }
 }
 
 /// Unit 0 blocks the owner. Unit 2 is the first of the half that a thief takes.
 #[test]
 fn no_unit_is_stuck_behind_a_blocked_one() {
-    for blocked in [0, 2] {
+    for (blocked, plan) in [(0, WITH_HELPER), (2, WITH_HELPER), (0, BRIEF)] {
         model(1, move || {
             let others = Events::default();
             let unit = |number| {
@@ -40,38 +85,7 @@ fn no_unit_is_stuck_behind_a_blocked_one() {
                     others.add();
                 }
             };
-            with_worker(|context| run_loop(context, 4, 1, unit));
+            with_worker(|context| run_loop(context, 4, plan, unit));
         });
     }
-}
-
-/// A worker draws without a lock, and may come early, late, or in time for the next deal.
-#[test]
-fn shares_hand_out_each_unit_once() {
-    model(2, || {
-        let registry = registry_with_absent_worker();
-        let worker = || {
-            Context::enter_on(&registry, Some(1), None, &mut |context| {
-                if let Some(share) = registry.queues.get(0).shares().take(1) {
-                    context.run_stolen(Work::Part(share), &|| ());
-                }
-            });
-        };
-        Context::enter(&registry, |context| {
-            let caller = || (3..5).for_each(|units| run_loop(context, units, 2, |_| ()));
-            side_by_side(caller, &[&worker]);
-        });
-    });
-}
-
-#[test]
-fn no_share_is_stuck_behind_a_blocked_dealer() {
-    model(1, || {
-        let others = Events::default();
-        let unit = |number| match number {
-            0 => others.wait_for(2),
-            _ => others.add(),
-        };
-        with_worker(|context| run_loop(context, 3, 2, unit));
-    });
 }

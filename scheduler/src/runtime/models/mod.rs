@@ -14,17 +14,21 @@
 mod groups;
 mod idle;
 mod loops;
+mod outside;
 mod primitives;
 mod tasks;
 mod waiters;
 
 use std::mem;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::call::Wanted;
+use super::call::{Call, Wanted};
+use super::offer::{Kind, Offer};
+use super::task_list::TaskList;
 use super::thief::Thief;
-use super::{Context, Registry, Settings};
+use super::{Context, Registry, Settings, Task};
 use crate::sync::{Condvar, Mutex};
 
 /// Runs `body` under each schedule with up to `preemptions` preemptions.
@@ -38,20 +42,34 @@ fn model(preemptions: usize, body: impl Fn() + Send + Sync + 'static) {
 /// The registry of a pool whose threads never spin. No worker has started.
 fn registry(threads: usize) -> Arc<Registry> {
     Registry::new(Settings {
-        spin_time: Duration::ZERO,
-        ..Settings::new(threads)
+        threads,
+        spin_time: Some(Duration::ZERO),
+        ..Settings::default()
     })
 }
 
 /// Counts a worker, as searching.
 fn add_worker(registry: &Registry, worker: usize) {
-    registry.idle.start_searching(worker);
+    registry.start_searching(worker);
     registry.count_workers(1);
 }
 
-/// Parks a worker that takes any work.
-fn park_worker(registry: &Registry, worker: usize) -> bool {
-    registry.park_worker(worker, &|| registry.is_closing())
+/// Parks a searching worker, calls `on_parked` once it counts as parked, and fails unless another thread
+/// wakes it.
+fn park_until_woken(registry: &Registry, worker: usize, on_parked: impl Fn()) {
+    let no_reason = || {
+        on_parked();
+        false
+    };
+    assert!(registry.idle.park_unless(worker, no_reason));
+}
+
+/// An offer of one task, which must outlive it.
+fn offer_of(call: &Call, task: NonNull<Task>) -> Offer {
+    let list = TaskList::default();
+    // SAFETY: each model keeps its task in place until it has popped the offer.
+    unsafe { list.push(task) };
+    Offer::new(call, call.ancestry, Kind::Tasks(list))
 }
 
 /// Counts a worker that searches for ever and finds nothing. So forks offer their work, but only
@@ -78,9 +96,9 @@ fn side_by_side(main: impl FnOnce(), others: &[&dyn Fn()]) {
 fn with_thief(body: impl FnOnce(&Context<'_>)) {
     let registry = registry_with_absent_worker();
     let thief = || {
-        Context::enter_on(&registry, Some(1), None, &mut |context| {
-            if let Some(work) = Thief::new(context, Wanted::default()).search(&|| false) {
-                context.run_stolen(work, &|| ());
+        Context::enter_as_worker(&registry, 1, |context| {
+            if let Some(work) = Thief::new(context, Wanted::Any, Some(1)).search(&|| false) {
+                context.run_stolen(work, &|| (), &|| ());
             }
         });
     };
@@ -92,11 +110,8 @@ fn with_thief(body: impl FnOnce(&Context<'_>)) {
 /// Runs `body` as a caller, beside a worker's whole life. Then closes the pool.
 fn with_worker(body: impl FnOnce(&Context<'_>)) {
     let registry = registry(2);
-    let worker = || {
-        Context::enter_on(&registry, Some(1), None, &mut |context| {
-            context.work(1, &|| _ = registry.count_workers(1));
-        });
-    };
+    registry.count_workers(1);
+    let worker = || Context::enter_as_worker(&registry, 1, |context| context.work(&|| ()));
     Context::enter(&registry, |context| {
         let caller = || {
             body(context);

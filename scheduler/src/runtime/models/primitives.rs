@@ -1,39 +1,67 @@
 //! The small protocols, each by itself.
 
-use super::{Plain, model, registry, side_by_side};
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Events, Plain, model, registry, side_by_side};
 use crate::runtime::Context;
 use crate::runtime::call::CallRef;
+use crate::runtime::lock::SpinLock;
 use crate::runtime::parker::Parker;
-use crate::runtime::spin_lock::SpinLock;
+use crate::sync::AtomicBool;
 
 #[test]
 fn a_spin_lock_has_one_holder_and_hands_its_value_on() {
     model(3, || {
-        let lock = SpinLock::<Plain>::default();
-        let add = || lock.lock().increment();
-        let add_twice = || {
-            lock.try_lock().unwrap_or_else(|| lock.lock()).increment();
-            add();
+        let (lock, value) = (SpinLock::default(), Plain::default());
+        let add = |has_lock: bool| {
+            if !has_lock {
+                lock.lock();
+            }
+            value.increment();
+            lock.unlock();
         };
-        side_by_side(add, &[&add_twice]);
-        assert_eq!(lock.lock().get(), 3);
+        let add_twice = || {
+            add(lock.try_lock());
+            add(false);
+        };
+        side_by_side(|| add(false), &[&add_twice]);
+        assert_eq!(value.get(), 3);
+    });
+}
+
+#[test]
+fn a_parker_loses_no_wake_up() {
+    model(3, || {
+        let (parker, is_done) = (Parker::default(), AtomicBool::new(false));
+        let sleeper = || {
+            parker.park_unless(&|| is_done.load(Relaxed));
+            assert!(is_done.load(Relaxed));
+        };
+        let waker = || {
+            is_done.store(true, Relaxed);
+            parker.notify();
+        };
+        side_by_side(sleeper, &[&waker]);
     });
 }
 
 #[test]
 fn a_parked_thread_sees_why_it_was_woken() {
     model(3, || {
-        let (parker, reason) = (Parker::default(), Plain::default());
-        parker.arm();
+        let (parker, armed, reason) = (Parker::default(), Events::default(), Plain::default());
         let sleeper = || {
-            parker.park();
+            parker.park_unless(&|| {
+                armed.add();
+                false
+            });
             assert_eq!(reason.get(), 1);
         };
         let waker = || {
+            armed.wait_for(1);
             reason.increment();
             parker.unpark();
         };
-        side_by_side(sleeper, &[&waker]);
+        side_by_side(waker, &[&sleeper]);
     });
 }
 
@@ -46,7 +74,7 @@ fn a_latch_wakes_its_waiter_and_hands_the_results_over() {
             let finish = |result: &Plain| {
                 result.increment();
                 // SAFETY: the call counts each of the two threads, and the registry outlives them.
-                unsafe { CallRef::new(&call).finish(1) };
+                unsafe { CallRef::new(&call).report(1) };
             };
             let waiter = || {
                 context.wait(&call, &call);
@@ -58,14 +86,21 @@ fn a_latch_wakes_its_waiter_and_hands_the_results_over() {
 }
 
 #[test]
-fn a_queue_has_one_owner_and_hands_its_deque_on() {
+fn a_queue_has_one_borrower_at_a_time() {
     model(3, || {
-        let registry = registry(1);
-        let own = || {
-            let guard = registry.take_queue(None);
-            // The deque's stand-in fails the model if this races with another owner's pop.
-            assert!(guard.deque().pop().is_none());
+        let (registry, uses) = (registry(1), <[Plain; 2]>::default());
+        // Loom does not see the lock under which a further queue is made.
+        registry.queues.get(1);
+        let borrow = || {
+            Context::enter(&registry, |context| {
+                assert!(context.index < registry.queues.len());
+                uses[context.index].increment();
+            });
         };
-        side_by_side(own, &[&own]);
+        side_by_side(borrow, &[&borrow]);
+        assert_eq!(
+            (uses[0].get() + uses[1].get(), registry.queues.len()),
+            (2, 1)
+        );
     });
 }

@@ -12,11 +12,9 @@ fn with_waiter(thief: impl Fn(&Context<'_>, &Call)) {
     Context::enter(&registry, |context| {
         let call = context.new_call(1);
         let thief = || {
-            Context::enter_on(&registry, Some(1), None, &mut |context| {
-                thief(context, &call)
-            });
+            Context::enter_as_worker(&registry, 1, |context| thief(context, &call));
             // SAFETY: this thread holds the count, and the registry outlives it.
-            unsafe { CallRef::new(&call).finish(1) };
+            unsafe { CallRef::new(&call).report(1) };
         };
         side_by_side(|| context.wait(&call, &call), &[&thief]);
     });
@@ -31,14 +29,14 @@ fn fork_that_needs_help(context: &Context<'_>) {
         started.add();
         result.increment();
     };
-    context.fork(LoopRoot::NONE, || started.wait_for(1), second);
+    context.fork(LoopRoot::default(), || started.wait_for(1), second);
     assert_eq!(result.get(), 1);
 }
 
 /// Fails if another thread takes the second side.
 fn fork_of_a_stranger(context: &Context<'_>) {
     let id = || thread::current().id();
-    let (first, second) = context.fork(LoopRoot::NONE, id, id);
+    let (first, second) = context.fork(LoopRoot::default(), id, id);
     assert_eq!(first, second, "a waiter ran a stranger's work");
 }
 
@@ -48,28 +46,31 @@ fn a_fork_runs_its_second_side_once() {
         with_thief(|context| {
             let runs = Plain::default();
             runs.increment();
-            context.fork(LoopRoot::NONE, || (), || runs.increment());
+            context.fork(LoopRoot::default(), || (), || runs.increment());
             assert_eq!(runs.get(), 2);
         });
     });
 }
 
-/// The stranger's root ends while the waiter may be looking at the queue.
+/// The stranger's root and its parent end while the waiter may be looking at the queue. Under loom all
+/// calls have one signature, so only the walk through the ancestors tells them from the awaited call.
 #[test]
 fn a_waiter_takes_no_strangers_work_and_reads_no_dead_root() {
     model(2, || {
-        with_waiter(|context, _| context.with_root(&context.new_call(0), fork_of_a_stranger));
+        with_waiter(|context, _| {
+            context.with_root(&context.new_call(0), || {
+                context.with_root(&context.new_call(0), || fork_of_a_stranger(context));
+            });
+        });
     });
 }
 
-/// The waiter may see an offer that it could take, and lock the queue only under the next root.
+/// The waiter may see the mark of an offer that it could take, and lock the queue only at the next.
 #[test]
 fn a_waiter_notices_that_a_root_has_changed() {
     model(2, || {
         with_waiter(|context, awaited| {
-            context.with_root(awaited, |context| {
-                context.fork(LoopRoot::NONE, || (), || ())
-            });
+            context.with_root(awaited, || context.fork(LoopRoot::default(), || (), || ()));
             fork_of_a_stranger(context);
         });
     });
@@ -79,45 +80,23 @@ fn a_waiter_notices_that_a_root_has_changed() {
 fn a_waiter_is_woken_by_work_of_a_descendant() {
     model(2, || {
         with_waiter(|context, awaited| {
-            context.with_root(awaited, |context| {
-                context.with_root(&context.new_call(0), fork_that_needs_help);
+            context.with_root(awaited, || {
+                context.with_root(&context.new_call(0), || fork_that_needs_help(context));
             });
         });
     });
 }
 
-/// The first push remembers which arrivals it has dealt with. The second relies on that.
+/// The queue has a mark already, but for work that the waiter may not take. So the push is news.
 #[test]
-fn a_waiter_is_woken_by_a_second_push() {
+fn a_waiter_is_woken_for_work_behind_a_strangers() {
     model(2, || {
         with_waiter(|context, awaited| {
-            context.with_root(awaited, |context| {
-                // As for a job that is popped again before anybody sees it.
-                context.publish();
-                fork_that_needs_help(context);
-            });
+            let inner = || context.with_root(awaited, || fork_that_needs_help(context));
+            let owner = thread::current().id();
+            let stranger = || assert_eq!(thread::current().id(), owner);
+            let outer = || context.fork(LoopRoot::default(), inner, stranger);
+            context.with_root(&context.new_call(0), outer);
         });
     });
-}
-
-/// What a push under one root remembers does not hold under the next, inwards or outwards.
-#[test]
-fn a_waiter_is_woken_after_a_push_under_another_root() {
-    for inwards in [true, false] {
-        model(1, move || {
-            with_waiter(|context, awaited| {
-                let stranger = context.new_call(0);
-                let outer = if inwards { &stranger } else { awaited };
-                context.with_root(outer, |context| {
-                    if inwards {
-                        fork_of_a_stranger(context);
-                        context.with_root(awaited, fork_that_needs_help);
-                    } else {
-                        context.with_root(&stranger, fork_of_a_stranger);
-                        fork_that_needs_help(context);
-                    }
-                });
-            });
-        });
-    }
 }
