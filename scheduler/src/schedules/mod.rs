@@ -1,11 +1,13 @@
-//! The whole runtime under shuttle's seeded schedules, through the public API. `.ci/shuttle` runs
-//! these tests, and checks that they fail when a step of the runtime is left out.
+//! The whole runtime under shuttle's seeded schedules, mostly through the public API. `.ci/shuttle`
+//! runs these tests, and checks that they fail when a step of the runtime is left out.
 //!
 //! Shuttle switches threads at each atomic access, and fails a test that deadlocks or never ends.
 //! It treats every access as `SeqCst`, so the orderings are left to loom. The seeds are fixed; set
 //! `SCHEDULE_SEED` to a number to try other schedules.
 //!
 //! std's atomics count results here, since shuttle does not switch threads at them.
+
+mod waking;
 
 use std::cell::RefCell;
 use std::env;
@@ -18,7 +20,7 @@ use std::time::Duration;
 
 use shuttle::rand::{Rng, thread_rng};
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
-use shuttle::sync::{Barrier, Condvar, Mutex};
+use shuttle::sync::{Condvar, Mutex};
 use shuttle::{Config, FailurePersistence, Runner, thread};
 
 use crate::{
@@ -256,9 +258,9 @@ fn scopes_take_tasks_from_tasks_inner_calls_and_other_threads() {
     });
 }
 
-/// The thieves are held up until the deque is full and more than a batch lies in the injector.
+/// The thieves are held up until the list has runs of many lengths, which their steals must cut.
 #[test]
-fn a_scope_overflows_its_deque() {
+fn a_scope_shares_out_a_long_list() {
     explore_in_pool(300, || {
         let (gate, runs) = (&Mutex::new(()), &Runs::new(110));
         let task = &|index| {
@@ -272,7 +274,7 @@ fn a_scope_overflows_its_deque() {
             scope(|scope| {
                 let _closed = gate.lock();
                 (0..110).for_each(|it| scope.spawn(move |_| call.task(|| task(it))));
-                // A fork on a full deque needs a second queue.
+                // The offer of this fork lies inside the long one.
                 checked_reduce(2, |_| ());
             });
         });
@@ -333,60 +335,6 @@ fn a_task_holds_a_lock_across_an_inner_call() {
             *holders += 1;
         });
         assert_eq!(holders.into_inner().unwrap(), 4);
-    });
-}
-
-#[test]
-fn no_chunk_is_stuck_behind_a_blocked_one() {
-    explore_in_pool(6000, || {
-        let (done, changed) = (Mutex::new(0), Condvar::new());
-        let blocked = thread_rng().gen_range(0..7);
-        checked_for(7, 1, |index| {
-            let mut done = done.lock().unwrap();
-            if index == blocked {
-                drop(changed.wait_while(done, |done| *done < 6));
-            } else {
-                *done += 1;
-                changed.notify_one();
-            }
-        });
-    });
-}
-
-/// Ends only if each of the pool's threads takes one task, of a loop and then of a scope.
-fn all_threads_meet() {
-    let threads = crate::thread_count();
-    let barrier = Barrier::new(threads);
-    checked_for(threads, 1, |_| _ = barrier.wait());
-    checked_scope(threads, |_| _ = barrier.wait());
-}
-
-#[test]
-fn work_reaches_every_thread() {
-    explore_in_pool(6000, all_threads_meet);
-}
-
-/// The caller waits for the outer call, and has to be woken for the inner ones.
-#[test]
-fn work_of_a_thief_reaches_its_waiter() {
-    explore_in_pool(3000, || {
-        let stolen = Barrier::new(2);
-        let second = || {
-            stolen.wait();
-            all_threads_meet();
-        };
-        checked_join(|| _ = stolen.wait(), second);
-    });
-}
-
-/// More than sixteen threads spread their idle workers over two shards.
-#[test]
-fn work_reaches_every_thread_of_a_large_pool() {
-    explore(120, || {
-        pool(18).install(|| {
-            all_threads_meet();
-            nest(2);
-        });
     });
 }
 
