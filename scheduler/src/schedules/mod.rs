@@ -20,7 +20,7 @@ use std::time::Duration;
 
 use shuttle::rand::{Rng, thread_rng};
 use shuttle::scheduler::{PctScheduler, RandomScheduler};
-use shuttle::sync::{Condvar, Mutex};
+use shuttle::sync::{Barrier, Condvar, Mutex};
 use shuttle::{Config, FailurePersistence, Runner, thread};
 
 use crate::{
@@ -258,6 +258,22 @@ fn scopes_take_tasks_from_tasks_inner_calls_and_other_threads() {
     });
 }
 
+/// A thief's task adds to the home offer from an inner scope, and may end before the caller looks again.
+#[test]
+fn a_scope_runs_a_task_that_a_thief_leaves_behind() {
+    explore_in_pool(2000, || {
+        let (stolen, runs) = (&Barrier::new(2), &Runs::new(1));
+        scope(|outer| {
+            outer.spawn(move |outer| {
+                stolen.wait();
+                scope(|_| outer.spawn(move |_| runs.add(0)));
+            });
+            stolen.wait();
+        });
+        runs.assert_each(1);
+    });
+}
+
 /// The thieves are held up until the list has runs of many lengths, which their steals must cut.
 #[test]
 fn a_scope_shares_out_a_long_list() {
@@ -409,7 +425,7 @@ fn closing_loses_no_task() {
 
 #[test]
 fn pinned_tasks_run_on_the_caller() {
-    explore_in_pool(300, || {
+    explore_in_pool(2000, || {
         let (caller, runs) = (thread::current().id(), &Runs::new(5));
         // It ends only after a pinned task, so the end of the graph cannot be what wakes the caller.
         let (has_run, changed) = (&Mutex::new(false), &Condvar::new());
@@ -428,7 +444,8 @@ fn pinned_tasks_run_on_the_caller() {
                 }
             })
         });
-        for (task, earlier) in [(1, 0), (2, 0), (4, 2), (4, 3)] {
+        // Without the first, no other task becomes ready with the pinned one and wakes the caller.
+        for &(task, earlier) in &[(1, 0), (2, 0), (4, 2), (4, 3)][thread_rng().gen_range(0..2)..] {
             builder.add_dependency(tasks[task], tasks[earlier]);
         }
         builder.pin_to_caller(tasks[2]);
