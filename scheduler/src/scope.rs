@@ -91,7 +91,7 @@ impl<'env, F: FnOnce(&Scope<'env>) + Send> Spawned<'env, F> {
     unsafe fn run(this: *mut ()) {
         // SAFETY: guaranteed by the caller.
         let Self { scope, closure, .. } = *unsafe { Box::from_raw(this.cast::<Self>()) };
-        scope.group().catch(|| closure(&scope));
+        scope.group().panic.catch(|| closure(&scope));
     }
 }
 

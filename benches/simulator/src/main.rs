@@ -11,7 +11,7 @@ use virtual_cores::Costs;
 
 const USAGE: &str = "\
 simulator check                            compare with this machine's cores, two or more
-simulator scaling [TRANSFER]               speed-ups on 2 to 128 simulated cores
+simulator scaling [TRANSFER]               speed-ups on 2 to 128 simulated cores; fails if more cores cost
 simulator profile TITLE CORES [TRANSFER]   where a workload waits for cache lines
 
 TITLE is part of a workload's title. TRANSFER is a cache line's way between cores, in nanoseconds.";
@@ -20,6 +20,7 @@ const MICROSECOND: f64 = 1e3;
 const MILLISECOND: f64 = 1e6;
 const CORES: [usize; 7] = [2, 4, 8, 16, 32, 64, 128];
 const TOLERANCE: f64 = 0.3;
+const LARGEST_FALL: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 enum Shape {
@@ -147,7 +148,8 @@ fn check(cores: usize) -> bool {
     all_close
 }
 
-fn scaling(costs: Costs) {
+/// Tells whether each row stays within `LARGEST_FALL` of its best on fewer cores.
+fn scaling(costs: Costs) -> bool {
     let heads = CORES.map(|cores| cores.to_string()).join(" | ");
     println!(
         "\nSimulated speed-up, with transfers of {:.0} ns:\n",
@@ -157,11 +159,24 @@ fn scaling(costs: Costs) {
         "| simulated cores | {heads} |\n|---|{}",
         "---|".repeat(CORES.len())
     );
+    let mut all_hold = true;
     for workload in workloads() {
-        let speed_up = |cores| workload.total / simulated::time(workload, cores, costs);
-        let cells = CORES.map(|cores| format!("{:.1}", speed_up(cores)));
+        let speed_ups = CORES.map(|cores| workload.total / simulated::time(workload, cores, costs));
+        let cells = speed_ups.map(|it| format!("{it:.1}"));
         println!("| {} | {} |", workload.title, cells.join(" | "));
+        let mut best = 0.0_f64;
+        for (cores, speed_up) in CORES.into_iter().zip(speed_ups) {
+            best = best.max(speed_up);
+            if speed_up < (1.0 - LARGEST_FALL) * best {
+                eprintln!(
+                    "{}: falls from {best:.2} to {speed_up:.2} on {cores}",
+                    workload.title
+                );
+                all_hold = false;
+            }
+        }
     }
+    all_hold
 }
 
 /// Returns `None` if the arguments make no sense.
@@ -178,7 +193,9 @@ fn run(arguments: &[&str]) -> Option<ExitCode> {
             let cores = thread::available_parallelism().ok()?.get();
             return (cores > 1).then(|| u8::from(!check(cores)).into());
         }
-        ["scaling", rest @ ..] if rest.len() <= 1 => scaling(costs(rest.first())?),
+        ["scaling", rest @ ..] if rest.len() <= 1 => {
+            return Some(u8::from(!scaling(costs(rest.first())?)).into());
+        }
         ["profile", title, cores, rest @ ..] if rest.len() <= 1 => {
             let workload = workloads()
                 .into_iter()

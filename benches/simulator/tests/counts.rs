@@ -123,7 +123,10 @@ fn a_deep_nest_costs_its_depth() {
             // Twice the depth adds twice as much, where a square would add four times as much.
             let [low, middle, high] = [3000, 6000, 12_000].map(cost);
             let growth = (high - middle) / (middle - low);
-            assert!(growth < 2.5, "nest {kind} on {threads} threads grows by {growth:.1}");
+            assert!(
+                growth < 2.5,
+                "nest {kind} on {threads} threads grows by {growth:.1}"
+            );
         }
     }
 }

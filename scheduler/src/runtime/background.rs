@@ -54,6 +54,7 @@ impl Context<'_> {
     }
 
     /// Pauses if this is a caller of background work, and its core is needed.
+    #[inline]
     pub(super) fn give_way(&self) {
         let Some((since, was_needed)) = self.gave_way.get() else {
             return;

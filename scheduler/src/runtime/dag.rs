@@ -126,7 +126,7 @@ impl Node {
         // its body.
         let run = unsafe { &*(*this.cast::<Self>()).run.load(Relaxed) };
         let index = (this.addr() - run.nodes.as_ptr().addr()) / size_of::<Self>();
-        run.group().catch(|| run.run_from(Some(index)));
+        run.group().panic.catch(|| run.run_from(Some(index)));
     }
 }
 

@@ -55,6 +55,7 @@ impl Context<'_> {
     }
 
     /// Offers `b`, runs `a`, and then runs `b` or waits for its thief.
+    #[inline]
     pub(crate) fn fork<A, B: Send, F: FnOnce() -> B + Send>(
         &self,
         root: LoopRoot<'_>,
@@ -64,25 +65,18 @@ impl Context<'_> {
         if self.is_alone {
             return (a(), b());
         }
-        self.give_way();
         let mut second = Second {
             task: Task::new(Second::<F, B>::run),
             closure: Some(b),
             result: None,
         };
-        let (call, list) = (self.new_call(0), TaskList::default());
-        // SAFETY: the closure and its result are `Send`, and `run` catches panics. We do not leave, or touch
-        // `second`, until the task has been taken back or reported.
-        unsafe { list.push(NonNull::from(&mut second).cast()) };
-        let offer = Offer::new(&call, self.place.get(), Kind::Tasks(list));
-        let first = abort_on_unwind(|| {
-            // SAFETY: it is popped below, and nothing unwinds.
-            unsafe { self.push(&offer) };
-            let first = catch_unwind(AssertUnwindSafe(a));
-            self.take_back_or_wait(&offer, &call, root);
-            first
-        });
-        match (first, second.closure, second.result) {
+        let (mut a, mut first) = (Some(a), None);
+        let mut run_a = || first = a.take().map(|a| catch_unwind(AssertUnwindSafe(a)));
+        let task = NonNull::from(&mut second).cast();
+        // SAFETY: the closure and its result are `Send`, and both sides catch their panics. We do not touch
+        // `second` meanwhile.
+        abort_on_unwind(|| unsafe { self.offer(task, root, &mut run_a) });
+        match (first.expect("it has run"), second.closure, second.result) {
             (Ok(first), Some(task), _) => (first, task()),
             (Ok(first), None, Some(Ok(second))) => (first, second),
             (Ok(first), None, Some(Err(payload))) => {
@@ -97,13 +91,26 @@ impl Context<'_> {
         }
     }
 
-    fn take_back_or_wait(&self, offer: &Offer, call: &Call, root: LoopRoot<'_>) {
-        if self.queue.lock().pop(offer) == 0 {
-            let root = root.0.filter(|_| self.wide_waits.get() < MAX_WIDE_WAITS);
-            let outer =
-                (self.wide_waits).replace(self.wide_waits.get() + u32::from(root.is_some()));
-            self.wait(call, root.unwrap_or(call));
-            self.wide_waits.set(outer);
+    /// Offers `task` while `first` runs. Then takes it back unrun, or waits for its thief.
+    ///
+    /// # Safety
+    ///
+    /// The task must be fit for `TaskList::push` until this returns. The caller must abort if it unwinds.
+    unsafe fn offer(&self, task: NonNull<Task>, root: LoopRoot<'_>, first: &mut dyn FnMut()) {
+        self.give_way();
+        let (call, list) = (self.new_call(0), TaskList::default());
+        // SAFETY: guaranteed by the caller.
+        unsafe { list.push(task) };
+        let offer = Offer::new(&call, self.place.get(), Kind::Tasks(list));
+        // SAFETY: it is popped below, and the caller aborts if anything unwinds in between.
+        unsafe { self.push(&offer) };
+        first();
+        if self.queue.lock().pop(&offer) == 0 {
+            let depth = self.wide_waits.get();
+            let root = root.0.filter(|_| depth < MAX_WIDE_WAITS);
+            self.wide_waits.set(depth + u32::from(root.is_some()));
+            self.wait(&call, root.unwrap_or(&call));
+            self.wide_waits.set(depth);
         }
     }
 }

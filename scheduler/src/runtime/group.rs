@@ -26,7 +26,8 @@ pub(crate) struct TaskGroup<'a> {
     pub(super) call: &'a Call,
     registry: &'a Registry,
     home: (&'a Queue, &'a Offer),
-    panic: FirstPanic,
+    /// Catches a task's panic, and keeps it for the thread that waits for the group.
+    pub(crate) panic: FirstPanic,
 }
 
 // SAFETY: the offer's cells are used only under its queue's lock, and all else is `Sync`.
@@ -51,7 +52,7 @@ impl Context<'_> {
         abort_on_unwind(|| {
             // SAFETY: `finish_group` pops it, and nothing unwinds.
             unsafe { self.push(&offer) };
-            self.work_off(&offer, || group.catch(|| result = Some(body(&group))));
+            self.work_off(&offer, || group.panic.catch(|| result = Some(body(&group))));
             self.finish_group(&call, &offer);
         });
         (group.panic.resume_or(result)).expect("the body neither returned nor panicked")
@@ -73,11 +74,6 @@ impl Context<'_> {
 }
 
 impl TaskGroup<'_> {
-    /// Runs `task`, and keeps its panic for the thread that waits for the group.
-    pub(crate) fn catch(&self, task: impl FnOnce()) {
-        self.panic.catch(task);
-    }
-
     /// # Safety
     ///
     /// The group's body or one of its tasks must be running throughout this call. The task must be in no

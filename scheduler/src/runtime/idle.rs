@@ -1,6 +1,7 @@
 //! The threads that have nothing to do. `sleep` says how they are used.
 
 use std::cell::Cell;
+use std::iter::{from_fn, once, successors};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -46,8 +47,13 @@ impl<const N: usize> IndexSet<N> {
         self.words().next().is_none()
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.words().map(|it| it.1.count_ones() as usize).sum()
+    /// Its size, or `most` if that is less. It reads no more words than it must.
+    pub(super) fn count(&self, most: usize) -> usize {
+        let mut sizes = self.words().map(|it| it.1.count_ones() as usize);
+        let sums = successors(Some(0), |sum| {
+            Some(sum + (*sum < most).then(|| sizes.next())??)
+        });
+        sums.last().map_or(0, |sum| sum.min(most))
     }
 
     /// From each word that has any, its first member from bit `turn` on, going round.
@@ -89,7 +95,7 @@ impl IdleWorkers {
     /// About how many search beside this worker, by its own word of that busy set.
     pub(super) fn rivals(&self, index: usize) -> u32 {
         let others = self.searching.word_of(index) & !(1 << (index % SEARCHERS_PER_LINE));
-        let awake = self.slots.len() - self.parked.len();
+        let awake = self.slots.len() - self.parked.count(usize::MAX);
         others.count_ones() * awake.div_ceil(SEARCHERS_PER_LINE) as u32
     }
 
@@ -128,7 +134,7 @@ impl IdleWorkers {
 
     /// Wakes the parked worker with the lowest index, so that a light load stays on the same few cores.
     pub(super) fn wake_one(&self) {
-        std::iter::from_fn(|| self.parked.one_per_word(0).next()).any(|index| self.wake(index));
+        from_fn(|| self.parked.one_per_word(0).next()).any(|index| self.wake(index));
     }
 
     /// Invites worker `index` to a loop on `queue`. If that one is not open to it, tries a few others, from the
@@ -138,7 +144,7 @@ impl IdleWorkers {
         let accepts =
             |it| (invitation(it).compare_exchange(1, queue + 2, Relaxed, Relaxed)).is_ok();
         let others = (self.searching).one_per_word((index % SEARCHERS_PER_LINE) as u32);
-        std::iter::once(index).chain(others.rev()).any(accepts);
+        once(index).chain(others.rev()).any(accepts);
     }
 
     /// The queue that the worker is invited to.

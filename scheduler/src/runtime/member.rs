@@ -21,7 +21,6 @@ pub struct Member(NonNull<Registry>, usize);
 
 impl Member {
     /// Index `index` of `registry`.
-    #[must_use]
     pub fn new(registry: &Registry, index: usize) -> Self {
         Self(NonNull::from(registry), index)
     }
@@ -69,7 +68,6 @@ fn end_call() {
 }
 
 /// Whether this thread is inside one of the scheduler's calls, or runs work that came from one.
-#[must_use]
 pub fn is_in_call() -> bool {
     IS_IN_CALL.with(Cell::get)
 }

@@ -118,7 +118,7 @@ impl Registry {
             return body();
         }
         self.kept_awake.fetch_add(1, Relaxed);
-        self.wake_more(self.idle.parked.len(), true);
+        self.wake_more(self.idle.parked.count(usize::MAX), true);
         finally(body, || _ = self.kept_awake.fetch_sub(1, Relaxed))
     }
 }

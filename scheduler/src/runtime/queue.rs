@@ -134,6 +134,7 @@ impl Locked<'_> {
     ///
     /// This thread must own the queue. It must pop the offer before that moves or ends, and before it
     /// pops any earlier one.
+    #[inline]
     pub(super) unsafe fn push(self, offer: &Offer) -> bool {
         let (stack, links, address) = (&self.queue.stack, &offer.links, Some(NonNull::from(offer)));
         links.signatures.set(offer.place.signature);
@@ -160,6 +161,7 @@ impl Locked<'_> {
 
     /// Notes that `offer` has new work. That is *news*, which must be announced, unless the first open offer
     /// still has work and has the same *takers*: the same root and signatures, so that the same threads want it.
+    #[inline]
     fn open(&self, offer: &Offer, new_tasks: usize) -> bool {
         let first = self.get(&self.queue.stack.first_open);
         let takers = |it: &Offer| (it.place.root, it.links.signatures.get());
@@ -172,6 +174,7 @@ impl Locked<'_> {
     }
 
     /// Pops the innermost offer, and returns how many units or tasks were left.
+    #[inline]
     pub(super) fn pop(self, offer: &Offer) -> usize {
         let (stack, address) = (&self.queue.stack, Some(NonNull::from(offer)));
         assert!(stack.innermost.replace(offer.links.outer.get()) == address);

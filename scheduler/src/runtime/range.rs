@@ -108,7 +108,7 @@ impl Claims<'_> {
                 range.next.store(unit + 1, Relaxed);
                 fence(SeqCst); // Pairs with the fence in `take_back`.
             }
-            unit < range.end.load(Relaxed) || self.has_won(unit)
+            unit < range.end.load(Relaxed) || unit < (self.settled_end)()
         };
         let mut has_unit = start < end;
         while has_unit && go_on() {
@@ -116,10 +116,5 @@ impl Claims<'_> {
             start += 1;
             has_unit = start < end && claim(start);
         }
-    }
-
-    #[cold]
-    fn has_won(&self, unit: usize) -> bool {
-        unit < (self.settled_end)()
     }
 }

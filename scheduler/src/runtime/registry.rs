@@ -83,7 +83,6 @@ impl Registry {
     }
 
     /// A further owner of the registry, which does not keep the pool open.
-    #[must_use]
     pub fn share(&self) -> Arc<Self> {
         self.this.upgrade().expect("it is borrowed from an `Arc`")
     }

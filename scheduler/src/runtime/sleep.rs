@@ -95,7 +95,7 @@ impl Registry {
 
     /// About how many workers have nothing to do.
     pub(crate) fn idle_workers(&self) -> usize {
-        self.idle.searching.len() + self.idle.parked.len()
+        self.idle.searching.count(usize::MAX) + self.idle.parked.count(usize::MAX)
     }
 
     /// Whether new work would have to wake a worker to get any help.

@@ -34,8 +34,10 @@ impl Context<'_> {
         let invites = self.queue.mark() == 0 && !call.is_loose;
         let (helpers, worth_waking) = plan.helpers.unwrap_or((1, 0));
         let wanted = helpers.min(units - 1).min(registry.threads() - 1) * usize::from(invites);
-        let up = (wanted > 0).then(|| registry.idle.searching.len().min(wanted));
-        let (up, needed) = (up.unwrap_or(0), worth_waking.min(wanted));
+        let (up, needed) = (
+            registry.idle.searching.count(wanted),
+            worth_waking.min(wanted),
+        );
         let first = self.index * usize::from(self.index < registry.settings.threads);
         let size = 1 + up.max(needed);
         let (range, team) = (0..units, Cell::new(Team { first, size }));

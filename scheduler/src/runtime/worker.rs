@@ -157,13 +157,11 @@ impl Registry {
     }
 
     /// Whether a detached task or other work of the pool's own may be waiting for a thread.
-    #[must_use]
     pub fn may_have_work(&self) -> bool {
         !self.tasks.is_empty() || self.queues.have_marks()
     }
 
     /// About how many pieces of work wait here that are detached tasks, or that this thread has offered.
-    #[must_use]
     pub fn pending_work(&self) -> usize {
         let offered = |context: &Context<'_>| match (context.queue.mark(), context.queue.tasks()) {
             (0, _) => 0,
