@@ -23,7 +23,8 @@ use crate::timeline;
 const WATCH: (Duration, u32) = (Duration::from_nanos(400), 5);
 /// Between its rounds a worker rests about this long for each other searcher. So however many search, a
 /// queue is polled at the same rate. A look at a busy queue takes a cache line from its owner, so each
-/// round that comes to nothing there doubles a *back-off*, up to this many rests.
+/// round that comes to nothing there doubles a *back-off*, up to this many, which lengthens the rest. No rest
+/// outlasts the shortest spin, or new tasks would get a worker that is up later than one that is parked.
 const REST: (Duration, u32) = (Duration::from_nanos(100), 64);
 
 /// Whether a thief has something else to do.
@@ -117,8 +118,8 @@ impl<'a> Thief<'a> {
         let step = 2 * self.context.index as u32 + 1;
         memory.seed = memory.seed.wrapping_add(step).wrapping_mul(0x2c92_77b5);
         let backoff = memory.backoff * u32::from(memory.saw_mark);
-        let rests = (memory.seed >> 16) % (2 * rivals + 1) * (1 + backoff / 4) + backoff;
-        memory.next_round = self.spin.elapsed + REST.0 * rests;
+        let rests = (memory.seed >> 16) % (2 * rivals + 1) * (1 + backoff) + backoff;
+        memory.next_round = self.spin.elapsed + SHORT_SPIN.min(REST.0 * rests);
     }
 
     /// Tries each queue once. A worker turns to the background only if it has seen no other work.
