@@ -432,7 +432,9 @@ fn pinned_tasks_run_on_the_caller() {
         let mut builder = GraphBuilder::new();
         let tasks = [0, 1, 2, 3, 4].map(|index| {
             builder.add_task("task", move |()| {
-                switch();
+                // The first may last until the caller has parked.
+                (0..=thread_rng().gen_range(0..if index == 0 { 100 } else { 1 }))
+                    .for_each(|_| switch());
                 runs.add(index);
                 let is_on_caller = thread::current().id() == caller;
                 if index == 1 && !is_on_caller {

@@ -73,10 +73,9 @@ fn a_push_on_a_further_queue_reaches_a_worker() {
     });
 }
 
-/// A loop in its last unit has left a mark too many. So the push is not announced, unless the worker has
-/// cleared that mark first.
+/// A loop in its last unit has left a mark too many, which the worker may clear before or after the push.
 #[test]
-fn a_push_that_is_no_news_reaches_a_worker() {
+fn a_push_behind_a_stale_mark_reaches_a_worker() {
     let last_unit = |context: &Context<'_>| {
         assert_ne!(context.queue.mark(), 0);
         let worker = || take_one_task(context.registry, 1, 0);
