@@ -11,9 +11,13 @@ mod scheduling;
 pub mod stores;
 
 pub use harness::{
-    Answer, Cpu, Line, OURS, PEERS, Plan, Row, SERIAL, Side, Spread, Timer, is_peer, measure,
+    Answer, Cpu, Line, OURS, PEERS, Plan, RAYON_INSIDE, Row, SERIAL, Side, Spread, Timer, is_peer,
+    measure,
 };
 pub use scheduling::{sweep, with_each_short_loop};
+
+/// The title of the section whose rows are also summed up, since none of them is tuned.
+pub const IDIOMS: &str = "rayon's idioms";
 
 /// Rows that are shown together: a table, or a panel of the sweep.
 #[derive(Debug)]
@@ -26,11 +30,12 @@ pub struct Section {
 
 /// The rows of the tables, at `scale` times its size. Nothing large is allocated until a side runs.
 #[must_use]
-pub fn sections(scale: usize) -> [Section; 6] {
+pub fn sections(scale: usize) -> [Section; 7] {
     [
         ("Scheduler", scheduling::rows(scale)),
         ("Frames", scheduling::frames::rows(scale)),
         ("Parallel iterators", scheduling::iterators::rows(scale)),
+        (IDIOMS, scheduling::idioms::rows(scale)),
         (
             "rayon's users on our pool",
             scheduling::stand_in::rows(scale),

@@ -4,6 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
+pub use crate::pool::set_host;
 use crate::runtime::{Context, Settings};
 pub use crate::runtime::{
     Member, OutsideWork, Parker, Reach, Registry, as_call, at_end_of_call, is_in_call,
@@ -54,9 +55,11 @@ pub fn work(registry: &Registry, index: usize, start: &dyn Fn(), exit: &dyn Fn()
     });
 }
 
-/// Makes a pool that lives for ever the global one, unless the program has set another up.
-pub fn offer_as_global(registry: &Registry) {
+/// Makes a pool that lives for ever the global one, unless the program has set another up. Tells whether
+/// it is.
+pub fn offer_as_global(registry: &Registry) -> bool {
     pool::offer_as_global(registry);
+    std::ptr::eq(pool::global(), registry)
 }
 
 /// The current pool.

@@ -21,7 +21,7 @@
 //! |---|---|
 //! | iterate, as with rayon | [`prelude`], [`parallel_iter`] |
 //! | loop | [`parallel_for`], [`try_parallel_for`], [`parallel_for_mut`] |
-//! | collect results | [`parallel_map`], [`parallel_reduce`], [`PerThread`] |
+//! | collect results | [`parallel_map`], [`parallel_reduce`], [`parallel_scan`], [`PerThread`] |
 //! | sort | [`parallel_sort`], [`parallel_sort_by`], [`parallel_sort_by_key`] |
 //! | run unlike tasks | [`join()`], [`scope()`], [`Graph`] |
 //! | work across frames | [`spawn`], [`spawn_background`], [`background`] |
@@ -75,7 +75,8 @@ mod unwind;
 pub use graph::{CycleError, Graph, GraphBuilder, TaskId};
 pub use join::join;
 pub use loops::{
-    ParallelRange, parallel_for, parallel_for_mut, parallel_map, parallel_reduce, try_parallel_for,
+    ParallelRange, parallel_for, parallel_for_mut, parallel_map, parallel_reduce, parallel_scan,
+    try_parallel_for,
 };
 pub use per_thread::PerThread;
 pub use pool::{MAX_THREADS, Pool, PoolBuilder, keep_awake, thread_count};

@@ -8,7 +8,9 @@
 //! ```
 
 pub use crate::parallel_iter::slice::{ParallelSlice, ParallelSliceMut};
+pub use crate::parallel_iter::str::ParallelString;
 pub use crate::parallel_iter::{
     FromParallelIterator, IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
-    IntoParallelRefMutIterator, ParallelBridge, ParallelExtend, ParallelIterator, ParallelSource,
+    IntoParallelRefMutIterator, ParallelBridge, ParallelDrainFull, ParallelDrainRange,
+    ParallelExtend, ParallelIterator, ParallelSource,
 };

@@ -9,6 +9,6 @@ mod timer;
 pub use answer::Answer;
 pub use measure::{Cpu, Line, Spread, measure};
 pub use peers::{PEERS, is_peer};
-pub(crate) use row::{Caller, RAYON, RAYON_INSIDE};
-pub use row::{OURS, Row, SERIAL, Side};
+pub(crate) use row::{Caller, RAYON};
+pub use row::{OURS, RAYON_INSIDE, Row, SERIAL, Side};
 pub use timer::{Plan, Timer};

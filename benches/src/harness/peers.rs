@@ -1,11 +1,12 @@
 //! The libraries that we are compared with.
 
 /// Their crates' names. The name of a peer's side starts with one of these.
-pub const PEERS: [&str; 9] = [
+pub const PEERS: [&str; 10] = [
     "rayon",
     "forte",
     "fork_union",
     "paralight",
+    "orx-parallel",
     "chili",
     "hecs",
     "bevy_ecs",

@@ -9,7 +9,8 @@ pub const OURS: &str = "ours";
 /// The name of the sides that use no scheduler.
 pub const SERIAL: &str = "serial";
 pub(crate) const RAYON: &str = "rayon";
-pub(crate) const RAYON_INSIDE: &str = "rayon inside its pool";
+/// The name of rayon's sides that are called from one of its threads.
+pub const RAYON_INSIDE: &str = "rayon inside its pool";
 
 /// Where rayon is called from.
 #[derive(Clone, Copy, Debug)]

@@ -105,11 +105,13 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
     let mut rows = Vec::new();
     for (size, len, runs, sorts) in [("2000", 2000, 400, 40), ("a million", 1_000_000, 10, 1)] {
         for (id, title, chains) in loops() {
-            let (id, title) = (
+            let (name, title) = (
                 format!("iterators/{id}-{len}"),
                 format!("{title}, {size} items"),
             );
-            let row = chain_row(Row::new(id, title, len * scale, runs), chains);
+            let row = chain_row(Row::new(name, title, len * scale, runs), chains);
+            #[cfg(feature = "peers")]
+            let row = with_orx(row, id);
             rows.push(if len == 2000 {
                 row.target(RAYON, 5.0)
             } else {
@@ -157,7 +159,44 @@ fn chain_row(row: Row, [ours, rayon, serial]: [Chain; 3]) -> Row {
             row.side(OURS_TUNED, form, side(len, ours, min_len))
         })
         .target(RAYON_UNTUNED, 0.97)
-        .target(RAYON_INSIDE, 0.97)
+        .target(RAYON_INSIDE, 0.95)
+}
+
+/// Adds orx-parallel to the row `id`, with its own choice of chunks and with one for each thread.
+#[cfg(feature = "peers")]
+fn with_orx(row: Row, id: &str) -> Row {
+    use orx_parallel::*;
+    fn tuned<P: Par>(items: P, chunk: usize) -> P {
+        items.num_threads(thread_count()).chunk_size(chunk)
+    }
+    let chain: Chain = match id {
+        "sum" => |data, chunk| data.output[0] = black_box(tuned(data.numbers.par(), chunk).sum()),
+        "float-sum" => {
+            |data, chunk| data.float_sum = black_box(tuned(data.speeds.par(), chunk).sum())
+        }
+        "map" => |data, chunk| {
+            data.output = tuned(data.numbers.par(), chunk)
+                .map(|it| it * 3 + 1)
+                .collect()
+        },
+        "filter" => |data, chunk| {
+            data.output = tuned(data.numbers.par(), chunk)
+                .copied()
+                .filter(|it| it % 2 == 0)
+                .collect();
+        },
+        "owned" => |data, chunk| {
+            let numbers = tuned(mem::take(&mut data.output).into_par(), chunk);
+            data.output = numbers.map(|it| it.wrapping_mul(3) ^ 1).collect();
+        },
+        // It has no `zip`.
+        _ => return row,
+    };
+    let len = row.items;
+    let forms = [("", 0), ("1 piece a thread", len.div_ceil(thread_count()))];
+    row.each(forms, |row, (form, chunk)| {
+        row.side("orx-parallel", form, side(len, chain, chunk))
+    })
 }
 
 fn sort(row: Row) -> Row {

@@ -8,6 +8,7 @@ mod forte;
 mod frame;
 mod frame_graph;
 pub(crate) mod frames;
+pub(crate) mod idioms;
 pub(crate) mod iterators;
 #[cfg(feature = "peers")]
 mod job;

@@ -4,6 +4,7 @@
 mod range;
 mod reduce;
 mod run;
+mod scan;
 mod site;
 #[allow(unsafe_code, reason = "each chunk gets its own part of one slice")]
 mod slice;
@@ -11,6 +12,7 @@ mod stop;
 
 pub use range::ParallelRange;
 pub use reduce::parallel_reduce;
-pub(crate) use run::parallel_for_runs;
+pub(crate) use run::{Run, parallel_for_runs};
 pub use run::{parallel_for, try_parallel_for};
+pub use scan::parallel_scan;
 pub use slice::{parallel_for_mut, parallel_map};

@@ -45,18 +45,35 @@ use crate::timeline;
 /// ```
 #[inline]
 pub fn parallel_for(task: impl Fn(Range<usize>) + Sync, range: impl Into<ParallelRange>) {
-    parallel_for_runs(|| (), move |(), chunk| task(chunk), range.into());
+    for_each_chunk(task, range.into(), &Stop::default());
 }
 
-/// As [`parallel_for`], with a state from `init` for each *run*: the neighbouring chunks that one
-/// thread goes through, front to back, without a steal in between.
+/// The neighbouring chunks that one thread goes through, front to back, without a steal in between.
+pub(crate) struct Run<'a> {
+    chunks: Chunks,
+    claims: &'a Claims<'a>,
+    stop: &'a Stop,
+}
+
+impl Run<'_> {
+    /// Calls `task` with each chunk.
+    #[inline]
+    pub(crate) fn for_each(self, mut task: impl FnMut(Range<usize>)) {
+        (self.claims).run_while(
+            || !self.stop.is_set(),
+            |number| task(self.chunks.get(number)),
+        );
+    }
+}
+
+/// As [`parallel_for`], but calls `body` once for each [`Run`], which it must go through.
 #[inline]
-pub(crate) fn parallel_for_runs<S>(
-    init: impl Fn() -> S + Sync,
-    task: impl Fn(&mut S, Range<usize>) + Sync,
-    range: ParallelRange,
-) {
-    for_each_chunk(init, task, range, &Stop::default());
+pub(crate) fn parallel_for_runs(body: impl Fn(Run<'_>) + Sync, range: ParallelRange) {
+    let stop = &Stop::default();
+    let body = Body { body, stop };
+    body.start(range, |chunks| {
+        Claims::private(0..chunks.count, &|claims| body.run_claims(&chunks, claims));
+    });
 }
 
 /// As [`parallel_for`], but an `Err` stops the loop.
@@ -79,7 +96,7 @@ pub fn try_parallel_for<E: Send>(
 ) -> Result<(), E> {
     let stop = Stop::default();
     let lowest = Mutex::new(None);
-    let run = |(): &mut (), chunk: Range<usize>| {
+    let run = |chunk: Range<usize>| {
         let start = chunk.start;
         if let Err(error) = task(chunk) {
             stop.set();
@@ -89,36 +106,18 @@ pub fn try_parallel_for<E: Send>(
             }
         }
     };
-    for_each_chunk(|| (), run, range.into(), &stop);
+    for_each_chunk(run, range.into(), &stop);
     unpoisoned(lowest.into_inner()).map_or(Ok(()), |(_, error)| Err(error))
 }
 
 /// The part of a loop that is compiled for each task.
 #[inline]
-fn for_each_chunk<S>(
-    init: impl Fn() -> S + Sync,
-    task: impl Fn(&mut S, Range<usize>) + Sync,
-    range: ParallelRange,
-    stop: &Stop,
-) {
-    let body = Body { init, task, stop };
-    let (address, len) = (body.address(), range.len());
-    let is_single = len <= range.grain.max(1);
-    let untimed = (!is_single)
-        .then(|| Site::skip_clock(address, len))
-        .flatten();
-    if is_single || range.grain == 0 && untimed == Some(true) || is_alone() {
-        let _span = timeline::loop_span();
-        let (chunks, mut state) = (range.chunks(|len| len), (body.init)());
+fn for_each_chunk(task: impl Fn(Range<usize>) + Sync, range: ParallelRange, stop: &Stop) {
+    let body = |run: Run<'_>| run.for_each(&task);
+    Body { body, stop }.start(range, |chunks| {
         let numbers = (0..chunks.count).take_while(|_| !stop.is_set());
-        return as_call(|| numbers.for_each(|number| (body.task)(&mut state, chunks.get(number))));
-    }
-    run(
-        &|chunks, claims| body.run_claims(chunks, claims),
-        address,
-        range,
-        untimed.is_none(),
-    );
+        numbers.for_each(|number| task(chunks.get(number)));
+    });
 }
 
 #[inline]
@@ -126,30 +125,39 @@ fn is_alone() -> bool {
     ask_registry(|registry| registry.is_serial())
 }
 
-struct Body<'a, I, T> {
-    init: I,
-    task: T,
+struct Body<'a, B> {
+    body: B,
     stop: &'a Stop,
 }
 
-impl<S, I: Fn() -> S, T: Fn(&mut S, Range<usize>)> Body<'_, I, T> {
-    /// Stands for the loop's site.
+impl<B: Fn(Run<'_>) + Sync> Body<'_, B> {
+    /// Runs the loop, by `alone` if it is plain that no other thread could help.
     #[inline]
-    fn address(&self) -> usize {
-        Self::run_claims as fn(&Self, &Chunks, &Claims<'_>) as usize
+    fn start(&self, range: ParallelRange, alone: impl FnOnce(Chunks)) {
+        // The address stands for the loop's site.
+        let address = Self::run_claims as fn(&Self, &Chunks, &Claims<'_>) as usize;
+        let is_single = range.len() <= range.grain.max(1);
+        let untimed = (!is_single)
+            .then(|| Site::skip_clock(address, range.len()))
+            .flatten();
+        if is_single || range.grain == 0 && untimed == Some(true) || is_alone() {
+            let _span = timeline::loop_span();
+            return as_call(|| alone(range.chunks(|len| len)));
+        }
+        let body = |chunks: &Chunks, claims: &Claims<'_>| self.run_claims(chunks, claims);
+        run(&body, address, range, untimed.is_none());
     }
 
     #[inline(never)]
     fn run_claims(&self, chunks: &Chunks, claims: &Claims<'_>) {
         // Copies on this thread's stack, which the compiler can keep in registers.
-        let (task, stop, chunks) = (&self.task, self.stop, *chunks);
-        stop.on_panic(|| {
-            let mut state = (self.init)();
-            claims.run_while(
-                || !stop.is_set(),
-                |number| task(&mut state, chunks.get(number)),
-            );
-        });
+        let (stop, chunks) = (self.stop, *chunks);
+        let run = Run {
+            chunks,
+            claims,
+            stop,
+        };
+        stop.on_panic(|| (self.body)(run));
     }
 }
 

@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 const BITS: usize = usize::BITS as usize;
 
 /// A bit for each element, which any thread may set.
+#[derive(Default)]
 pub(super) struct Bitmap {
     words: Vec<AtomicUsize>,
     len: usize,

@@ -1,5 +1,7 @@
 //! From a collection to a parallel iterator, and back.
 
+use std::ops::RangeBounds;
+
 use super::ParallelIterator;
 
 /// What can become a parallel iterator: ranges, std's collections, references to them, tuples of
@@ -25,7 +27,7 @@ use super::ParallelIterator;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot become a parallel iterator",
-    note = "pass a range, a collection or its `.par_iter()`; to flatten serial iterators, use `flat_map_iter`"
+    note = "pass a range or a collection; in place of `.iter()`, `.iter_mut()` or `.into_iter()`, write `.par_iter()`, `.par_iter_mut()` or `.into_par_iter()`"
 )]
 pub trait IntoParallelIterator {
     /// The iterator that it becomes.
@@ -46,6 +48,16 @@ impl<I: ParallelIterator> IntoParallelIterator for I {
         self
     }
 }
+
+/// [`IntoParallelIterator`], with the advice for an inner iterator of `flat_map`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot become a parallel iterator",
+    note = "to flatten serial iterators, use `flat_map_iter` or `flatten_iter`"
+)]
+pub trait Inner: IntoParallelIterator {}
+
+#[diagnostic::do_not_recommend]
+impl<I: IntoParallelIterator> Inner for I {}
 
 /// `par_iter`, for each `C` whose `&C` is [`IntoParallelIterator`].
 pub trait IntoParallelRefIterator<'data> {
@@ -127,4 +139,38 @@ pub trait ParallelExtend<T: Send> {
     /// assert_eq!(numbers, [0, 3, 6, 9]);
     /// ```
     fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, items: I);
+}
+
+/// `par_drain` for a `Vec`, a `VecDeque` or a `String`.
+pub trait ParallelDrainRange<Idx = usize> {
+    /// The iterator over what is removed.
+    type Iter: ParallelIterator<Item = Self::Item>;
+    /// That iterator's items.
+    type Item: Send;
+
+    /// Removes `range`, whether or not the iterator is used up. The collection keeps its memory.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, or cuts a character.
+    ///
+    /// ```
+    /// use scheduler::prelude::*;
+    ///
+    /// let mut queue = vec![1, 2, 3, 4];
+    /// assert_eq!(queue.par_drain(..3).sum::<u32>(), 6);
+    /// assert_eq!(queue, [4]);
+    /// ```
+    fn par_drain<R: RangeBounds<Idx>>(self, range: R) -> Self::Iter;
+}
+
+/// `par_drain` for a `HashMap`, a `HashSet` or a `BinaryHeap`.
+pub trait ParallelDrainFull {
+    /// The iterator over what is removed.
+    type Iter: ParallelIterator<Item = Self::Item>;
+    /// That iterator's items.
+    type Item: Send;
+
+    /// Removes all items, whether or not the iterator is used up. The collection keeps its memory.
+    fn par_drain(self) -> Self::Iter;
 }

@@ -1,9 +1,9 @@
 //! The loops that run an iterator, and the claims that they hand out.
 //!
 //! Invariant: the claims that one iterator gets, over its whole life, are disjoint and lie within
-//! its positions, or a stream's turns. That is what lets a source give away `&mut` and owned items through `&self`. It
+//! its positions. That is what lets a source give away `&mut` and owned items through `&self`. It
 //! holds because everything here takes its iterator by value, goes over the positions once, and
-//! then drops it. The only other maker of claims is `adapters::reindex`.
+//! then drops it. The only other makers of claims are `adapters::{reindex, regroup}`.
 //!
 //! Code outside the crate cannot name `Claim`. So it can neither call `ParallelIterator::par_items`
 //! nor implement that trait, and unsafe code may trust every implementation of it.
@@ -11,15 +11,19 @@
 use std::ops::Range;
 
 use super::ParallelIterator;
-use super::shape::{FIRST_TURN, Shape};
-use crate::loops::parallel_for_runs;
-use crate::{ParallelRange, parallel_for_mut, parallel_reduce, thread_count};
+use super::consumer::{Consumer, Limit, Place, Sink, SinkOf, feed};
+use super::order::{Groups, Pairs};
+use super::runs::in_runs;
+use super::shape::{Cut, SHORT_LEAF, Shape};
+use crate::ParallelRange;
+use crate::pool::hosted;
+use crate::unwind::on_panic;
 
 /// The positions in the first wave of a search. Each further wave doubles what has been searched.
 const FIRST_WAVE: usize = 1 << 16;
 
-/// How many turns at a stream make one loop, for each thread. Threads stand idle at the end of each.
-const TURNS_PER_THREAD: usize = 64;
+/// The same for a search with scratch state, which thieves make anew in each wave.
+const FIRST_WAVE_WITH_SCRATCH: usize = 1 << 24;
 
 /// The sole right to the items at a range of an iterator's positions, which may be empty.
 ///
@@ -45,182 +49,246 @@ impl Claim {
     }
 }
 
-/// A claim, with the iterator that it is for.
-pub(super) struct Chunk<'a, I>(&'a I, Claim);
-
-impl<'a, I: ParallelIterator> Chunk<'a, I> {
-    #[inline]
-    pub(super) fn range(&self) -> Range<usize> {
-        self.1.range()
-    }
-
-    #[inline]
-    pub(super) fn items(self) -> impl Iterator<Item = I::Item> + use<'a, I> {
-        self.0.par_items(self.1)
-    }
-
-    #[inline]
-    pub(super) fn push_on(self, buffer: &mut Vec<I::Item>) {
-        self.0.par_push_items(self.1, buffer);
-    }
-
-    /// The claim may be used on this iterator only.
-    #[inline]
-    pub(super) fn into_parts(self) -> (&'a I, Claim) {
-        (self.0, self.1)
-    }
-}
-
-/// Calls `task` for chunks that cover all positions. Their sizes may vary from run to run.
+/// Runs a whole chain. `None` if the consumer has made nothing.
 #[inline]
-pub(super) fn for_each<I: ParallelIterator>(iter: I, task: impl Fn(Chunk<'_, I>) + Sync) {
-    for_each_in_runs(iter, || (), move |(), chunk| task(chunk));
-}
-
-/// As [`for_each`], with a state for each run of neighbouring chunks that one thread goes through.
-#[inline]
-pub(super) fn for_each_in_runs<I: ParallelIterator, S>(
+pub(super) fn consume<I: ParallelIterator, C: Consumer<I::Item>>(
     iter: I,
-    init: impl Fn() -> S + Sync,
-    task: impl Fn(&mut S, Chunk<'_, I>) + Sync,
+    consumer: C,
+) -> Option<C::Part> {
+    let mut part = None;
+    hosted(|| {
+        let mut scratch = C::Scratch::default();
+        iter.par_drive(&consumer, Sink::new(&mut scratch, &mut part, Place::top()));
+    });
+    // Before the return, because Rust leaks a return value if a local's destructor panics.
+    drop(consumer);
+    part
+}
+
+/// Calls `task` with claims on `iter` that cover all its positions. Their sizes may vary from run to run.
+#[inline]
+pub(super) fn for_each_claim<I: ParallelIterator>(
+    iter: I,
+    task: impl Fn(&I, &mut I::ParScratch, Claim) + Sync,
 ) {
-    for (start, window) in turns(&iter).chain([(0, iter.par_shape())]) {
-        // SAFETY: we own `iter`, and no two of these windows overlap.
-        unsafe { run_window(&iter, start, window, &init, &task) }
-    }
+    hosted(|| {
+        let shape = iter.par_shape();
+        let leaves = shape.leaves(Cut::Anywhere, 1);
+        let range = ParallelRange::new(0, leaves.count, shape.grain());
+        let scratch = (&mut I::ParScratch::default(), &mut ());
+        in_runs(range, scratch, &mut (), |(scratch, ()), (), _, numbers| {
+            // SAFETY: we own `iter`, and the loop runs each of its leaves at most once.
+            task(&iter, scratch, unsafe { Claim::new(leaves.span(numbers)) });
+        });
+    });
 }
 
-/// The starts and shapes of disjoint windows of turns, for as long as `iter` is a stream.
-#[inline]
-fn turns<I: ParallelIterator>(iter: &I) -> impl Iterator<Item = (usize, Shape)> {
-    let mut end = FIRST_TURN;
-    std::iter::from_fn(move || {
-        let len = (iter.par_shape().is_stream).then(|| TURNS_PER_THREAD * thread_count())?;
-        let mut window = Shape::exact(len);
-        window.max_len = 1;
-        end = end.checked_add(len)?;
-        Some((end - len, window))
-    })
-}
-
-/// As [`for_each_in_runs`], but front to back in growing waves, and no further once `is_done`.
+/// Adds the items of an iterator that has `par_items` to `sink`.
 ///
-/// So the work done beyond the item that ends a search is bounded by the work before it, however
-/// long the iterator is.
-pub(super) fn in_waves<I: ParallelIterator, S>(
+/// A search goes front to back in growing waves. So the work that is done beyond the item that ends it is
+/// bounded by the work before that item, however long the iterator is.
+#[inline]
+pub(super) fn pull<I: ParallelIterator, C: Consumer<I::Item>>(
     iter: I,
-    init: impl Fn() -> S + Sync,
-    task: impl Fn(&mut S, Chunk<'_, I>) + Sync,
-    is_done: impl Fn() -> bool,
+    consumer: &C,
+    sink: SinkOf<'_, C>,
 ) {
     let shape = iter.par_shape();
-    let mut end = 0;
-    let waves = std::iter::from_fn(|| {
-        let len = end.max(FIRST_WAVE).min(shape.positions - end);
-        end += len;
-        (len > 0).then(|| (end - len, shape.with_positions(len)))
-    });
-    for (start, window) in turns(&iter).chain(waves).take_while(|_| !is_done()) {
-        // SAFETY: we own `iter`. Each wave starts where the last ended, and ends within the shape.
-        unsafe { run_window(&iter, start, window, &init, &task) };
+    let is_one_leaf = || shape.leaves(C::CUT, sink.place.width).count == 1;
+    if shape.is_too_short(sink.place.width) || matches!(C::CUT, Cut::Fold { .. }) && is_one_leaf() {
+        let mut scratch = I::ParScratch::default();
+        // SAFETY: we own `iter`, and make no other claim.
+        let items = iter.par_items(&mut scratch, unsafe { Claim::new(0..shape.positions) });
+        return feed(items, consumer, sink.among(shape.positions));
+    }
+    let first = match C::CUT {
+        Cut::Anywhere if C::STOPS => match size_of::<(I::ParScratch, C::Scratch)>() {
+            0 => FIRST_WAVE,
+            _ => FIRST_WAVE_WITH_SCRATCH,
+        },
+        _ => usize::MAX,
+    };
+    pull_in_blocks(iter, Blocks::Doubling(first), consumer, sink);
+}
+
+/// The lengths of blocks, above 0.
+#[derive(Clone, Copy)]
+pub(super) enum Blocks {
+    Uniform(usize),
+    /// Of the first. Each further one is as long as all before it.
+    Doubling(usize),
+}
+
+/// As [`pull`], with a loop for each block of positions, one after the other.
+#[inline(never)]
+pub(super) fn pull_in_blocks<I: ParallelIterator, C: Consumer<I::Item>>(
+    iter: I,
+    blocks: Blocks,
+    consumer: &C,
+    mut sink: SinkOf<'_, C>,
+) {
+    let (shape, mut scratch, mut start) = (iter.par_shape(), I::ParScratch::default(), 0);
+    while start < shape.positions && !consumer.is_done(&sink) {
+        let len = match blocks {
+            Blocks::Uniform(len) => len,
+            Blocks::Doubling(first) => first.max(start),
+        };
+        let block = shape.with_positions(len.min(shape.positions - start));
+        // SAFETY: we own `iter`. Each block starts where the last ended, and ends within the shape.
+        unsafe { run_block(&iter, &mut scratch, start, block, consumer, sink.lend()) };
+        start += block.positions;
     }
 }
 
-/// Runs the `window.positions` positions from `start` on.
+/// Runs the `block.positions` positions from `offset` on as one loop.
 ///
 /// # Safety
 ///
 /// The caller must be entitled to make a claim on all of them.
 #[inline]
-unsafe fn run_window<I: ParallelIterator, S>(
+unsafe fn run_block<I: ParallelIterator, C: Consumer<I::Item>>(
     iter: &I,
-    start: usize,
-    window: Shape,
-    init: &(impl Fn() -> S + Sync),
-    task: &(impl Fn(&mut S, Chunk<'_, I>) + Sync),
+    scratch: &mut I::ParScratch,
+    offset: usize,
+    block: Shape,
+    consumer: &C,
+    mut sink: SinkOf<'_, C>,
 ) {
-    // Under the user's limits a chunk is one leaf. Otherwise the loop chooses, with grain 0.
-    let (leaves, grain) = match window.has_limits() {
-        true => (window.leaves(), 1),
-        false => (window.single_leaves(), 0),
+    // What a `fold` has gathered so far goes before this loop's leaves.
+    consumer.end_leaf(sink.lend());
+    let (leaves, limit) = (block.leaves(C::CUT, sink.place.width), Limit::new());
+    let stretches = Stretches {
+        iter,
+        offset,
+        consumer,
+        limit: &limit,
+        place: sink.place.enter(&limit).among(block.positions),
     };
-    let run = move |state: &mut S, numbers| {
-        let span = leaves.span(numbers);
-        // SAFETY: the loop runs each leaf at most once, and the leaves divide the window.
-        let claim = unsafe { Claim::new(start + span.start..start + span.end) };
-        task(state, Chunk(iter, claim));
-    };
-    parallel_for_runs(init, run, ParallelRange::new(0, leaves.count, grain));
+    let range = ParallelRange::new(0, leaves.count, block.grain());
+    let scratch = (scratch, &mut *sink.scratch);
+    // The claims below are sound because the loop runs each leaf at most once, and the leaves
+    // divide the block.
+    if const { matches!(C::CUT, Cut::Anywhere) } {
+        let others = in_runs(
+            range,
+            scratch,
+            sink.part,
+            move |scratch, part, _, numbers| {
+                // SAFETY: see above.
+                unsafe { stretches.add(scratch, part, leaves.span(numbers)) };
+            },
+        );
+        (others.into_iter()).for_each(|(_, part)| consumer.append(sink.part, part));
+    } else if const { matches!(C::CUT, Cut::Plain) } {
+        let mut front = Groups::default();
+        let others = in_runs(
+            range,
+            scratch,
+            &mut front,
+            move |(a, b), groups, start, numbers| {
+                groups.add(consumer, start, numbers, |part, numbers| {
+                    // With a constant length the compiler unrolls a leaf, and vectorises across leaves.
+                    // SAFETY: see above.
+                    unsafe {
+                        match leaves.common_len(numbers.end) {
+                            Some(1) => stretches.append((a, b), part, numbers.map(of_len::<1>)),
+                            Some(SHORT_LEAF) => {
+                                stretches.append((a, b), part, numbers.map(of_len::<SHORT_LEAF>));
+                            }
+                            _ => stretches.append(
+                                (a, b),
+                                part,
+                                numbers.map(|it| leaves.span(it..it + 1)),
+                            ),
+                        }
+                    }
+                });
+            },
+        );
+        let total = front.finish(consumer, others);
+        consumer.append(sink.part, total);
+    } else {
+        let pairs = Pairs::new(leaves.count);
+        in_runs(range, scratch, &mut (), |(a, b), (), _, numbers| {
+            for leaf in numbers {
+                let mut part = None;
+                // SAFETY: see above.
+                unsafe { stretches.add((a, b), &mut part, leaves.span(leaf..leaf + 1)) };
+                pairs.add(consumer, leaf, part);
+            }
+        });
+        consumer.append(sink.part, pairs.finish());
+    }
 }
 
-/// Calls `task` for each leaf, and combines the results in order, by a fixed tree.
-pub(super) fn reduce<I: ParallelIterator, R: Send>(
-    iter: I,
-    task: impl Fn(Chunk<'_, I>) -> R + Sync,
-    combine: impl Fn(R, R) -> R + Sync,
-) -> Option<R> {
-    let mut total = None;
-    for (start, window) in turns(&iter).chain([(0, iter.par_shape())]) {
-        let leaves = window.leaves();
-        let run = |numbers| {
-            let span = leaves.span(numbers);
-            // SAFETY: we own `iter`, no two windows overlap, and the loop runs each leaf at most once.
-            task(Chunk(&iter, unsafe {
-                Claim::new(start + span.start..start + span.end)
-            }))
+#[inline]
+fn of_len<const LEN: usize>(leaf: usize) -> Range<usize> {
+    leaf * LEN..leaf * LEN + LEN
+}
+
+/// Makes the results for stretches of one block.
+struct Stretches<'a, I, C> {
+    iter: &'a I,
+    offset: usize,
+    consumer: &'a C,
+    limit: &'a Limit,
+    place: Place<'a>,
+}
+
+impl<I: ParallelIterator, C: Consumer<I::Item>> Stretches<'_, I, C> {
+    /// Extends `part` by the items at `span` of the block.
+    ///
+    /// # Safety
+    ///
+    /// The caller must be entitled to make a claim on them.
+    #[inline]
+    unsafe fn add(
+        &self,
+        (source_scratch, scratch): (&mut I::ParScratch, &mut C::Scratch),
+        part: &mut Option<C::Part>,
+        span: Range<usize>,
+    ) {
+        let (consumer, place) = (self.consumer, self.place.at(span.start));
+        let mut sink = Sink::new(scratch, part, place);
+        if consumer.is_done(&sink) {
+            return;
+        }
+        // SAFETY: guaranteed by the caller.
+        let claim = unsafe { Claim::new(self.offset + span.start..self.offset + span.end) };
+        let add = || {
+            feed(
+                self.iter.par_items(source_scratch, claim),
+                consumer,
+                sink.lend(),
+            );
+            consumer.end_leaf(sink.lend());
         };
-        let part = parallel_reduce(run, &combine, ParallelRange::new(0, leaves.count, 1));
-        total = total.into_iter().chain(part).reduce(&combine);
-    }
-    // Before the return, because Rust leaks a return value if a local's destructor panics.
-    drop(iter);
-    total
-}
-
-/// Calls `task` for each leaf. Returns the front of `slots`, which then holds the results in order.
-/// Panics if there are more leaves than slots.
-pub(super) fn map_leaves<I: ParallelIterator, R: Send>(
-    iter: I,
-    task: impl Fn(Chunk<'_, I>) -> R + Sync,
-    slots: &mut [Option<R>],
-) -> &mut [Option<R>] {
-    let leaves = iter.par_shape().leaves();
-    let run = |first: usize, slots: &mut [Option<R>]| {
-        for (slot, number) in slots.iter_mut().zip(first..) {
-            // SAFETY: we own `iter`, and the loop runs each of its leaves at most once.
-            let claim = unsafe { Claim::new(leaves.span(number..number + 1)) };
-            *slot = Some(task(Chunk(&iter, claim)));
+        // A search's other chunks may have no end.
+        on_panic(add, || _ = C::STOPS.then(|| self.limit.cut_off_all()));
+        if C::STOPS && sink.part.as_ref().is_some_and(|it| consumer.is_final(it)) {
+            place.cut_off_the_rest();
         }
-    };
-    let slots = &mut slots[..leaves.count];
-    // Without limits from the user, a chunk may hold a few leaves.
-    parallel_for_mut(run, slots, usize::from(iter.par_shape().has_limits()));
-    slots
-}
-
-/// An iterator whose positions are claimed front to back, by one thread.
-pub(super) struct Cursor<I> {
-    iter: I,
-    unclaimed: Range<usize>,
-}
-
-impl<I: ParallelIterator> Cursor<I> {
-    #[inline]
-    pub(super) fn new(iter: I) -> Self {
-        let unclaimed = 0..iter.par_shape().positions;
-        Self { iter, unclaimed }
     }
 
-    /// The next `count` positions, or as many as are left. `None` at the end.
+    /// Appends the result of each of `leaves` to `total`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::add`].
     #[inline]
-    pub(super) fn advance(&mut self, count: usize) -> Option<Chunk<'_, I>> {
-        if self.unclaimed.is_empty() {
-            return None;
+    unsafe fn append(
+        &self,
+        (a, b): (&mut I::ParScratch, &mut C::Scratch),
+        total: &mut Option<C::Part>,
+        leaves: impl Iterator<Item = Range<usize>>,
+    ) {
+        let mut sum = total.take();
+        for span in leaves {
+            let mut part = None;
+            // SAFETY: guaranteed by the caller.
+            unsafe { self.add((a, b), &mut part, span) };
+            self.consumer.append(&mut sum, part);
         }
-        let start = self.unclaimed.start;
-        self.unclaimed.start += count.min(self.unclaimed.len());
-        // SAFETY: we own `iter`, and these positions have just left `unclaimed`.
-        let claim = unsafe { Claim::new(start..self.unclaimed.start) };
-        Some(Chunk(&self.iter, claim))
+        *total = sum;
     }
 }

@@ -3,16 +3,27 @@
 //! **Trusted.** Unsafe code relies on `opt_len` being the number of positions.
 
 use std::cmp::{self, Ordering};
-use std::iter::{Product, Sum};
+use std::collections::LinkedList;
+use std::iter::{self, Product, Sum};
+use std::marker::PhantomData;
 
-use super::consumers::collect;
-use super::consumers::nested::{self, Consumer, Nested};
-use super::consumers::search::{self, Try, Wanted};
-use super::drive::{self, Claim};
+use super::adapters::fold::{Always, Trying};
+use super::adapters::stage::{
+    Changes, Clones, Copies, Countdown, Inners, Kept, Looks, Same, SerialInners, SkipsWhile, Somes,
+};
+use super::consumer::{Consumer, SinkOf};
+use super::consumers::gather::Gather;
+use super::consumers::{collect, reduce, search};
+use super::convert::Inner;
+use super::drive::{self, Claim, consume};
+use super::fallible::{Try, try_fold};
+use super::make::Original;
 use super::shape::Shape;
 use super::{
-    Chain, Cloned, Copied, Filter, FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter, Fold,
-    FromParallelIterator, Inspect, IntoParallelIterator, Map, MapInit, MapWith, ParallelExtend,
+    Chain, Cloned, Copied, Either, Filter, FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter,
+    Fold, FoldWith, FromParallelIterator, Inspect, Intersperse, IntoParallelIterator, Map, MapInit,
+    MapWith, PanicFuse, ParallelExtend, SkipAny, SkipAnyWhile, TakeAny, TakeAnyWhile, TryFold,
+    TryFoldWith, Update, WhileSome,
 };
 
 /// An iterator whose items are handled on the caller's thread and any that are free.
@@ -28,34 +39,33 @@ pub trait ParallelIterator: Sized + Send + Sync {
     /// What it yields.
     type Item: Send;
 
+    /// What a thread keeps from one call of `par_items` to the next.
+    #[doc(hidden)]
+    type ParScratch: Default;
+
     /// The positions. Unsafe code trusts that their number never changes, unless `par_items` has no
     /// use for them.
     #[doc(hidden)]
     fn par_shape(&self) -> Shape;
 
-    /// The items at the positions of `claim`, in order.
+    /// The items at the positions of `claim`, in order. An iterator that is never exact and has its own
+    /// `par_drive` is not asked for them.
     #[doc(hidden)]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item>;
+    fn par_items(&self, _: &mut Self::ParScratch, _: Claim) -> impl Iterator<Item = Self::Item> {
+        iter::from_fn(|| unreachable!("this iterator has no items by position"))
+    }
 
-    /// Pushes the items at the positions of `claim` on `buffer`.
+    /// Adds all items to `sink`.
     #[doc(hidden)]
     #[inline]
-    fn par_push_items(&self, claim: Claim, buffer: &mut Vec<Self::Item>) {
-        self.par_items(claim).for_each(|item| buffer.push(item));
+    fn par_drive<C: Consumer<Self::Item>>(self, consumer: &C, sink: SinkOf<'_, C>) {
+        drive::pull(self, consumer, sink);
     }
 
     /// Appends all items to `target`. An iterator that is still a `Vec` has a shorter way.
     #[doc(hidden)]
     fn par_append_to(self, target: &mut Vec<Self::Item>) {
         collect::append(self, target);
-    }
-
-    /// Runs `consumer` on the inner iterators of a `flat_map` with few outer items, if this is one
-    /// or is made from one. Otherwise gives `self` back, with no claim made.
-    #[doc(hidden)]
-    #[inline]
-    fn par_nested<C: Consumer<Self::Item>>(self, _consumer: &C) -> Nested<C, Self> {
-        Err(self)
     }
 
     /// The number of items, if that is known before they are made.
@@ -66,10 +76,10 @@ pub trait ParallelIterator: Sized + Send + Sync {
 
     /// Replaces each item with `f(item)`.
     fn map<F: Fn(Self::Item) -> R + Sync + Send, R: Send>(self, f: F) -> Map<Self, F> {
-        Map { base: self, f }
+        Map::new(self, f)
     }
 
-    /// As `map`, with scratch state that `init` makes for each chunk. It need not be `Send`.
+    /// As `map`, with scratch state that `init` makes a few times for each thread. It need not be `Send`.
     fn map_init<F, INIT, T, R: Send>(self, init: INIT, f: F) -> MapInit<Self, INIT, F>
     where
         F: Fn(&mut T, Self::Item) -> R + Sync + Send,
@@ -78,12 +88,12 @@ pub trait ParallelIterator: Sized + Send + Sync {
         MapInit::new(self, init, f)
     }
 
-    /// As `map`, with a clone of `state` for each chunk. It need not be `Sync`.
+    /// As `map`, with a few clones of `state` for each thread. It need not be `Sync`.
     fn map_with<F, T: Send + Clone, R: Send>(self, state: T, f: F) -> MapWith<Self, T, F>
     where
         F: Fn(&mut T, Self::Item) -> R + Sync + Send,
     {
-        MapWith::new(self, state, f)
+        MapWith::new(self, Original::new(state), f)
     }
 
     /// Clones what each item refers to.
@@ -91,7 +101,7 @@ pub trait ParallelIterator: Sized + Send + Sync {
     where
         Self: ParallelIterator<Item = &'a T>,
     {
-        Cloned { base: self }
+        Cloned::new(self, Clones)
     }
 
     /// Copies what each item refers to.
@@ -99,17 +109,27 @@ pub trait ParallelIterator: Sized + Send + Sync {
     where
         Self: ParallelIterator<Item = &'a T>,
     {
-        Copied { base: self }
+        Copied::new(self, Copies)
     }
 
     /// Shows each item to `f` as it passes.
     fn inspect<F: Fn(&Self::Item) + Sync + Send>(self, f: F) -> Inspect<Self, F> {
-        Inspect { base: self, f }
+        Inspect::new(self, Looks(f))
+    }
+
+    /// Lets `f` change each item as it passes.
+    fn update<F: Fn(&mut Self::Item) + Sync + Send>(self, f: F) -> Update<Self, F> {
+        Update::new(self, Changes(f))
+    }
+
+    /// Changes nothing: a panic stops every iterator, once the running chunks have ended.
+    fn panic_fuse(self) -> PanicFuse<Self> {
+        PanicFuse::new(self, Same)
     }
 
     /// Keeps the items for which `f` is true.
     fn filter<F: Fn(&Self::Item) -> bool + Sync + Send>(self, f: F) -> Filter<Self, F> {
-        Filter { base: self, f }
+        Filter::new(self, Kept(f))
     }
 
     /// Keeps the values that `f` returns in a `Some`.
@@ -117,19 +137,17 @@ pub trait ParallelIterator: Sized + Send + Sync {
     where
         F: Fn(Self::Item) -> Option<R> + Sync + Send,
     {
-        FilterMap { base: self, f }
+        FilterMap::new(self, Somes(f))
     }
 
     /// Replaces each item with the items of the parallel iterator `f(item)`.
     ///
-    /// Threads share out the outer items. If there are fewer than 32, they share out each inner
-    /// iterator too, except in a search, `try_for_each`, `unzip`, `partition` or a `collect` that
-    /// can fail, and where `chain`, `fold` or a method with scratch state follows.
-    fn flat_map<F, R: IntoParallelIterator>(self, f: F) -> FlatMap<Self, F>
+    /// Threads share out the outer items, and each inner iterator too, unless it is short and one of many.
+    fn flat_map<F, R: Inner>(self, f: F) -> FlatMap<Self, F>
     where
         F: Fn(Self::Item) -> R + Sync + Send,
     {
-        FlatMap { base: self, f }
+        FlatMap::new(self, Inners(f))
     }
 
     /// Replaces each item with the items of the serial iterator `f(item)`.
@@ -137,15 +155,15 @@ pub trait ParallelIterator: Sized + Send + Sync {
     where
         F: Fn(Self::Item) -> R + Sync + Send,
     {
-        FlatMapIter { base: self, f }
+        FlatMapIter::new(self, SerialInners(f))
     }
 
     /// Short for `flat_map(|item| item)`.
     fn flatten(self) -> Flatten<Self>
     where
-        Self::Item: IntoParallelIterator,
+        Self::Item: Inner,
     {
-        Flatten { base: self }
+        Flatten::new(self, Inners(Same))
     }
 
     /// Short for `flat_map_iter(|item| item)`.
@@ -153,7 +171,7 @@ pub trait ParallelIterator: Sized + Send + Sync {
     where
         Self::Item: IntoIterator<Item: Send>,
     {
-        FlattenIter { base: self }
+        FlattenIter::new(self, SerialInners(Same))
     }
 
     /// These items, and then those of `next`.
@@ -161,11 +179,63 @@ pub trait ParallelIterator: Sized + Send + Sync {
         Chain::new(self, next.into_par_iter())
     }
 
+    /// Puts a clone of `separator` between each two items. Items that cannot be counted are collected first.
+    fn intersperse(self, separator: Self::Item) -> Intersperse<Self>
+    where
+        Self::Item: Clone,
+    {
+        let separator = Original::new(separator);
+        Intersperse {
+            base: self,
+            separator,
+        }
+    }
+
+    /// The values up to the first `None`. Closures may see some later ones, but no result has them.
+    ///
+    /// ```
+    /// # use scheduler::prelude::*;
+    /// let squares = (0..=u8::MAX).into_par_iter().map(|n| n.checked_mul(n)).while_some();
+    /// assert_eq!(squares.max(), Some(225));
+    /// ```
+    fn while_some<T: Send>(self) -> WhileSome<Self>
+    where
+        Self: ParallelIterator<Item = Option<T>>,
+    {
+        WhileSome { base: self }
+    }
+
+    /// The items up to the first for which `f` is false, as in [`while_some`](Self::while_some).
+    fn take_any_while<F: Fn(&Self::Item) -> bool + Sync + Send>(
+        self,
+        f: F,
+    ) -> TakeAnyWhile<Self, F> {
+        TakeAnyWhile { base: self, f }
+    }
+
+    /// At most `count` items: whichever the threads come to soonest.
+    fn take_any(self, count: usize) -> TakeAny<Self> {
+        TakeAny { base: self, count }
+    }
+
+    /// All but `count` items: whichever the threads come to soonest.
+    fn skip_any(self, count: usize) -> SkipAny<Self> {
+        SkipAny::new(self, Somes(Countdown(count.into())))
+    }
+
+    /// Skips items until some thread comes to one for which `f` is false.
+    fn skip_any_while<F: Fn(&Self::Item) -> bool + Sync + Send>(
+        self,
+        f: F,
+    ) -> SkipAnyWhile<Self, F> {
+        SkipAnyWhile::new(self, Somes(SkipsWhile(f, false.into())))
+    }
+
     /// Folds each leaf, starting from `identity()`, and yields the results in order.
     ///
-    /// A leaf is a run of neighbouring items. There are up to 512, the same on any number of
-    /// threads. If an accumulator is costly, ask for fewer with
-    /// [`with_min_len`](super::IndexedParallelIterator::with_min_len).
+    /// A leaf is a run of neighbouring items. They are the same on any number of threads, and a million items have
+    /// at most 30. For more threads than that, ask for more with
+    /// [`with_max_len`](super::IndexedParallelIterator::with_max_len).
     ///
     /// ```
     /// # use scheduler::prelude::*;
@@ -177,14 +247,48 @@ pub trait ParallelIterator: Sized + Send + Sync {
         ID: Fn() -> T + Sync + Send,
         F: Fn(T, Self::Item) -> T + Sync + Send,
     {
-        Fold::new(self, identity, f)
+        Fold::new(self, Always(identity, f))
+    }
+
+    /// As [`fold`](Self::fold), starting from clones of `start`.
+    fn fold_with<F, T: Send + Clone>(self, start: T, f: F) -> FoldWith<Self, T, F>
+    where
+        F: Fn(T, Self::Item) -> T + Sync + Send,
+    {
+        FoldWith::new(self, Always(Original::new(start), f))
+    }
+
+    /// As [`fold`](Self::fold), but a leaf ends at its first failure, and yields that.
+    ///
+    /// ```
+    /// # use scheduler::prelude::*;
+    /// let sums = (1..=22).into_par_iter().try_fold(|| 0_u8, u8::checked_add);
+    /// assert_eq!(sums.try_reduce(|| 0, u8::checked_add), Some(253));
+    /// ```
+    fn try_fold<T, R: Try<Output = T> + Send, ID, F>(
+        self,
+        identity: ID,
+        f: F,
+    ) -> TryFold<Self, R, ID, F>
+    where
+        ID: Fn() -> T + Sync + Send,
+        F: Fn(T, Self::Item) -> R + Sync + Send,
+    {
+        TryFold::new(self, Trying::new(identity, f))
+    }
+
+    /// As [`try_fold`](Self::try_fold), starting from clones of `start`.
+    fn try_fold_with<F, T: Send + Clone, R>(self, start: T, f: F) -> TryFoldWith<Self, T, R, F>
+    where
+        F: Fn(T, Self::Item) -> R + Sync + Send,
+        R: Try<Output = T> + Send,
+    {
+        TryFoldWith::new(self, Trying::new(Original::new(start), f))
     }
 
     /// Calls `f` with each item.
     fn for_each<F: Fn(Self::Item) + Sync + Send>(self, f: F) {
-        if let Err(iter) = self.par_nested(&nested::ForEach(&f)) {
-            drive::for_each(iter, move |chunk| chunk.items().for_each(&f));
-        }
+        consume(self, reduce::ForEach(f));
     }
 
     /// As `for_each`, with scratch state as in [`map_init`](Self::map_init).
@@ -196,7 +300,7 @@ pub trait ParallelIterator: Sized + Send + Sync {
         self.map_init(init, f).for_each(drop);
     }
 
-    /// As `for_each`, with a clone of `state` for each chunk.
+    /// As `for_each`, with clones of `state` as in [`map_with`](Self::map_with).
     fn for_each_with<F, T: Send + Clone>(self, state: T, f: F)
     where
         F: Fn(&mut T, Self::Item) + Sync + Send,
@@ -214,25 +318,29 @@ pub trait ParallelIterator: Sized + Send + Sync {
     /// let check = |n| if n < 9 { Ok(()) } else { Err(n) };
     /// assert_eq!((0..u64::MAX).into_par_iter().try_for_each(check), Err(9));
     /// ```
-    fn try_for_each<F: Fn(Self::Item) -> R + Sync + Send, R: Try + Send>(self, f: F) -> R {
-        search::first_failure(self.map(f))
+    fn try_for_each<F: Fn(Self::Item) -> R + Sync + Send, R: Try<Output = ()> + Send>(
+        self,
+        f: F,
+    ) -> R {
+        let failure = self.find_map_first(|item| f(item).branch().break_value());
+        failure.unwrap_or_else(|| R::from_output(()))
     }
 
     /// As `try_for_each`, with scratch state as in [`map_init`](Self::map_init).
-    fn try_for_each_init<F, INIT, T, R: Try + Send>(self, init: INIT, f: F) -> R
+    fn try_for_each_init<F, INIT, T, R: Try<Output = ()> + Send>(self, init: INIT, f: F) -> R
     where
         F: Fn(&mut T, Self::Item) -> R + Sync + Send,
         INIT: Fn() -> T + Sync + Send,
     {
-        search::first_failure(self.map_init(init, f))
+        self.map_init(init, f).try_for_each(|outcome| outcome)
     }
 
-    /// As `try_for_each`, with a clone of `state` for each chunk.
-    fn try_for_each_with<F, T: Send + Clone, R: Try + Send>(self, state: T, f: F) -> R
+    /// As `try_for_each`, with clones of `state` as in [`map_with`](Self::map_with).
+    fn try_for_each_with<F, T: Send + Clone, R: Try<Output = ()> + Send>(self, state: T, f: F) -> R
     where
         F: Fn(&mut T, Self::Item) -> R + Sync + Send,
     {
-        search::first_failure(self.map_with(state, f))
+        self.map_with(state, f).try_for_each(|outcome| outcome)
     }
 
     /// Combines `identity()` and all items by `f`, which must be associative but need not commute.
@@ -249,22 +357,44 @@ pub trait ParallelIterator: Sized + Send + Sync {
     where
         F: Fn(Self::Item, Self::Item) -> Self::Item + Sync + Send,
     {
-        nested::consume(self, &nested::Reduce(f))
+        consume(self, reduce::Reduce(f, PhantomData))
+    }
+
+    /// As [`reduce`](Self::reduce), for items and an `f` that can fail. Stops at the first failure, and returns it.
+    fn try_reduce<T, F, ID>(self, identity: ID, f: F) -> Self::Item
+    where
+        F: Fn(T, T) -> Self::Item + Sync + Send,
+        ID: Fn() -> T + Sync + Send,
+        Self::Item: Try<Output = T>,
+    {
+        match self.try_reduce_with(&f) {
+            Some(total) => try_fold(total, iter::once(()), |total, ()| f(identity(), total)),
+            None => Try::from_output(identity()),
+        }
+    }
+
+    /// As [`try_reduce`](Self::try_reduce), but `None` if there are no items.
+    fn try_reduce_with<T, F>(self, f: F) -> Option<Self::Item>
+    where
+        F: Fn(T, T) -> Self::Item + Sync + Send,
+        Self::Item: Try<Output = T>,
+    {
+        consume(self, reduce::TryReduce(f, PhantomData))
     }
 
     /// Adds the items. Floats round the same on every run, though not as in a serial sum.
     fn sum<S: Send + Sum<Self::Item> + Sum<S>>(self) -> S {
-        nested::Sum::of(self)
+        consume(self, reduce::Sum(PhantomData)).unwrap_or_else(|| iter::empty::<S>().sum())
     }
 
     /// Multiplies the items, in the grouping of [`sum`](Self::sum).
     fn product<P: Send + Product<Self::Item> + Product<P>>(self) -> P {
-        nested::Product::of(self)
+        consume(self, reduce::Product(PhantomData)).unwrap_or_else(|| iter::empty::<P>().product())
     }
 
     /// Makes all items, and counts them.
     fn count(self) -> usize {
-        nested::consume(self, &nested::Count).unwrap_or(0)
+        consume(self, reduce::Count).unwrap_or(0)
     }
 
     /// The least item; of equals, the first.
@@ -342,7 +472,7 @@ pub trait ParallelIterator: Sized + Send + Sync {
         self,
         f: F,
     ) -> Option<R> {
-        search::find_map(self, Wanted::Any, f)
+        search::find_map::<true, Self, R>(self, f)
     }
 
     /// The first `Some` that `f` returns, in the items' order.
@@ -350,7 +480,20 @@ pub trait ParallelIterator: Sized + Send + Sync {
     where
         F: Fn(Self::Item) -> Option<R> + Sync + Send,
     {
-        search::find_map(self, Wanted::First, f)
+        search::find_map::<false, Self, R>(self, f)
+    }
+
+    /// The last item for which `f` is true. `f` sees every item.
+    fn find_last<F: Fn(&Self::Item) -> bool + Sync + Send>(self, f: F) -> Option<Self::Item> {
+        self.filter(f).reduce_with(|_, later| later)
+    }
+
+    /// The last `Some` that `f` returns, in the items' order. `f` sees every item.
+    fn find_map_last<F, R: Send>(self, f: F) -> Option<R>
+    where
+        F: Fn(Self::Item) -> Option<R> + Sync + Send,
+    {
+        self.filter_map(f).reduce_with(|_, later| later)
     }
 
     /// Gathers the items, in order. A `Result` or an `Option` stops at the first failure.
@@ -362,6 +505,12 @@ pub trait ParallelIterator: Sized + Send + Sync {
     /// ```
     fn collect<C: FromParallelIterator<Self::Item>>(self) -> C {
         C::from_par_iter(self)
+    }
+
+    /// Gathers the items in a vector for each leaf, which spares the copy into one. None of them is empty.
+    fn collect_vec_list(self) -> LinkedList<Vec<Self::Item>> {
+        let buffers = consume(self, Gather::<Vec<_>, true>(PhantomData)).unwrap_or_default();
+        buffers.into_each().filter(|it| !it.is_empty()).collect()
     }
 
     /// Gathers the two halves of each pair in two collections.
@@ -381,6 +530,33 @@ pub trait ParallelIterator: Sized + Send + Sync {
         B: Default + ParallelExtend<Self::Item>,
         F: Fn(&Self::Item) -> bool + Sync + Send,
     {
-        collect::partition(self, f)
+        self.partition_map(|item| {
+            if f(&item) {
+                Either::Left(item)
+            } else {
+                Either::Right(item)
+            }
+        })
+    }
+
+    /// Gathers the `Left` values that `f` returns, and apart from them the `Right` ones. The `Either` may be
+    /// ours, or that of the crate `either`.
+    ///
+    /// ```
+    /// # use scheduler::{parallel_iter::Either, prelude::*};
+    /// let parse = |text: &'static str| text.parse().map_or(Either::Right(text), Either::Left);
+    /// let (numbers, others): (Vec<u8>, Vec<_>) = ["1", "two"].into_par_iter().partition_map(parse);
+    /// assert_eq!((numbers, others), (vec![1], vec!["two"]));
+    /// ```
+    fn partition_map<A, B, E: Into<Result<R, L>>, L: Send, R: Send>(
+        self,
+        f: impl Fn(Self::Item) -> E + Sync + Send,
+    ) -> (A, B)
+    where
+        A: Default + ParallelExtend<L>,
+        B: Default + ParallelExtend<R>,
+    {
+        let sorted = self.map(|item| f(item).into().map_or_else(Either::Left, Either::Right));
+        sorted.collect()
     }
 }

@@ -5,15 +5,23 @@
 //! brings up the advice on `IndexedParallelIterator`.
 
 use super::{
-    Enumerate, Filter, FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter, Fold,
-    IndexedParallelIterator, IntoParallelIterator, IterBridge, MaxLen, MinLen, Rev, Skip, StepBy,
-    Take, Zip,
+    Chain, Cloned, Copied, Enumerate, Filter, FilterMap, FlatMap, FlatMapIter, Flatten,
+    FlattenIter, Fold, FoldWith, IndexedParallelIterator, Inspect, IntoParallelIterator,
+    IterBridge, Map, MapInit, MapWith, MaxLen, MinLen, PanicFuse, Positions, Rev, Skip, SkipAny,
+    SkipAnyWhile, StepBy, Take, TakeAny, TakeAnyWhile, TryFold, TryFoldWith, Update, WhileSome,
+    Zip, str,
 };
 
+/// An iterator that has lost its indices, or never had any.
+pub trait Unindexed {}
+
+/// Each row is a type, with the bounds under which it is not indexed.
 macro_rules! not_indexed {
-    ($($name:ident<$($parameter:ident),+>),+) => {$(
+    ($([$($generics:tt)*] $type:ty),+ $(,)?) => {$(
+        impl<$($generics)*> Unindexed for $type {}
+
         #[doc(hidden)]
-        impl<$($parameter),+> $name<$($parameter),+> {
+        impl<$($generics)*> $type {
             pub fn enumerate(self) -> Enumerate<Self> where Self: IndexedParallelIterator {
                 IndexedParallelIterator::enumerate(self)
             }
@@ -60,6 +68,15 @@ macro_rules! not_indexed {
 }
 
 not_indexed! {
-    Filter<I, F>, FilterMap<I, F>, FlatMap<I, F>, FlatMapIter<I, F>, Flatten<I>, FlattenIter<I>,
-    Fold<I, ID, F>, IterBridge<I>
+    [I, F] Filter<I, F>, [I, F] FilterMap<I, F>, [I, F] FlatMap<I, F>, [I, F] FlatMapIter<I, F>,
+    [I] Flatten<I>, [I] FlattenIter<I>, [I, F] Positions<I, F>, [I] IterBridge<I>,
+    [I, ID, F] Fold<I, ID, F>, [I, T, F] FoldWith<I, T, F>,
+    [I, R, ID, F] TryFold<I, R, ID, F>, [I, T, R, F] TryFoldWith<I, T, R, F>,
+    [I] WhileSome<I>, [I] TakeAny<I>, [I, F] TakeAnyWhile<I, F>, [I] SkipAny<I>, [I, F] SkipAnyWhile<I, F>,
+    ['a] str::Chars<'a>, ['a] str::Lines<'a>, ['a] str::SplitWhitespace<'a>, ['a, P] str::Split<'a, P>,
+
+    [I: Unindexed, F] Map<I, F>, [I: Unindexed, F] Inspect<I, F>, [I: Unindexed, F] Update<I, F>,
+    [I: Unindexed] Cloned<I>, [I: Unindexed] Copied<I>, [I: Unindexed] PanicFuse<I>,
+    [I: Unindexed, INIT, F] MapInit<I, INIT, F>, [I: Unindexed, T, F] MapWith<I, T, F>,
+    [A: Unindexed, B] Chain<A, B>,
 }

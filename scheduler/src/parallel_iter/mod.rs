@@ -16,18 +16,17 @@
 //!
 //! - **Every result is the serial iterator's**, given an associative operation. That includes the
 //!   order of a collection, the first error and the winner of a tie. The exceptions are the
-//!   searches named `_any`, [`par_bridge`](ParallelBridge::par_bridge) and sources without an
+//!   methods named `_any`, [`par_bridge`](ParallelBridge::par_bridge) and sources without an
 //!   order.
 //! - **A sum of floats has the same bits** on every run and any number of threads.
 //! - **Each owned item is dropped exactly once**, also after a panic or an early stop.
 //! - **A closure may hold a lock across an inner iterator**, as it may across any loop of this
 //!   crate.
 
-// How it works. An iterator has a number of *positions* (`shape`), and gives an ordinary serial
-// iterator over the items at any range of them. A slice has a position for each element. An adapter
-// wraps its base's serial iterator in std's adapter, so after `filter` a position may hold no item,
-// and after `flat_map` several. A consumer runs one of the crate's loops over the positions, which
-// hands each range out once, as a `Claim` (`drive`).
+// How it works. A source has a number of *positions* (`shape`), and gives an ordinary serial iterator over the
+// items at any range of them. A slice has a position for each element. A loop hands each range out once, as a
+// `Claim` (`drive`), and the items go through the adapters into a `consumer`. Where each position holds one item,
+// an adapter also gives its own items by position. `zip` needs that, and so does collecting in place.
 
 /// Declares an iterator type. Its `Debug` shows the name alone, so it asks nothing of closures and
 /// reads no items.
@@ -47,30 +46,57 @@ macro_rules! iterator_type {
 
 mod adapters;
 mod bitmap;
+mod consumer;
 mod consumers;
 mod convert;
 #[allow(unsafe_code, reason = "makes the claims that sources trust")]
 mod drive;
+mod either;
+mod fallible;
+#[allow(unsafe_code, reason = "one thread's value is seen by all")]
+mod home;
 mod indexed;
 mod iterator;
+mod make;
 mod misuse;
-mod serial;
+mod order;
+mod runs;
 mod shape;
 mod sources;
 
-pub use adapters::filter::{Filter, FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter};
-pub use adapters::map::{Cloned, Copied, Enumerate, Inspect, Map, MapInit, MapWith};
-pub use adapters::reindex::{Chain, Fold, Rev, Skip, StepBy, Take, Zip, ZipEq};
-pub use adapters::tuning::{MaxLen, MinLen};
+pub use adapters::fold::{Fold, FoldWith, TryFold, TryFoldWith};
+pub use adapters::map::{Cloned, Copied, Enumerate, Inspect, Map, PanicFuse, Update};
+pub use adapters::regroup::{
+    Chunked, Chunks, FoldChunks, FoldChunksWith, Interleave, InterleaveShortest, Intersperse,
+};
+pub use adapters::reindex::{Chain, Rev, Skip, StepBy, Take, Zip, ZipEq};
+pub use adapters::scratch::{MapInit, MapWith};
+pub use adapters::tuning::{ExponentialBlocks, MaxLen, MinLen, UniformBlocks};
+pub use adapters::unindexed::{
+    Filter, FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter, Positions, SkipAny, SkipAnyWhile,
+};
+pub use adapters::until::{TakeAny, TakeAnyWhile, WhileSome};
 pub use convert::{
     FromParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
-    IntoParallelRefMutIterator, ParallelExtend,
+    IntoParallelRefMutIterator, ParallelDrainFull, ParallelDrainRange, ParallelExtend,
 };
+pub use either::Either;
 pub use indexed::IndexedParallelIterator;
 pub use iterator::ParallelIterator;
+pub use sources::array::{Empty, Once, empty, once};
 pub use sources::bridge::{IterBridge, ParallelBridge};
 pub use sources::custom::{FromSource, ParallelSource, from_source};
+pub use sources::repeat::{Repeat, RepeatN, repeat, repeat_n};
+pub use sources::tree::{
+    Split, WalkTree, WalkTreePostfix, WalkTreePrefix, split, walk_tree, walk_tree_postfix,
+    walk_tree_prefix,
+};
 pub use sources::tuple::MultiZip;
+
+/// The iterator over an array, an `Option` or a `Result`.
+pub mod array {
+    pub use super::sources::array::IntoIter;
+}
 
 /// The iterator over a range.
 pub mod range {
@@ -79,12 +105,32 @@ pub mod range {
 
 /// Iterators over slices, and sorts.
 pub mod slice {
-    pub use super::sources::slice::{Chunks, ChunksExact, Iter, Windows};
+    pub use super::sources::slice::{
+        ArrayWindows, Chunks, ChunksExact, Iter, RChunks, RChunksExact, Windows,
+    };
     pub use super::sources::slice_methods::{ParallelSlice, ParallelSliceMut};
-    pub use super::sources::slice_mut::{ChunksExactMut, ChunksMut, IterMut};
+    pub use super::sources::slice_mut::{
+        ChunksExactMut, ChunksMut, IterMut, RChunksExactMut, RChunksMut,
+    };
+    pub use super::sources::slice_split::{
+        ChunkBy, ChunkByMut, Split, SplitInclusive, SplitInclusiveMut, SplitMut,
+    };
 }
 
-/// The iterator that owns its items.
+/// Iterators over strings.
+pub mod str {
+    pub use super::sources::text::{
+        Bytes, CharIndices, Chars, EncodeUtf16, Lines, MatchIndices, Matches, ParallelString,
+        Split, SplitAsciiWhitespace, SplitInclusive, SplitTerminator, SplitWhitespace,
+    };
+}
+
+/// The iterator that takes characters out of a `String`.
+pub mod string {
+    pub use super::sources::text::Drain;
+}
+
+/// The iterators that own the items of a `Vec`.
 pub mod vec {
-    pub use super::sources::vec::IntoIter;
+    pub use super::sources::vec::{Drain, IntoIter};
 }

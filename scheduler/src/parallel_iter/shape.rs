@@ -1,24 +1,65 @@
 //! How many positions an iterator has, and where they are cut.
 //!
+//! The cuts of a reduction decide how floats round. So they may depend on lengths, on the user's limits and on
+//! whether a type needs a drop. They must not depend on threads or time, nor on `size_of` or `usize::MAX`, which
+//! differ between machines.
+//!
 //! **Trusted.** Unsafe code relies on the leaves' spans being disjoint, and covering all positions.
 
+use std::mem;
 use std::ops::Range;
 
-/// A short iterator gets up to this many leaves, since its items may be heavy: one for each core of
-/// a large machine.
-pub(super) const FEW_LEAVES: usize = 128;
+/// With this many outer items there is enough to share, and an inner iterator with fewer is not worth a loop.
+pub(super) const MANY: usize = 32;
 
-/// A longer one keeps its leaves this short, so that a clump of heavy items falls into several.
-const SHORT_LEAF: usize = 16;
+/// An iterator with more positions is run as several, one after the other, so that a 32-bit machine can
+/// count them.
+pub(super) const LONGEST: usize = 1 << 31;
 
-/// A long one gets up to this many, so that their fixed costs vanish beside the work.
-pub(super) const MANY_LEAVES: usize = 512;
+/// Up to this many positions are each a leaf of a plain reduction, since they may be heavy.
+const SINGLE_LEAVES: usize = 1024;
+
+/// The next lengths get leaves this short, so that a clump of heavy items falls into several.
+pub(super) const SHORT_LEAF: usize = 16;
+
+/// A long iterator gets up to this many leaves, so that their fixed costs vanish beside the work.
+const MOST_LEAVES: usize = 512;
 
 /// Long leaves are a multiple of this, so that a vectorised loop has no scalar tail.
 const VECTOR_WIDTH: usize = 32;
 
-/// The first of a stream's *turns*. See [`Shape::is_stream`].
-pub(super) const FIRST_TURN: usize = usize::MAX / 2;
+/// The leaves of a reduction whose results own memory: one for each core of a large machine. Merging such results
+/// often moves their contents, once for each level of the tree.
+const OWNING_LEAVES: usize = 128;
+
+/// The accumulators of a `fold`. Each may be costly to make and to merge, and its type cannot tell: an array needs no drop.
+const ACCUMULATORS: usize = 30;
+
+/// A long `fold` gets one for this many positions.
+const LONG_FOLD: usize = 1 << 16;
+
+/// Where a consumer lets its items be cut into stretches.
+#[derive(Clone, Copy, Debug)]
+pub enum Cut {
+    /// The result does not depend on it, so the loop chooses.
+    Anywhere,
+    /// Into fixed leaves, whose results are plain values.
+    Plain,
+    /// Into fewer, because their results own memory.
+    Owning,
+    /// Into still fewer, because each makes an accumulator, which may own memory.
+    Fold { owns: bool },
+}
+
+impl Cut {
+    /// For a reduction to a `T`.
+    pub(super) const fn reducing<T>() -> Self {
+        match mem::needs_drop::<T>() {
+            true => Self::Owning,
+            false => Self::Plain,
+        }
+    }
+}
 
 /// What a consumer needs to know about an iterator before it starts.
 #[derive(Clone, Copy, Debug)]
@@ -27,17 +68,12 @@ pub struct Shape {
     /// Whether each position holds one item. A wrong `ParallelSource` can make this a lie, so
     /// unsafe code counts the items that it gets.
     pub(super) exact: bool,
-    /// Whether a position may hold more than one item. It decides how a `flat_map` is shared out,
-    /// and so how floats round.
-    pub(super) fans_out: bool,
+    /// False if the order of the positions is not that of the items, as in a bridge.
+    pub(super) is_ordered: bool,
     /// The fewest positions that the user wants in a chunk; at least 1.
     pub(super) min_len: usize,
     /// The most; at least 1. In a conflict, `min_len` wins.
     pub(super) max_len: usize,
-    /// Whether it has further positions from [`FIRST_TURN`] on, each of which reads from a serial source for a
-    /// short time. A loop that is to give way runs those first, for as long as this holds. The ordinary
-    /// positions read whatever is left, and so keep their threads to the end.
-    pub(super) is_stream: bool,
 }
 
 impl Shape {
@@ -47,21 +83,13 @@ impl Shape {
         Self {
             positions: len,
             exact: true,
-            fans_out: false,
+            is_ordered: true,
             min_len: 1,
             max_len: usize::MAX,
-            is_stream: false,
         }
     }
 
     /// The same positions, with any number of items at each.
-    #[inline]
-    pub(super) fn fanned_out(mut self) -> Self {
-        self.fans_out = true;
-        self.inexact()
-    }
-
-    /// The same positions, of which some may have lost items.
     #[inline]
     pub(super) fn inexact(mut self) -> Self {
         self.exact = false;
@@ -81,39 +109,51 @@ impl Shape {
         self
     }
 
+    /// The grain of a loop over the leaves. Under the user's upper limit a chunk is one leaf.
     #[inline]
-    pub(super) fn has_limits(self) -> bool {
-        self.min_len > 1 || self.max_len < usize::MAX
+    pub(super) fn grain(self) -> usize {
+        usize::from(self.max_len < usize::MAX)
     }
 
-    /// The leaves of a reduction. They decide how floats round, so they must depend on nothing but
-    /// the shape: least of all on the number of threads.
+    /// Whether it needs no loop of its own, as one of `width` inner iterators.
     #[inline]
-    pub(super) fn leaves(self) -> Leaves {
+    pub(super) fn is_too_short(self, width: usize) -> bool {
+        self.positions < 2 || self.positions < MANY.min(self.max_len) && width >= MANY
+    }
+
+    /// Its leaves, as one of `width` inner iterators.
+    #[inline]
+    pub(super) fn leaves(self, cut: Cut, width: usize) -> Leaves {
         let positions = self.positions;
-        let natural = if positions <= SHORT_LEAF * MANY_LEAVES {
-            positions.div_ceil(FEW_LEAVES).min(SHORT_LEAF)
-        } else {
-            (positions.div_ceil(MANY_LEAVES)).next_multiple_of(VECTOR_WIDTH)
+        let natural = match cut {
+            Cut::Anywhere if self.grain() == 0 => 1,
+            Cut::Anywhere | Cut::Plain if positions <= SINGLE_LEAVES => 1,
+            Cut::Anywhere | Cut::Plain if positions <= SHORT_LEAF * SINGLE_LEAVES => SHORT_LEAF,
+            Cut::Anywhere | Cut::Plain => {
+                (positions.div_ceil(MOST_LEAVES)).next_multiple_of(VECTOR_WIDTH)
+            }
+            Cut::Owning => positions.div_ceil(OWNING_LEAVES),
+            Cut::Fold { owns } => {
+                let by_length = match (width, owns) {
+                    (1, _) => positions / LONG_FOLD,
+                    // The outer loop may have used up the accumulators that are promised for a million items.
+                    (_, true) => positions / (8 * LONG_FOLD),
+                    (_, false) => positions.isqrt() / 7,
+                };
+                positions.div_ceil((ACCUMULATORS / width).max(by_length).clamp(1, MOST_LEAVES))
+            }
         };
-        let leaf_len = natural.min(self.max_len).max(self.min_len);
-        // A rest that is too short to be a leaf goes to the leaf before it.
-        let rest_is_leaf = positions % leaf_len >= self.min_len;
-        let count = positions / leaf_len + usize::from(rest_is_leaf);
+        let len = natural.min(self.max_len).max(self.min_len);
+        // A rest that is too short to be a leaf goes to the leaf before it. Divisions are slow, so the common
+        // lengths go without.
+        let count = match len {
+            1 => positions,
+            _ => positions / len + usize::from(positions % len >= self.min_len),
+        };
         Leaves {
             positions,
-            leaf_len,
+            len,
             count: count.max(usize::from(positions > 0)),
-        }
-    }
-
-    /// A leaf for each position.
-    #[inline]
-    pub(super) fn single_leaves(self) -> Leaves {
-        Leaves {
-            positions: self.positions,
-            leaf_len: 1,
-            count: self.positions,
         }
     }
 }
@@ -122,7 +162,7 @@ impl Shape {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Leaves {
     positions: usize,
-    leaf_len: usize,
+    len: usize,
     pub(super) count: usize,
 }
 
@@ -131,9 +171,16 @@ impl Leaves {
     #[inline]
     pub(super) fn span(self, numbers: Range<usize>) -> Range<usize> {
         let boundary = |number: usize| match number < self.count {
-            true => number * self.leaf_len,
+            true => number * self.len,
             false => self.positions,
         };
         boundary(numbers.start)..boundary(numbers.end)
+    }
+
+    /// The length of each of the first `count` leaves, if they have one length.
+    #[inline]
+    pub(super) fn common_len(self, count: usize) -> Option<usize> {
+        (count < self.count || self.positions.checked_sub(self.len) == Some((count - 1) * self.len))
+            .then_some(self.len)
     }
 }

@@ -1,6 +1,7 @@
 //! Pools, and the global one.
 
 mod builder;
+mod host;
 mod workers;
 
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -9,6 +10,8 @@ use std::{fmt, io};
 
 pub use builder::{MAX_THREADS, PoolBuilder};
 pub(crate) use builder::{default_global_threads, own_cores, rayon_threads};
+pub(crate) use host::hosted;
+pub use host::set_host;
 
 use self::workers::Workers;
 use crate::runtime::{Context, Registry};

@@ -13,6 +13,7 @@ use std::cmp::Ordering;
 use std::mem::MaybeUninit;
 
 use crate::join;
+use crate::pool::hosted;
 use crate::runtime::Context;
 use crate::thread_count;
 
@@ -61,15 +62,19 @@ pub fn parallel_sort_by_key<T: Send, K: Ord>(items: &mut [T], key: impl Fn(&T) -
 /// assert_eq!(depths, [2.0, 1.0, 0.5]);
 /// ```
 pub fn parallel_sort_by<T: Send>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering + Sync) {
+    hosted(|| sort_all(items, &compare));
+}
+
+fn sort_all<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
     if items.len() < MIN_SPLIT || size_of::<T>() == 0 || thread_count() == 1 {
-        return items.sort_by(&compare);
+        return items.sort_by(compare);
     }
     let mut buffer = Box::new_uninit_slice(items.len());
     let pieces = match is_background() {
         true => items.len() / MIN_SPLIT,
         false => 2 * thread_count(),
     };
-    sort(items, &mut buffer, pieces, &compare);
+    sort(items, &mut buffer, pieces, compare);
 }
 
 /// Sorts `items` in at least `pieces` pieces. Four at a time, so that the two rounds of merging end

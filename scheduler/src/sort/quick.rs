@@ -1,11 +1,13 @@
-//! An unstable sort in place: quicksort cuts the slice into pieces, and std sorts each piece.
+//! An unstable sort in place: quicksort cuts the slice into pieces, and std's stable sort does each piece.
 //!
-//! Elements only ever swap, so no comparator can lose or double one. The cuts depend on the data
-//! alone, so equal elements end in the same order on any number of threads.
+//! Elements only ever swap, so no comparator can lose or double one. The cuts depend on the data alone, so equal
+//! elements end in the same order on any number of threads, and on any machine. std's unstable sort would not do:
+//! it chooses its methods by the size of an element, and may change them with the version of Rust.
 
 use std::cmp::Ordering;
 
 use super::fork;
+use crate::pool::hosted;
 
 /// A piece of this length is not worth cutting.
 const MIN_PIECE: usize = 1024;
@@ -17,12 +19,13 @@ const PIECES: usize = 128;
 /// whose worst case is O(n log n).
 const MAX_DEPTH: u32 = 20;
 
-/// Above this many bytes, a needless swap costs more than a mispredicted branch.
-const MAX_BRANCHLESS_SIZE: usize = 64;
-
 pub(crate) fn sort_unstable<T: Send>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering + Sync) {
-    if items.len() <= MIN_PIECE || size_of::<T>() == 0 {
-        return items.sort_unstable_by(&compare);
+    hosted(|| sort_all(items, &compare));
+}
+
+fn sort_all<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
+    if items.len() <= MIN_PIECE {
+        return items.sort_by(compare);
     }
     // On shuffled input, both checks end within a few elements.
     if items.is_sorted_by(|a, b| compare(a, b).is_le()) {
@@ -32,7 +35,7 @@ pub(crate) fn sort_unstable<T: Send>(items: &mut [T], compare: impl Fn(&T, &T) -
         return items.reverse();
     }
     let piece = MIN_PIECE.max(items.len() / PIECES);
-    sort(items, piece, MAX_DEPTH, &compare);
+    sort(items, piece, MAX_DEPTH, compare);
 }
 
 fn sort<T: Send>(
@@ -42,7 +45,7 @@ fn sort<T: Send>(
     compare: &(impl Fn(&T, &T) -> Ordering + Sync),
 ) {
     if items.len() <= piece || depth == 0 {
-        return items.sort_unstable_by(compare);
+        return items.sort_by(compare);
     }
     let (below, above) = split(items, compare);
     fork(
@@ -78,7 +81,7 @@ fn move_pivot_to_front<T>(items: &mut [T], compare: &impl Fn(&T, &T) -> Ordering
     for sample in 0..samples {
         items.swap(sample, sample * stride + stride / 2);
     }
-    items[..samples].select_nth_unstable_by(samples / 2, compare);
+    items[..samples].sort_by(compare);
     items.swap(0, samples / 2);
 }
 
@@ -88,9 +91,7 @@ fn partition<T>(items: &mut [T], test: impl Fn(&T) -> bool) -> usize {
     for index in 0..items.len() {
         let passes = test(&items[index]);
         // Swapping an item that failed is harmless: it changes places with another that did.
-        if size_of::<T>() <= MAX_BRANCHLESS_SIZE || passes {
-            items.swap(passed, index);
-        }
+        items.swap(passed, index);
         passed += usize::from(passes);
     }
     passed

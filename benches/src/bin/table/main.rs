@@ -149,6 +149,7 @@ fn measure_section(
         print!("{}", terminal::row(&measured));
         group.rows.push(measured);
     }
+    print!("{}", group.overall().unwrap_or_default());
     Ok(group)
 }
 

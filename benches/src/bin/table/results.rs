@@ -1,6 +1,8 @@
 //! What a run measured.
 
-use benches::{Line, OURS, SERIAL};
+use benches::{IDIOMS, Line, OURS, RAYON_INSIDE, SERIAL};
+
+use crate::markdown::figure;
 
 #[derive(Default)]
 pub(crate) struct Results {
@@ -25,6 +27,22 @@ impl Results {
 pub(crate) struct Group {
     pub(crate) title: &'static str,
     pub(crate) rows: Vec<Measured>,
+}
+
+impl Group {
+    /// For the idioms: the worst and the geometric mean of our ratios against rayon.
+    pub(crate) fn overall(&self) -> Option<String> {
+        let ratio = |row: &Measured| Some(row.line(RAYON_INSIDE)?.ratio.median);
+        let ratios: Vec<f64> = self.rows.iter().filter_map(ratio).collect();
+        let worst = (ratios.iter().copied().reduce(f64::min)).filter(|_| self.title == IDIOMS)?;
+        let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();
+        Some(format!(
+            "\nOver {} idioms against {RAYON_INSIDE}, the worst is {} and the geometric mean {}.\n",
+            ratios.len(),
+            figure(worst),
+            figure(mean),
+        ))
+    }
 }
 
 /// One row's comparisons.

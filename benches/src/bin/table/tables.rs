@@ -24,7 +24,9 @@ pub(crate) fn summary(group: &Group) -> String {
     let titles = [&["workload", "our time"][..], &columns, &["others"]].concat();
     let mut text = format!("\n### {}\n\n{}", group.title, header(&titles));
     text.extend(group.rows.iter().map(|it| summary_row(it, &columns)));
-    text + &cpu_summary(group).unwrap_or_default()
+    text + &cpu_summary(group)
+        .or_else(|| group.overall())
+        .unwrap_or_default()
 }
 
 /// A second table, for a group whose rows measure CPU time. They all have the same sides.

@@ -1,7 +1,13 @@
 //! Iterators that wrap other iterators.
 
-pub(super) mod filter;
+pub(super) mod fold;
 pub(super) mod map;
 #[allow(unsafe_code, reason = "turns a claim into claims on other iterators")]
+pub(super) mod regroup;
+#[allow(unsafe_code, reason = "turns a claim into claims on other iterators")]
 pub(super) mod reindex;
+pub(super) mod scratch;
+pub(super) mod stage;
 pub(super) mod tuning;
+pub(super) mod unindexed;
+pub(super) mod until;

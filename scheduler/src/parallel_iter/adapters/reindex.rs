@@ -6,8 +6,10 @@
 
 use std::ops::Range;
 
-use crate::parallel_iter::drive::Claim;
-use crate::parallel_iter::shape::{Leaves, Shape};
+use super::stage::{Sides, Through};
+use crate::parallel_iter::consumer::{Consumer, SinkOf};
+use crate::parallel_iter::drive::{Claim, pull};
+use crate::parallel_iter::shape::{LONGEST, Shape};
 use crate::prelude::*;
 
 iterator_type! {
@@ -29,17 +31,25 @@ impl<A: IndexedParallelIterator, B: IndexedParallelIterator> Zip<A, B> {
 
 impl<A: IndexedParallelIterator, B: IndexedParallelIterator> ParallelIterator for Zip<A, B> {
     type Item = (A::Item, B::Item);
+    type ParScratch = (A::ParScratch, B::ParScratch);
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         let shape = self.a.par_shape().with_limits_of(self.b.par_shape());
         shape.with_positions(self.len)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        scratch: &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         // SAFETY: each side gets our positions as they are, and neither is shorter than we are.
         let (a, b) = unsafe { (Claim::new(claim.range()), Claim::new(claim.range())) };
-        self.a.par_items(a).zip(self.b.par_items(b))
+        self.a
+            .par_items(&mut scratch.0, a)
+            .zip(self.b.par_items(&mut scratch.1, b))
     }
 }
 
@@ -55,7 +65,6 @@ iterator_type! {
         a: A,
         b: B,
         a_positions: usize,
-        b_positions: usize,
     }
 }
 
@@ -63,7 +72,6 @@ impl<A: ParallelIterator, B: ParallelIterator> Chain<A, B> {
     pub(crate) fn new(a: A, b: B) -> Self {
         Self {
             a_positions: a.par_shape().positions,
-            b_positions: b.par_shape().positions,
             a,
             b,
         }
@@ -72,28 +80,29 @@ impl<A: ParallelIterator, B: ParallelIterator> Chain<A, B> {
 
 impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator for Chain<A, B> {
     type Item = A::Item;
+    type ParScratch = (A::ParScratch, B::ParScratch);
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         let (a, b) = (self.a.par_shape(), self.b.par_shape());
-        let total = self.a_positions.checked_add(self.b_positions);
+        let total = self.a_positions.checked_add(b.positions);
         Shape {
             positions: total.unwrap_or(usize::MAX),
             exact: a.exact && b.exact && total.is_some(),
-            fans_out: a.fans_out || b.fans_out || total.is_none(),
-            is_stream: false,
+            is_ordered: a.is_ordered && b.is_ordered,
             ..a.with_limits_of(b)
         }
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        scratch: &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         let Range { start, end } = claim.range();
         let in_a = |boundary: usize| boundary.min(self.a_positions);
-        // If the sum of their positions overflows, our last one takes all that is left of `b`.
-        let in_b = |boundary: usize| match boundary {
-            usize::MAX => self.b_positions,
-            _ => boundary.saturating_sub(self.a_positions),
-        };
+        let in_b = |boundary: usize| boundary.saturating_sub(self.a_positions);
         // SAFETY: neither mapping of boundaries ever falls, or passes the end of its side.
         let (a, b) = unsafe {
             (
@@ -101,7 +110,19 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
                 Claim::new(in_b(start)..in_b(end)),
             )
         };
-        self.a.par_items(a).chain(self.b.par_items(b))
+        self.a
+            .par_items(&mut scratch.0, a)
+            .chain(self.b.par_items(&mut scratch.1, b))
+    }
+
+    /// Items that can be counted are cut by their number alone. So a `VecDeque` adds up the same wherever it wraps.
+    #[inline]
+    fn par_drive<C: Consumer<A::Item>>(self, next: &C, sink: SinkOf<'_, C>) {
+        if self.opt_len().is_some_and(|len| len <= LONGEST) {
+            return pull(self, next, sink);
+        }
+        let stage = Sides(Some(self.a).into(), Some(self.b).into());
+        pull((0..2).into_par_iter(), &Through { stage, next }, sink);
     }
 }
 
@@ -130,17 +151,23 @@ impl<I: IndexedParallelIterator> Skip<I> {
 
 impl<I: IndexedParallelIterator> ParallelIterator for Skip<I> {
     type Item = I::Item;
+    type ParScratch = I::ParScratch;
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         self.base.par_shape().with_positions(self.len)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        scratch: &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         let Range { start, end } = claim.range();
         // SAFETY: a shift, and `skipped + len` is the length of the base.
         let shifted = unsafe { Claim::new(self.skipped + start..self.skipped + end) };
-        self.base.par_items(shifted)
+        self.base.par_items(scratch, shifted)
     }
 }
 
@@ -165,14 +192,20 @@ impl<I: IndexedParallelIterator> Take<I> {
 
 impl<I: IndexedParallelIterator> ParallelIterator for Take<I> {
     type Item = I::Item;
+    type ParScratch = I::ParScratch;
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         self.base.par_shape().with_positions(self.len)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        self.base.par_items(claim)
+    fn par_items(
+        &self,
+        scratch: &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
+        self.base.par_items(scratch, claim)
     }
 }
 
@@ -188,16 +221,22 @@ iterator_type! {
 
 impl<I: IndexedParallelIterator> ParallelIterator for Rev<I> {
     type Item = I::Item;
+    type ParScratch = I::ParScratch;
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         self.base.par_shape()
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        scratch: &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         let (indices, len) = (claim.range(), self.base.len());
         // SAFETY: the mirror image of our claim, each position once.
-        indices.map(move |index| unsafe { item_at(&self.base, len - 1 - index) })
+        indices.map(move |index| unsafe { item_at(&self.base, scratch, len - 1 - index) })
     }
 }
 
@@ -222,18 +261,24 @@ impl<I: IndexedParallelIterator> StepBy<I> {
 
 impl<I: IndexedParallelIterator> ParallelIterator for StepBy<I> {
     type Item = I::Item;
+    type ParScratch = I::ParScratch;
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         self.base.par_shape().with_positions(self.len)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        scratch: &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         // SAFETY: the step is not 0, or `new` would have panicked, so the multiples are distinct.
         // `len` is the number of them that lie within the base.
         claim
             .range()
-            .map(|index| unsafe { item_at(&self.base, index * self.step) })
+            .map(|index| unsafe { item_at(&self.base, scratch, index * self.step) })
     }
 }
 
@@ -245,64 +290,13 @@ impl<I: IndexedParallelIterator> IndexedParallelIterator for StepBy<I> {}
 ///
 /// The caller must be entitled to make a claim on `position`.
 #[inline]
-unsafe fn item_at<I: IndexedParallelIterator>(base: &I, position: usize) -> I::Item {
+pub(super) unsafe fn item_at<I: IndexedParallelIterator>(
+    base: &I,
+    scratch: &mut I::ParScratch,
+    position: usize,
+) -> I::Item {
     // SAFETY: guaranteed by the caller.
     let claim = unsafe { Claim::new(position..position + 1) };
-    let item = base.par_items(claim).next();
+    let item = base.par_items(scratch, claim).next();
     item.expect("a `ParallelSource` gave too few items")
-}
-
-iterator_type! {
-    /// Made by [`ParallelIterator::fold`].
-    #[derive(Clone)]
-    pub struct Fold<I, ID, F> {
-        base: I,
-        /// Each is one of our positions, so no consumer can change what is folded together.
-        leaves: Leaves,
-        identity: ID,
-        f: F,
-    }
-}
-
-impl<I: ParallelIterator, ID, F> Fold<I, ID, F> {
-    pub(crate) fn new(base: I, identity: ID, f: F) -> Self {
-        let leaves = base.par_shape().leaves();
-        Self {
-            base,
-            leaves,
-            identity,
-            f,
-        }
-    }
-}
-
-impl<I: ParallelIterator, ID, F, T: Send> ParallelIterator for Fold<I, ID, F>
-where
-    ID: Fn() -> T + Sync + Send,
-    F: Fn(T, I::Item) -> T + Sync + Send,
-{
-    type Item = T;
-
-    fn par_shape(&self) -> Shape {
-        // An empty base gives one accumulator, as a serial fold does.
-        let mut shape = Shape::exact(self.leaves.count.max(1));
-        shape.max_len = 1;
-        shape.is_stream = self.base.par_shape().is_stream;
-        shape.exact = !shape.is_stream;
-        shape
-    }
-
-    #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        claim.range().map(|number| {
-            let span = match number < self.leaves.count.max(1) {
-                true => self.leaves.span(number..number + 1),
-                false => number..number + 1,
-            };
-            // SAFETY: the leaves are disjoint, and if there are none the span is empty. Any other
-            // position is a turn, which we have only if our base has it.
-            let leaf = unsafe { Claim::new(span) };
-            self.base.par_items(leaf).fold((self.identity)(), &self.f)
-        })
-    }
 }

@@ -1,59 +1,81 @@
-//! Adapters that leave the items alone, and limit the size of the chunks.
+//! Adapters that leave the items alone, and change how they are shared out.
 //!
 //! **Trusted.** Each passes a claim on to its base alone, and has just that base's positions.
 
-use crate::parallel_iter::drive::Claim;
-use crate::parallel_iter::shape::Shape;
+use crate::parallel_iter::consumer::{Consumer, SinkOf};
+use crate::parallel_iter::drive::{Blocks, Claim, pull_in_blocks};
+use crate::parallel_iter::shape::{MANY, Shape};
 use crate::prelude::*;
 
-iterator_type! {
+/// Each row is an adapter's type, and what it does to the shape.
+macro_rules! limits {
+    ($($(#[$doc:meta])* $name:ident: |$shape:ident, $len:ident| $limit:expr;)+) => {$(
+        iterator_type! {
+            $(#[$doc])*
+            #[derive(Clone)]
+            pub struct $name<I> {
+                pub(crate) base: I,
+                pub(crate) len: usize,
+            }
+        }
+
+        impl<I: IndexedParallelIterator> ParallelIterator for $name<I> {
+            type Item = I::Item;
+            type ParScratch = I::ParScratch;
+
+            #[inline]
+            fn par_shape(&self) -> Shape {
+                let (mut $shape, $len) = (self.base.par_shape(), self.len.max(1));
+                $limit;
+                $shape
+            }
+
+            #[inline]
+            fn par_items(&self, scratch: &mut I::ParScratch, claim: Claim) -> impl Iterator<Item = I::Item> {
+                self.base.par_items(scratch, claim)
+            }
+        }
+
+        impl<I: IndexedParallelIterator> IndexedParallelIterator for $name<I> {}
+    )+};
+}
+
+limits! {
     /// Made by [`IndexedParallelIterator::with_min_len`].
-    #[derive(Clone)]
-    pub struct MinLen<I> {
-        pub(crate) base: I,
-        pub(crate) len: usize,
-    }
+    MinLen: |shape, len| shape.min_len = shape.min_len.max(len);
+    /// Made by [`IndexedParallelIterator::with_max_len`].
+    MaxLen: |shape, len| shape.max_len = shape.max_len.min(len);
 }
-
-impl<I: IndexedParallelIterator> ParallelIterator for MinLen<I> {
-    type Item = I::Item;
-
-    fn par_shape(&self) -> Shape {
-        let mut shape = self.base.par_shape();
-        shape.min_len = shape.min_len.max(self.len);
-        shape
-    }
-
-    #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        self.base.par_items(claim)
-    }
-}
-
-impl<I: IndexedParallelIterator> IndexedParallelIterator for MinLen<I> {}
 
 iterator_type! {
-    /// Made by [`IndexedParallelIterator::with_max_len`].
+    /// Made by [`IndexedParallelIterator::by_uniform_blocks`].
     #[derive(Clone)]
-    pub struct MaxLen<I> {
-        pub(crate) base: I,
-        pub(crate) len: usize,
+    pub struct UniformBlocks<I> {
+        base: I,
+        blocks: Blocks,
     }
 }
 
-impl<I: IndexedParallelIterator> ParallelIterator for MaxLen<I> {
+/// Made by [`IndexedParallelIterator::by_exponential_blocks`].
+pub type ExponentialBlocks<I> = UniformBlocks<I>;
+
+impl<I> UniformBlocks<I> {
+    /// With blocks of `len`, which is not 0, or else with blocks that double.
+    pub(crate) fn new(base: I, len: Option<usize>) -> Self {
+        let blocks = len.map_or(Blocks::Doubling(MANY), Blocks::Uniform);
+        Self { base, blocks }
+    }
+}
+
+impl<I: IndexedParallelIterator> ParallelIterator for UniformBlocks<I> {
     type Item = I::Item;
+    type ParScratch = ();
 
     fn par_shape(&self) -> Shape {
-        let mut shape = self.base.par_shape();
-        shape.max_len = shape.max_len.min(self.len.max(1));
-        shape
+        self.base.par_shape().inexact()
     }
 
-    #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        self.base.par_items(claim)
+    fn par_drive<C: Consumer<I::Item>>(self, consumer: &C, sink: SinkOf<'_, C>) {
+        pull_in_blocks(self.base, self.blocks, consumer, sink);
     }
 }
-
-impl<I: IndexedParallelIterator> IndexedParallelIterator for MaxLen<I> {}

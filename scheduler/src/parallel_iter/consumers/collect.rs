@@ -1,40 +1,38 @@
-//! Collecting. The items are made in parallel and land in a `Vec`, in order. Any other collection
+//! Collecting. The items are made in parallel and land in a `Vec` or a `String`, in order. Any other collection
 //! is built from that on the caller's thread, so it treats duplicates as it always does.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::ffi::OsString;
+use std::marker::PhantomData;
+use std::ops::ControlFlow::{Break, Continue};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::fill::append_exact;
-use super::nested::Collect;
-use super::runs::{Runs, concatenate};
-use super::search::{Wanted, search};
-use crate::parallel_iter::drive;
+use super::gather::{Gather, gather};
+use crate::parallel_iter::Either;
+use crate::parallel_iter::adapters::until::Until;
+use crate::parallel_iter::drive::consume;
 use crate::prelude::*;
 
 pub(crate) fn append<I: ParallelIterator>(iter: I, target: &mut Vec<I::Item>) {
-    match iter.par_nested(&Collect) {
-        Ok(buffers) => concatenate(buffers.unwrap_or_default(), target),
-        Err(iter) => append_by_position(iter, target),
+    match iter.opt_len() {
+        Some(_) => append_exact(iter, |item| (item, ()), (target, &mut Vec::new())),
+        None => gather::<Vec<_>, I>(iter).append_to(target),
     }
 }
 
-pub(super) fn append_by_position<I: ParallelIterator>(iter: I, target: &mut Vec<I::Item>) {
-    if iter.opt_len().is_some() {
-        return append_exact(iter, target);
+pub(crate) fn append_pairs<A: Send, B: Send>(
+    pairs: impl ParallelIterator<Item = (A, B)>,
+    targets: (&mut Vec<A>, &mut Vec<B>),
+) {
+    if pairs.opt_len().is_some() {
+        return append_exact(pairs, |pair| pair, targets);
     }
-    let runs = Runs::<Vec<I::Item>>::new();
-    drive::for_each_in_runs(
-        iter,
-        || runs.start(),
-        |run, chunk| {
-            let buffer = run.buffer(chunk.range().start);
-            chunk.push_on(buffer);
-        },
-    );
-    concatenate(runs.into_buffers(), target);
+    let (left, right) = gather::<(Vec<A>, Vec<B>), _>(pairs).unzip();
+    targets.0.par_extend(left);
+    targets.1.par_extend(right);
 }
 
 fn to_vec<T: Send>(items: impl IntoParallelIterator<Item = T>) -> Vec<T> {
@@ -92,12 +90,46 @@ macro_rules! collect_and_extend_as_std_does {
 }
 
 collect_as_std_does! {
-    [T,] Box<[T]>, [T,] Rc<[T]>, [T,] Arc<[T]>, [] Box<str>,
+    [T,] Box<[T]>, [T,] Rc<[T]>, [T,] Arc<[T]>,
 }
 
 collect_and_extend_as_std_does! {
     [K, V, S,] HashMap<K, V, S>, [K, V,] BTreeMap<K, V>, [T, S,] HashSet<T, S>, [T,] BTreeSet<T>,
-    [T,] VecDeque<T>, [T,] BinaryHeap<T>, [T,] LinkedList<T>, [] String, [] OsString, [] (),
+    [T,] VecDeque<T>, [T,] BinaryHeap<T>, [T,] LinkedList<T>, [] OsString, [] (),
+}
+
+impl<T: Send> ParallelExtend<T> for String
+where
+    Self: Extend<T>,
+{
+    fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, items: I) {
+        for piece in gather::<String, _>(items.into_par_iter()).into_each() {
+            match self.capacity() {
+                0 => *self = piece,
+                _ => self.push_str(&piece),
+            }
+        }
+    }
+}
+
+impl<T: Send> FromParallelIterator<T> for String
+where
+    Self: Extend<T>,
+{
+    fn from_par_iter<I: IntoParallelIterator<Item = T>>(items: I) -> Self {
+        let mut text = String::new();
+        text.par_extend(items);
+        text
+    }
+}
+
+impl<T: Send> FromParallelIterator<T> for Box<str>
+where
+    String: Extend<T>,
+{
+    fn from_par_iter<I: IntoParallelIterator<Item = T>>(items: I) -> Self {
+        String::from_par_iter(items).into()
+    }
 }
 
 impl<B, T: Send> FromParallelIterator<T> for Cow<'_, B>
@@ -114,30 +146,21 @@ where
     C: FromParallelIterator<T>,
 {
     fn from_par_iter<I: IntoParallelIterator<Item = Result<T, E>>>(items: I) -> Self {
-        let runs = Runs::<Vec<T>>::new();
-        let failure = search(
-            items.into_par_iter(),
-            Wanted::First,
-            || runs.start(),
-            |run, chunk, limit| {
-                let buffer = run.buffer(chunk.range().start);
-                limit.find_map(chunk, |item| match item {
-                    Ok(value) if !C::par_stops_at(&value) => {
-                        buffer.push(value);
-                        None
-                    }
-                    failure => Some(failure),
-                })
-            },
-        );
+        let test = |item| match item {
+            Ok(value) if !C::par_stops_at(&value) => Continue(value),
+            failure => Break(failure),
+        };
+        let (items, next) = (items.into_par_iter(), Gather::<Vec<T>>(PhantomData));
+        let consumer = Until::new(items.par_shape(), test, &next);
+        let (buffers, failure) = consume(items, consumer).unwrap_or_default();
         if let Some(failure) = failure {
             // Before the result is made, because Rust leaks a return value if a local's destructor
             // panics.
-            drop(runs);
+            drop(buffers);
             return failure.map(|value| C::from_par_iter([value]));
         }
         let mut values = Vec::new();
-        concatenate(runs.into_buffers(), &mut values);
+        buffers.unwrap_or_default().append_to(&mut values);
         Ok(C::from_par_iter(values))
     }
 
@@ -157,68 +180,41 @@ impl<C: FromParallelIterator<T>, T: Send> FromParallelIterator<Option<T>> for Op
     }
 }
 
-impl<A: Send, B: Send, FromA, FromB> FromParallelIterator<(A, B)> for (FromA, FromB)
-where
-    FromA: Default + ParallelExtend<A>,
-    FromB: Default + ParallelExtend<B>,
-{
-    fn from_par_iter<I: IntoParallelIterator<Item = (A, B)>>(items: I) -> Self {
-        let mut pair = Self::default();
-        pair.par_extend(items);
-        pair
-    }
-}
-
-impl<A: Send, B: Send, FromA, FromB> ParallelExtend<(A, B)> for (FromA, FromB)
-where
-    FromA: ParallelExtend<A>,
-    FromB: ParallelExtend<B>,
-{
-    fn par_extend<I: IntoParallelIterator<Item = (A, B)>>(&mut self, items: I) {
-        extend_both(self, items.into_par_iter(), |(a, b), left, right| {
-            left.push(a);
-            right.push(b);
-        });
-    }
-}
-
-pub(crate) fn partition<I: ParallelIterator, A, B>(
-    iter: I,
-    goes_left: impl Fn(&I::Item) -> bool + Sync,
-) -> (A, B)
-where
-    A: Default + ParallelExtend<I::Item>,
-    B: Default + ParallelExtend<I::Item>,
-{
-    let mut pair = Default::default();
-    extend_both(&mut pair, iter, |item, left, right| {
-        match goes_left(&item) {
-            true => left.push(item),
-            false => right.push(item),
+/// Lets a pair of collections be made from, and extended by, an item that holds an `A` and a `B`, or one of them.
+macro_rules! two_collections {
+    ($($item:ty, |$items:ident| $vectors:expr;)+) => {$(
+        impl<A: Send, B: Send, FromA, FromB> FromParallelIterator<$item> for (FromA, FromB)
+        where
+            FromA: Default + ParallelExtend<A>,
+            FromB: Default + ParallelExtend<B>,
+        {
+            fn from_par_iter<I: IntoParallelIterator<Item = $item>>(items: I) -> Self {
+                let mut pair = Self::default();
+                pair.par_extend(items);
+                pair
+            }
         }
-    });
-    pair
+
+        impl<A: Send, B: Send, FromA, FromB> ParallelExtend<$item> for (FromA, FromB)
+        where
+            FromA: ParallelExtend<A>,
+            FromB: ParallelExtend<B>,
+        {
+            fn par_extend<I: IntoParallelIterator<Item = $item>>(&mut self, items: I) {
+                let $items = items.into_par_iter();
+                let (left, right) = $vectors;
+                self.0.par_extend(left);
+                self.1.par_extend(right);
+            }
+        }
+    )+};
 }
 
-/// Extends two collections in one pass, with what `deal` gives to each.
-fn extend_both<I: ParallelIterator, A: Send, B: Send>(
-    targets: &mut (impl ParallelExtend<A>, impl ParallelExtend<B>),
-    iter: I,
-    deal: impl Fn(I::Item, &mut Vec<A>, &mut Vec<B>) + Sync,
-) {
-    let runs = Runs::<(Vec<A>, Vec<B>)>::new();
-    drive::for_each_in_runs(
-        iter,
-        || runs.start(),
-        |run, chunk| {
-            let (left, right) = run.buffer(chunk.range().start);
-            chunk.items().for_each(|item| deal(item, left, right));
-        },
-    );
-    let (lefts, rights) = runs.into_buffers().into_iter().unzip();
-    let (mut left, mut right) = (Vec::new(), Vec::new());
-    concatenate(lefts, &mut left);
-    concatenate(rights, &mut right);
-    targets.0.par_extend(left);
-    targets.1.par_extend(right);
+two_collections! {
+    (A, B), |pairs| {
+        let (mut left, mut right) = (Vec::new(), Vec::new());
+        append_pairs(pairs, (&mut left, &mut right));
+        (left, right)
+    };
+    Either<A, B>, |items| gather::<(Vec<A>, Vec<B>), _>(items).unzip();
 }

@@ -1,9 +1,8 @@
-//! What turns an iterator into a result, on top of the loops in `drive`.
+//! What turns an iterator into a result.
 
 pub(super) mod collect;
 #[allow(unsafe_code, reason = "each chunk writes its own part of one vector")]
-pub(super) mod fill;
-pub(super) mod nested;
-mod runs;
+mod fill;
+pub(super) mod gather;
+pub(super) mod reduce;
 pub(super) mod search;
-mod sum;

@@ -3,8 +3,9 @@
 use std::sync::{Mutex, TryLockError};
 use std::time::Duration;
 
-use crate::parallel_iter::drive::Claim;
-use crate::parallel_iter::shape::{FIRST_TURN, Shape};
+use crate::parallel_iter::consumer::{Consumer, SinkOf};
+use crate::parallel_iter::drive::{Claim, pull};
+use crate::parallel_iter::shape::{MANY, Shape};
 use crate::prelude::*;
 use crate::runtime::Context;
 use crate::sync::{Instant, sleep, unpoisoned};
@@ -13,6 +14,9 @@ use crate::unwind::on_panic;
 
 /// In the background, a thread reads for about this long before it sees whether other work needs it.
 const TURN: Duration = Duration::from_micros(200);
+
+/// How many turns make one loop, for each thread. Threads stand idle at the end of each.
+const TURNS_PER_THREAD: usize = 64;
 
 /// `par_bridge`, for every serial iterator that can be sent.
 pub trait ParallelBridge: Sized {
@@ -60,23 +64,66 @@ impl<I: Clone> Clone for IterBridge<I> {
 
 impl<I: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<I> {
     type Item = I::Item;
+    type ParScratch = ();
 
-    /// A position for each thread, which holds whatever items that thread gets to read. In the background it
-    /// is a stream, with one such position.
     fn par_shape(&self) -> Shape {
-        let is_background = Context::current(|it| it.is_some_and(Context::is_background));
-        let mut shape = Shape::exact(if is_background { 1 } else { thread_count() }).fanned_out();
-        shape.max_len = 1;
-        shape.is_stream =
-            is_background && thread_count() > 1 && self.serial.lock().is_ok_and(|it| it.is_some());
-        shape
+        readers_shape(thread_count())
     }
 
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = I::Item> {
-        let range = claim.range();
+    /// Each thread reads to the end. But a background loop can give way only between its chunks, so there the
+    /// threads take short turns.
+    fn par_drive<C: Consumer<I::Item>>(self, consumer: &C, sink: SinkOf<'_, C>) {
+        let is_background = Context::current(|it| it.is_some_and(Context::is_background));
+        let (serial, takes_turns) = (&self.serial, is_background && thread_count() > 1);
+        let (mut sink, has_more) = (sink.among(MANY), || {
+            serial.lock().is_ok_and(|it| it.is_some())
+        });
+        while has_more() && !consumer.is_done(&sink) {
+            pull(
+                Readers {
+                    serial,
+                    takes_turns,
+                },
+                consumer,
+                sink.lend(),
+            );
+        }
+    }
+}
+
+fn readers_shape(count: usize) -> Shape {
+    Shape {
+        is_ordered: false,
+        max_len: 1,
+        ..Shape::exact(count).inexact()
+    }
+}
+
+/// A position for each reader, which holds whatever items that one gets to read.
+struct Readers<'a, I> {
+    serial: &'a Mutex<Option<I>>,
+    takes_turns: bool,
+}
+
+impl<I: Iterator<Item: Send> + Send> ParallelIterator for Readers<'_, I> {
+    type Item = I::Item;
+    type ParScratch = ();
+
+    fn par_shape(&self) -> Shape {
+        readers_shape(
+            thread_count()
+                * if self.takes_turns {
+                    TURNS_PER_THREAD
+                } else {
+                    1
+                },
+        )
+    }
+
+    fn par_items(&self, (): &mut (), _: Claim) -> impl Iterator<Item = I::Item> {
         Reader {
-            serial: (!range.is_empty()).then_some(&self.serial),
-            is_turn: range.start >= FIRST_TURN,
+            serial: Some(self.serial),
+            is_turn: self.takes_turns,
             first_read: None,
         }
     }
@@ -84,7 +131,7 @@ impl<I: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<I> {
 
 /// One thread's reads from the serial iterator.
 struct Reader<'a, I> {
-    /// `None` for an empty claim, and once a turn is over.
+    /// `None` once a turn is over.
     serial: Option<&'a Mutex<Option<I>>>,
     is_turn: bool,
     first_read: Option<Instant>,

@@ -1,7 +1,9 @@
 //! Which iterator each of std's collections becomes.
 
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
+use std::ops::RangeBounds;
 
+use super::array;
 use super::slice::Iter;
 use super::slice_mut::IterMut;
 use super::vec::IntoIter;
@@ -37,7 +39,17 @@ become_iterators! {
     [T: Send] Vec<T> => IntoIter<T>, |items| IntoIter::new(items);
     [T: Send] Box<[T]> => IntoIter<T>, |items| IntoIter::new(items.into());
     [T: Send] VecDeque<T> => IntoIter<T>, |items| IntoIter::new(items.into());
-    [T: Send, const N: usize] [T; N] => IntoIter<T>, |items| IntoIter::new(items.into());
+    [T: Send, const N: usize] [T; N] => array::IntoIter<T, N>, |items| array::IntoIter::new(items.map(Some), N);
+
+    [T: Send] Option<T> => array::IntoIter<T, 1>, |item| {
+        let len = usize::from(item.is_some());
+        array::IntoIter::new([item], len)
+    };
+    ['a, T: Sync] &'a Option<T> => array::IntoIter<&'a T, 1>, |item| item.as_ref().into_par_iter();
+    ['a, T: Send] &'a mut Option<T> => array::IntoIter<&'a mut T, 1>, |item| item.as_mut().into_par_iter();
+    [T: Send, E] Result<T, E> => array::IntoIter<T, 1>, |item| item.ok().into_par_iter();
+    ['a, T: Sync, E] &'a Result<T, E> => array::IntoIter<&'a T, 1>, |item| item.as_ref().into_par_iter();
+    ['a, T: Send, E] &'a mut Result<T, E> => array::IntoIter<&'a mut T, 1>, |item| item.as_mut().into_par_iter();
 
     ['a, T: Sync] &'a VecDeque<T> => Chain<Iter<'a, T>, Iter<'a, T>>, |deque| {
         let (front, back) = deque.as_slices();
@@ -76,10 +88,34 @@ gather_first! {
     [T: Send] LinkedList<T> => T;
     ['a, T: Sync] &'a LinkedList<T> => &'a T;
     ['a, T: Send] &'a mut LinkedList<T> => &'a mut T;
-    [T: Send] Option<T> => T;
-    ['a, T: Sync] &'a Option<T> => &'a T;
-    ['a, T: Send] &'a mut Option<T> => &'a mut T;
-    [T: Send, E] Result<T, E> => T;
-    ['a, T: Sync, E] &'a Result<T, E> => &'a T;
-    ['a, T: Send, E] &'a mut Result<T, E> => &'a mut T;
+}
+
+/// These too are gathered first, so they are empty at once.
+macro_rules! drain_first {
+    ($([$($generics:tt)*] $collection:ty => $item:ty;)+) => {$(
+        impl<$($generics)*> ParallelDrainFull for &mut $collection {
+            type Iter = IntoIter<$item>;
+            type Item = $item;
+
+            fn par_drain(self) -> Self::Iter {
+                IntoIter::new(self.drain().collect())
+            }
+        }
+    )+};
+}
+
+drain_first! {
+    [K: Send, V: Send, S] HashMap<K, V, S> => (K, V);
+    [T: Send, S] HashSet<T, S> => T;
+    [T: Send] BinaryHeap<T> => T;
+}
+
+impl<T: Send> ParallelDrainRange for &mut VecDeque<T> {
+    type Iter = IntoIter<T>;
+    type Item = T;
+
+    #[track_caller]
+    fn par_drain<R: RangeBounds<usize>>(self, range: R) -> IntoIter<T> {
+        IntoIter::new(self.drain(range).collect())
+    }
 }

@@ -75,13 +75,15 @@ iterator_type! {
 
 impl<S: ParallelSource> ParallelIterator for FromSource<S> {
     type Item = S::Item;
+    type ParScratch = ();
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         Shape::exact(self.len)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = S::Item> {
+    fn par_items(&self, (): &mut Self::ParScratch, claim: Claim) -> impl Iterator<Item = S::Item> {
         self.source.items(claim.range())
     }
 }

@@ -2,14 +2,13 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::parallel_iter::drive::Claim;
-use crate::parallel_iter::shape::Shape;
+use crate::parallel_iter::consumer::{Consumer, SinkOf};
+use crate::parallel_iter::drive::{Claim, pull};
+use crate::parallel_iter::shape::{LONGEST, Shape};
 use crate::prelude::*;
 
 iterator_type! {
     /// Made by `into_par_iter` on `a..b` or `a..=b`.
-    ///
-    /// A range of 2⁶⁴ items or more can be searched, but anything that reaches its end panics.
     #[derive(Clone)]
     pub struct Iter<T> {
         first: T,
@@ -103,21 +102,29 @@ impl<T: Step> IntoParallelIterator for RangeInclusive<T> {
 
 impl<T: Step> ParallelIterator for Iter<T> {
     type Item = T;
+    type ParScratch = ();
 
+    #[inline]
     fn par_shape(&self) -> Shape {
-        // Where a `usize` cannot count the items, the last position holds all the rest.
-        usize::try_from(self.len).map_or(Shape::exact(usize::MAX).fanned_out(), Shape::exact)
+        usize::try_from(self.len).map_or(Shape::exact(usize::MAX).inexact(), Shape::exact)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = T> {
-        let Range { start, end } = claim.range();
-        let end = match end == usize::MAX && start < end {
-            true => u64::try_from(self.len).expect("the range is too long to run to its end"),
-            false => end as u64,
-        };
+    fn par_items(&self, (): &mut Self::ParScratch, claim: Claim) -> impl Iterator<Item = T> {
         let first = self.first;
-        (start as u64..end).map(move |steps| first.forward(steps))
+        claim.range().map(move |steps| first.forward(steps as u64))
+    }
+
+    #[inline]
+    fn par_drive<C: Consumer<T>>(mut self, consumer: &C, mut sink: SinkOf<'_, C>) {
+        loop {
+            let len = self.len.min(LONGEST as u128);
+            pull(Self { len, ..self }, consumer, sink.lend());
+            if len == self.len || consumer.is_done(&sink) {
+                return;
+            }
+            (self.first, self.len) = (self.first.forward(len as u64), self.len - len);
+        }
     }
 }
 

@@ -17,13 +17,19 @@ iterator_type! {
 
 impl<'a, T: Sync> ParallelIterator for Iter<'a, T> {
     type Item = &'a T;
+    type ParScratch = ();
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         Shape::exact(self.slice.len())
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        (): &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         // `rev` claims one element at a time, and would not vectorise with a check for each.
         // SAFETY: a position is an element.
         unsafe { self.slice.get_unchecked(claim.range()) }.iter()
@@ -32,57 +38,57 @@ impl<'a, T: Sync> ParallelIterator for Iter<'a, T> {
 
 impl<T: Sync> IndexedParallelIterator for Iter<'_, T> {}
 
-iterator_type! {
-    /// Made by [`ParallelSlice::par_chunks`].
-    pub struct Chunks<'a, T> {
-        pub(super) slice: &'a [T],
-        pub(super) size: usize,
-    }
+/// Each row is an iterator's type, the method that makes it, its serial twin, how its chunks are counted and where
+/// they lie.
+macro_rules! chunks {
+    ($($name:ident: $doc:literal, $serial:ident, $count:path, $elements:ident;)+) => {$(
+        iterator_type! {
+            #[doc = concat!("Made by [`ParallelSlice::", $doc, "`].")]
+            pub struct $name<'a, T> {
+                pub(super) slice: &'a [T],
+                pub(super) size: usize,
+            }
+        }
+
+        impl<'a, T: Sync> ParallelIterator for $name<'a, T> {
+            type Item = &'a [T];
+            type ParScratch = ();
+
+            #[inline]
+            fn par_shape(&self) -> Shape {
+                Shape::exact($count(self.slice.len(), self.size))
+            }
+
+            #[inline]
+            fn par_items(&self, (): &mut (), claim: Claim) -> impl Iterator<Item = &'a [T]> {
+                self.slice[$elements(claim.range(), self.size, self.slice.len())].$serial(self.size)
+            }
+        }
+
+        impl<T: Sync> IndexedParallelIterator for $name<'_, T> {}
+    )+};
 }
 
-impl<'a, T: Sync> ParallelIterator for Chunks<'a, T> {
-    type Item = &'a [T];
-
-    fn par_shape(&self) -> Shape {
-        Shape::exact(self.slice.len().div_ceil(self.size))
-    }
-
-    #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        self.slice[elements(claim.range(), self.size, self.slice.len())].chunks(self.size)
-    }
+chunks! {
+    Chunks: "par_chunks", chunks, usize::div_ceil, elements;
+    ChunksExact: "par_chunks_exact", chunks_exact, usize::div_euclid, elements;
+    RChunks: "par_rchunks", rchunks, usize::div_ceil, elements_from_end;
+    RChunksExact: "par_rchunks_exact", rchunks_exact, usize::div_euclid, elements_from_end;
 }
-
-impl<T: Sync> IndexedParallelIterator for Chunks<'_, T> {}
-
-iterator_type! {
-    /// Made by [`ParallelSlice::par_chunks_exact`].
-    pub struct ChunksExact<'a, T> {
-        pub(super) slice: &'a [T],
-        pub(super) size: usize,
-    }
-}
-
-impl<'a, T: Sync> ParallelIterator for ChunksExact<'a, T> {
-    type Item = &'a [T];
-
-    fn par_shape(&self) -> Shape {
-        Shape::exact(self.slice.len() / self.size)
-    }
-
-    #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        self.slice[elements(claim.range(), self.size, self.slice.len())].chunks_exact(self.size)
-    }
-}
-
-impl<T: Sync> IndexedParallelIterator for ChunksExact<'_, T> {}
 
 impl<'a, T> ChunksExact<'a, T> {
     /// The elements at the end that fill no chunk.
     #[must_use]
     pub fn remainder(&self) -> &'a [T] {
         self.slice.chunks_exact(self.size).remainder()
+    }
+}
+
+impl<'a, T> RChunksExact<'a, T> {
+    /// The elements at the start that fill no chunk.
+    #[must_use]
+    pub fn remainder(&self) -> &'a [T] {
+        self.slice.rchunks_exact(self.size).remainder()
     }
 }
 
@@ -96,19 +102,55 @@ iterator_type! {
 
 impl<'a, T: Sync> ParallelIterator for Windows<'a, T> {
     type Item = &'a [T];
+    type ParScratch = ();
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         Shape::exact(self.slice.len().saturating_sub(self.size - 1))
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        (): &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         let (slice, size) = (self.slice, self.size);
         claim.range().map(move |first| &slice[first..][..size])
     }
 }
 
 impl<T: Sync> IndexedParallelIterator for Windows<'_, T> {}
+
+/// Made by [`ParallelSlice::par_array_windows`].
+#[must_use = "a parallel iterator does nothing until it is consumed"]
+#[derive(Debug)]
+pub struct ArrayWindows<'a, T, const N: usize>(pub(super) Windows<'a, T>);
+
+impl<'a, T: Sync, const N: usize> ParallelIterator for ArrayWindows<'a, T, N> {
+    type Item = &'a [T; N];
+    type ParScratch = ();
+
+    #[inline]
+    fn par_shape(&self) -> Shape {
+        self.0.par_shape()
+    }
+
+    #[inline]
+    fn par_items(&self, (): &mut (), claim: Claim) -> impl Iterator<Item = &'a [T; N]> {
+        let Range { start, end } = claim.range();
+        let covered = self.0.slice.get(start..end + (N - 1)).unwrap_or_default();
+        (covered.windows(N)).map(|window| window.first_chunk().expect("it has that length"))
+    }
+}
+
+impl<T: Sync, const N: usize> IndexedParallelIterator for ArrayWindows<'_, T, N> {}
+
+impl<T, const N: usize> Clone for ArrayWindows<'_, T, N> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
 
 // Derived impls would ask for `T: Clone`.
 macro_rules! clone_the_borrow {
@@ -121,12 +163,19 @@ macro_rules! clone_the_borrow {
     )+};
 }
 
-clone_the_borrow!(Iter, Chunks, ChunksExact, Windows);
+clone_the_borrow!(Iter, Chunks, ChunksExact, RChunks, RChunksExact, Windows);
 
 /// The elements in the chunks `numbers` of a slice of `len`. Unsafe code trusts that disjoint
 /// chunks give disjoint elements, all below `len`.
 #[inline]
-pub(super) fn elements(numbers: Range<usize>, size: usize, len: usize) -> Range<usize> {
+pub(crate) fn elements(numbers: Range<usize>, size: usize, len: usize) -> Range<usize> {
     let boundary = |number: usize| number.saturating_mul(size).min(len);
     boundary(numbers.start)..boundary(numbers.end)
+}
+
+/// The same for chunks that are counted from the end.
+#[inline]
+pub(super) fn elements_from_end(numbers: Range<usize>, size: usize, len: usize) -> Range<usize> {
+    let mirrored = elements(numbers, size, len);
+    len - mirrored.end..len - mirrored.start
 }

@@ -2,11 +2,12 @@
 
 use std::cmp::Ordering;
 
-use super::slice::{Chunks, ChunksExact, Windows};
-use super::slice_mut::{ChunksExactMut, ChunksMut};
+use super::slice::{ArrayWindows, Chunks, ChunksExact, RChunks, RChunksExact, Windows};
+use super::slice_mut::{ChunksExactMut, ChunksMut, RChunksExactMut, RChunksMut};
+use super::slice_split::{ChunkBy, ChunkByMut, Split, SplitInclusive, SplitInclusiveMut, SplitMut};
 use crate::{parallel_sort, parallel_sort_by, parallel_sort_by_key, sort};
 
-/// Parallel iterators over the parts of a slice. Each panics if `size` is 0.
+/// Parallel iterators over the parts of a slice. Those that take a `size` panic if it is 0.
 ///
 /// ```
 /// use scheduler::prelude::*;
@@ -38,6 +39,44 @@ pub trait ParallelSlice<T: Sync> {
         let (slice, size) = (self.as_parallel_slice(), above_zero(size));
         Windows { slice, size }
     }
+
+    /// As [`par_windows`](Self::par_windows), as arrays.
+    #[track_caller]
+    fn par_array_windows<const N: usize>(&self) -> ArrayWindows<'_, T, N> {
+        ArrayWindows(self.par_windows(N))
+    }
+
+    /// As [`par_chunks`](Self::par_chunks), from the end.
+    #[track_caller]
+    fn par_rchunks(&self, size: usize) -> RChunks<'_, T> {
+        let (slice, size) = (self.as_parallel_slice(), above_zero(size));
+        RChunks { slice, size }
+    }
+
+    /// As [`par_chunks_exact`](Self::par_chunks_exact), from the end.
+    #[track_caller]
+    fn par_rchunks_exact(&self, size: usize) -> RChunksExact<'_, T> {
+        let (slice, size) = (self.as_parallel_slice(), above_zero(size));
+        RChunksExact { slice, size }
+    }
+
+    /// The pieces between the elements that are a `separator`.
+    fn par_split<F: Fn(&T) -> bool + Sync + Send>(&self, separator: F) -> Split<'_, T, F> {
+        Split::new(self.as_parallel_slice(), separator)
+    }
+
+    /// The pieces that each end with a `separator`, or with the slice.
+    fn par_split_inclusive<F>(&self, separator: F) -> SplitInclusive<'_, T, F>
+    where
+        F: Fn(&T) -> bool + Sync + Send,
+    {
+        SplitInclusive::new(self.as_parallel_slice(), separator)
+    }
+
+    /// The longest runs in which all neighbours are `together`.
+    fn par_chunk_by<F: Fn(&T, &T) -> bool + Sync + Send>(&self, together: F) -> ChunkBy<'_, T, F> {
+        ChunkBy::new(self.as_parallel_slice(), together)
+    }
 }
 
 impl<T: Sync> ParallelSlice<T> for [T] {
@@ -66,13 +105,53 @@ pub trait ParallelSliceMut<T: Send> {
     /// Runs of `size` elements, of which the last may be short. Panics if `size` is 0.
     #[track_caller]
     fn par_chunks_mut(&mut self, size: usize) -> ChunksMut<'_, T> {
-        ChunksMut::new(self.as_parallel_slice_mut(), above_zero(size))
+        ChunksMut::new(self.as_parallel_slice_mut(), above_zero(size), &mut [])
     }
 
     /// Runs of exactly `size` elements, without what is left over. Panics if `size` is 0.
     #[track_caller]
     fn par_chunks_exact_mut(&mut self, size: usize) -> ChunksExactMut<'_, T> {
-        ChunksExactMut::new(self.as_parallel_slice_mut(), above_zero(size))
+        let slice = self.as_parallel_slice_mut();
+        let (whole, remainder) = slice.split_at_mut(slice.len() - slice.len() % above_zero(size));
+        ChunksExactMut::new(whole, size, remainder)
+    }
+
+    /// As [`par_chunks_mut`](Self::par_chunks_mut), from the end.
+    #[track_caller]
+    fn par_rchunks_mut(&mut self, size: usize) -> RChunksMut<'_, T> {
+        RChunksMut::new(self.as_parallel_slice_mut(), above_zero(size), &mut [])
+    }
+
+    /// As [`par_chunks_exact_mut`](Self::par_chunks_exact_mut), from the end.
+    #[track_caller]
+    fn par_rchunks_exact_mut(&mut self, size: usize) -> RChunksExactMut<'_, T> {
+        let slice = self.as_parallel_slice_mut();
+        let (remainder, whole) = slice.split_at_mut(slice.len() % above_zero(size));
+        RChunksExactMut::new(whole, size, remainder)
+    }
+
+    /// The pieces between the elements that are a `separator`.
+    fn par_split_mut<F: Fn(&T) -> bool + Sync + Send>(
+        &mut self,
+        separator: F,
+    ) -> SplitMut<'_, T, F> {
+        SplitMut::new(self.as_parallel_slice_mut(), separator)
+    }
+
+    /// The pieces that each end with a `separator`, or with the slice.
+    fn par_split_inclusive_mut<F>(&mut self, separator: F) -> SplitInclusiveMut<'_, T, F>
+    where
+        F: Fn(&T) -> bool + Sync + Send,
+    {
+        SplitInclusiveMut::new(self.as_parallel_slice_mut(), separator)
+    }
+
+    /// The longest runs in which all neighbours are `together`.
+    fn par_chunk_by_mut<F: Fn(&T, &T) -> bool + Sync + Send>(
+        &mut self,
+        together: F,
+    ) -> ChunkByMut<'_, T, F> {
+        ChunkByMut::new(self.as_parallel_slice_mut(), together)
     }
 
     /// Sorts, keeping equal elements in order. This is [`parallel_sort`].

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::{mem, slice};
 
-use super::slice::elements;
+use super::slice::{elements, elements_from_end};
 use crate::parallel_iter::drive::Claim;
 use crate::parallel_iter::shape::Shape;
 use crate::prelude::*;
@@ -53,13 +53,19 @@ iterator_type! {
 
 impl<'a, T: Send> ParallelIterator for IterMut<'a, T> {
     type Item = &'a mut T;
+    type ParScratch = ();
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         Shape::exact(self.parts.len)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
+    fn par_items(
+        &self,
+        (): &mut Self::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = Self::Item> {
         // SAFETY: a position is an element, and these are claimed.
         unsafe { self.parts.take(claim.range()) }.iter_mut()
     }
@@ -75,93 +81,80 @@ impl<'a, T> IterMut<'a, T> {
     }
 }
 
-iterator_type! {
-    /// Made by [`ParallelSliceMut::par_chunks_mut`].
-    pub struct ChunksMut<'a, T> {
-        parts: Parts<'a, T>,
-        size: usize,
-    }
-}
-
-impl<'a, T: Send> ParallelIterator for ChunksMut<'a, T> {
-    type Item = &'a mut [T];
-
-    fn par_shape(&self) -> Shape {
-        Shape::exact(self.parts.len.div_ceil(self.size))
-    }
-
-    #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        let range = elements(claim.range(), self.size, self.parts.len);
-        // SAFETY: these are the elements of the claimed chunks.
-        unsafe { self.parts.take(range) }.chunks_mut(self.size)
-    }
-}
-
-impl<T: Send> IndexedParallelIterator for ChunksMut<'_, T> {}
-
-impl<'a, T> ChunksMut<'a, T> {
-    pub(super) fn new(slice: &'a mut [T], size: usize) -> Self {
-        let parts = Parts::new(slice);
-        Self { parts, size }
-    }
-}
-
-iterator_type! {
-    /// Made by [`ParallelSliceMut::par_chunks_exact_mut`].
-    pub struct ChunksExactMut<'a, T> {
-        parts: Parts<'a, T>,
-        size: usize,
-        remainder: Exclusive<&'a mut [T]>,
-    }
-}
-
-impl<'a, T: Send> ParallelIterator for ChunksExactMut<'a, T> {
-    type Item = &'a mut [T];
-
-    fn par_shape(&self) -> Shape {
-        Shape::exact(self.parts.len / self.size)
-    }
-
-    #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-        let range = elements(claim.range(), self.size, self.parts.len);
-        // SAFETY: these are the elements of the claimed chunks.
-        unsafe { self.parts.take(range) }.chunks_exact_mut(self.size)
-    }
-}
-
-impl<T: Send> IndexedParallelIterator for ChunksExactMut<'_, T> {}
-
-impl<'a, T> ChunksExactMut<'a, T> {
-    pub(super) fn new(slice: &'a mut [T], size: usize) -> Self {
-        let (whole, remainder) = slice.split_at_mut(slice.len() - slice.len() % size);
-        Self {
-            parts: Parts::new(whole),
-            size,
-            remainder: Exclusive(remainder),
+/// Each row is an iterator's type, the method that makes it, its serial twin, and where its chunks lie.
+macro_rules! chunks {
+    ($($name:ident: $doc:literal, $serial:ident, $elements:ident;)+) => {$(
+        iterator_type! {
+            #[doc = concat!("Made by [`ParallelSliceMut::", $doc, "`].")]
+            pub struct $name<'a, T> {
+                parts: Parts<'a, T>,
+                size: usize,
+                #[allow(dead_code, reason = "it is empty but for exact chunks")]
+                remainder: Exclusive<&'a mut [T]>,
+            }
         }
-    }
 
-    /// The elements at the end that fill no chunk.
-    pub fn remainder(&mut self) -> &mut [T] {
-        self.remainder.0
-    }
+        impl<'a, T> $name<'a, T> {
+            pub(super) fn new(slice: &'a mut [T], size: usize, remainder: &'a mut [T]) -> Self {
+                let (parts, remainder) = (Parts::new(slice), Exclusive(remainder));
+                Self { parts, size, remainder }
+            }
+        }
 
-    /// Takes the [remainder](Self::remainder) out, so that it can outlive the iterator.
-    pub fn take_remainder(&mut self) -> &'a mut [T] {
-        mem::take(&mut self.remainder.0)
-    }
+        impl<'a, T: Send> ParallelIterator for $name<'a, T> {
+            type Item = &'a mut [T];
+            type ParScratch = ();
 
-    /// Gives up the chunks for the [remainder](Self::remainder).
-    #[must_use]
-    pub fn into_remainder(self) -> &'a mut [T] {
-        self.remainder.0
-    }
+            #[inline]
+            fn par_shape(&self) -> Shape {
+                Shape::exact(self.parts.len.div_ceil(self.size))
+            }
+
+            #[inline]
+            fn par_items(&self, (): &mut (), claim: Claim) -> impl Iterator<Item = &'a mut [T]> {
+                let range = $elements(claim.range(), self.size, self.parts.len);
+                // SAFETY: these are the elements of the claimed chunks.
+                unsafe { self.parts.take(range) }.$serial(self.size)
+            }
+        }
+
+        impl<T: Send> IndexedParallelIterator for $name<'_, T> {}
+    )+};
 }
+
+chunks! {
+    ChunksMut: "par_chunks_mut", chunks_mut, elements;
+    ChunksExactMut: "par_chunks_exact_mut", chunks_exact_mut, elements;
+    RChunksMut: "par_rchunks_mut", rchunks_mut, elements_from_end;
+    RChunksExactMut: "par_rchunks_exact_mut", rchunks_exact_mut, elements_from_end;
+}
+
+macro_rules! remainders {
+    ($($name:ident),+) => {$(
+        impl<'a, T> $name<'a, T> {
+            /// The elements that fill no chunk.
+            pub fn remainder(&mut self) -> &mut [T] {
+                self.remainder.0
+            }
+
+            /// Takes the [remainder](Self::remainder) out, so that it can outlive the iterator.
+            pub fn take_remainder(&mut self) -> &'a mut [T] {
+                mem::take(&mut self.remainder.0)
+            }
+
+            /// Gives up the chunks for the [remainder](Self::remainder).
+            #[must_use]
+            pub fn into_remainder(self) -> &'a mut [T] {
+                self.remainder.0
+            }
+        }
+    )+};
+}
+
+remainders!(ChunksExactMut, RChunksExactMut);
 
 /// A value that is reached only through `&mut` or by value.
-struct Exclusive<T>(T);
+pub(super) struct Exclusive<T>(pub(super) T);
 
 // SAFETY: nothing looks inside through a shared reference.
 unsafe impl<T> Sync for Exclusive<T> {}

@@ -103,14 +103,16 @@ macro_rules! tuples {
         #[diagnostic::do_not_recommend]
         impl<$($Part: IndexedParallelIterator),+> ParallelIterator for MultiZip<($($Part,)+)> {
             type Item = ($($Part::Item,)+);
+            type ParScratch = <nested!(type $($Part),+) as ParallelIterator>::ParScratch;
 
+            #[inline]
             fn par_shape(&self) -> Shape {
                 self.zips.par_shape()
             }
 
             #[inline]
-            fn par_items(&self, claim: Claim) -> impl Iterator<Item = Self::Item> {
-                self.zips.par_items(claim).map(|nested!(pattern $($value),+)| ($($value,)+))
+            fn par_items(&self, scratch: &mut Self::ParScratch, claim: Claim) -> impl Iterator<Item = Self::Item> {
+                self.zips.par_items(scratch, claim).map(|nested!(pattern $($value),+)| ($($value,)+))
             }
         }
 

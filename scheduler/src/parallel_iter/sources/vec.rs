@@ -1,13 +1,15 @@
 //! The iterator that owns its items.
 //!
 //! Invariant: an element belongs to `IntoIter` until its position is claimed, and from then on to
-//! that claim's `Unread`. Each drops what it still owns. The `Vec` has length 0 and owns only the
-//! memory, so forgetting either of them leaks and does nothing worse.
+//! that claim's `Unread`. Each drops what it still owns. The `Vec` owns only the
+//! memory, and the elements before a drained range, so forgetting either of them leaks and does nothing worse.
 
+use std::ops::{Bound, RangeBounds};
 use std::ptr::{self, NonNull};
 use std::sync::{Condvar, Mutex};
 use std::{mem, slice};
 
+use super::slice_mut::Exclusive;
 use crate::parallel_iter::bitmap::Bitmap;
 use crate::parallel_iter::drive::Claim;
 use crate::parallel_iter::shape::Shape;
@@ -15,11 +17,11 @@ use crate::prelude::*;
 use crate::sync::unpoisoned;
 
 iterator_type! {
-    /// Made by `into_par_iter` on a `Vec` or an array, and from any collection that is not made of
+    /// Made by `into_par_iter` on a `Vec`, and from any collection that is not made of
     /// slices, whose items are first gathered on the caller's thread.
     pub struct IntoIter<T> {
         buffer: Vec<T>,
-        /// The start of `buffer`, with the right to write.
+        /// The end of the elements that `buffer` owns, with the right to write.
         start: NonNull<T>,
         len: usize,
         claimed: Bitmap,
@@ -33,13 +35,18 @@ unsafe impl<T: Send> Send for IntoIter<T> {}
 unsafe impl<T: Send> Sync for IntoIter<T> {}
 
 impl<T> IntoIter<T> {
-    pub(super) fn new(mut buffer: Vec<T>) -> Self {
-        let len = buffer.len();
+    pub(super) fn new(buffer: Vec<T>) -> Self {
+        Self::after(buffer, 0)
+    }
+
+    /// The iterator over all but the first `kept` elements.
+    fn after(mut buffer: Vec<T>, kept: usize) -> Self {
+        let len = buffer[kept..].len();
         let claimed = Bitmap::for_drops_of::<T>(len);
-        // SAFETY: the elements become ours, and a `Vec`'s pointer is never null.
+        // SAFETY: the elements from `kept` on, which is in bounds, become ours. A `Vec`'s pointer is never null.
         let start = unsafe {
-            buffer.set_len(0);
-            NonNull::new_unchecked(buffer.as_mut_ptr())
+            buffer.set_len(kept);
+            NonNull::new_unchecked(buffer.as_mut_ptr()).add(kept)
         };
         Self {
             buffer,
@@ -48,17 +55,35 @@ impl<T> IntoIter<T> {
             claimed,
         }
     }
+
+    /// Takes the `Vec` out, with the unclaimed elements that need a drop moved up to those that it owns.
+    fn take_buffer(&mut self) -> Vec<T> {
+        let mut left = 0;
+        for index in mem::take(&mut self.claimed).indices(false) {
+            // SAFETY: the element at `index` is ours. The place `left` is the same, or else an
+            // earlier one, whose element has been moved.
+            unsafe { self.start.add(index).copy_to(self.start.add(left), 1) };
+            left += 1;
+        }
+        let mut buffer = mem::take(&mut self.buffer);
+        // SAFETY: the next `left` places have just been filled.
+        unsafe { buffer.set_len(buffer.len() + left) };
+        self.len = 0;
+        buffer
+    }
 }
 
 impl<T: Send> ParallelIterator for IntoIter<T> {
     type Item = T;
+    type ParScratch = ();
 
+    #[inline]
     fn par_shape(&self) -> Shape {
         Shape::exact(self.len)
     }
 
     #[inline]
-    fn par_items(&self, claim: Claim) -> impl Iterator<Item = T> {
+    fn par_items(&self, (): &mut Self::ParScratch, claim: Claim) -> impl Iterator<Item = T> {
         let range = claim.range();
         self.claimed.mark::<T>(range.clone());
         // SAFETY: the claim lies within `len` and overlaps no other, so these elements are still
@@ -74,8 +99,9 @@ impl<T: Send> ParallelIterator for IntoIter<T> {
     fn par_append_to(mut self, target: &mut Vec<T>) {
         let mut items = mem::take(&mut self.buffer);
         // With an empty record, our `drop` finds nothing left.
-        self.claimed = Bitmap::for_drops_of::<T>(0);
-        // SAFETY: whoever makes claims on an iterator drops it afterwards, so ours has had none.
+        self.claimed = Bitmap::default();
+        // SAFETY: whoever makes claims on an iterator drops it afterwards, so ours has had none. Only
+        // a `Drain` keeps elements in the `Vec`, and it never comes here.
         unsafe { items.set_len(self.len) };
         if target.capacity() == 0 {
             *target = items;
@@ -97,18 +123,66 @@ impl<T: Clone> Clone for IntoIter<T> {
 }
 
 impl<T> Drop for IntoIter<T> {
-    /// Moves the unclaimed elements to the front and gives them back to the `Vec`, which drops them
-    /// all even if one of their destructors panics.
+    /// The `Vec` drops all the unclaimed elements, even if one of their destructors panics.
     fn drop(&mut self) {
-        let mut kept = 0;
-        for index in self.claimed.indices(false) {
-            // SAFETY: the element at `index` is ours. The place `kept` is the same, or else an
-            // earlier one, whose element has been moved.
-            unsafe { self.start.add(index).copy_to(self.start.add(kept), 1) };
-            kept += 1;
+        drop(self.take_buffer());
+    }
+}
+
+iterator_type! {
+    /// Made by [`par_drain`](ParallelDrainRange::par_drain) on a `Vec`.
+    pub struct Drain<'a, T> {
+        items: IntoIter<T>,
+        /// The vector, which is empty meanwhile, and its elements after the range.
+        rest: Exclusive<(&'a mut Vec<T>, Vec<T>)>,
+    }
+}
+
+impl<'a, T: Send> ParallelDrainRange for &'a mut Vec<T> {
+    type Iter = Drain<'a, T>;
+    type Item = T;
+
+    #[track_caller]
+    fn par_drain<R: RangeBounds<usize>>(self, range: R) -> Drain<'a, T> {
+        let (start, end) = (range.start_bound().cloned(), range.end_bound().cloned());
+        // Indexing checks the range.
+        let (len, end) = (
+            self[(start, end)].len(),
+            self[(Bound::Unbounded, end)].len(),
+        );
+        let tail = self.split_off(end);
+        Drain {
+            items: IntoIter::after(mem::take(self), end - len),
+            rest: Exclusive((self, tail)),
         }
-        // SAFETY: the first `kept` places have just been filled.
-        unsafe { self.buffer.set_len(kept) };
+    }
+}
+
+impl<T: Send> ParallelIterator for Drain<'_, T> {
+    type Item = T;
+    type ParScratch = ();
+
+    #[inline]
+    fn par_shape(&self) -> Shape {
+        self.items.par_shape()
+    }
+
+    #[inline]
+    fn par_items(&self, scratch: &mut (), claim: Claim) -> impl Iterator<Item = T> {
+        self.items.par_items(scratch, claim)
+    }
+}
+
+impl<T: Send> IndexedParallelIterator for Drain<'_, T> {}
+
+impl<T> Drop for Drain<'_, T> {
+    fn drop(&mut self) {
+        let ((vec, tail), kept) = (&mut self.rest.0, self.items.buffer.len());
+        **vec = self.items.take_buffer();
+        let unclaimed = kept..vec.len();
+        vec.append(tail);
+        // Last, so that the vector is whole even if a destructor panics.
+        vec.drain(unclaimed);
     }
 }
 
@@ -143,13 +217,13 @@ impl<T> Drop for Unread<T> {
 ///
 /// A `Mutex` in the iterator would be simpler, but the compiler hoists no loads from a struct that
 /// has a cell in it, and a chain that starts from the iterator would not vectorise.
-struct CloneLock(usize);
+pub(super) struct CloneLock(usize);
 
 static CLONING: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 static CLONED: Condvar = Condvar::new();
 
 impl CloneLock {
-    fn new(address: usize) -> Self {
+    pub(super) fn new(address: usize) -> Self {
         let cloning = unpoisoned(CLONING.lock());
         unpoisoned(CLONED.wait_while(cloning, |cloning| cloning.contains(&address))).push(address);
         Self(address)

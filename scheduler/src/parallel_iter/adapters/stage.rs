@@ -1,0 +1,265 @@
+//! What an adapter without state does to the items on their way to the consumer.
+
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use crate::parallel_iter::consumer::{Combine, Consumer, Sink, SinkOf, feed, parts_of_next};
+use crate::parallel_iter::shape::{Cut, MANY};
+use crate::prelude::*;
+use crate::sync::unpoisoned;
+
+/// Turns items of type `T` into any number of others.
+pub trait Stage<T>: Send + Sync {
+    /// What comes out.
+    type Item: Send;
+
+    /// Adds what comes of `items` to `next`.
+    fn pass<C: Consumer<Self::Item>>(
+        &self,
+        items: impl Iterator<Item = T>,
+        next: &C,
+        sink: SinkOf<'_, C>,
+    );
+}
+
+/// The consumer that puts items through `stage`, and then into `next`.
+pub(crate) struct Through<'a, S, C> {
+    pub(crate) stage: S,
+    pub(crate) next: &'a C,
+}
+
+impl<S: Sync, C: Combine> Combine for Through<'_, S, C> {
+    type Scratch = C::Scratch;
+    const CUT: Cut = C::CUT;
+    const STOPS: bool = C::STOPS;
+
+    parts_of_next!();
+
+    #[inline]
+    fn is_stopped(&self) -> bool {
+        self.next.is_stopped()
+    }
+
+    #[inline]
+    fn end_leaf(&self, sink: Sink<'_, C::Scratch, C::Part>) {
+        self.next.end_leaf(sink);
+    }
+}
+
+impl<T, S: Stage<T>, C: Consumer<S::Item>> Consumer<T> for Through<'_, S, C> {
+    #[inline]
+    fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>) {
+        self.stage.pass(items, self.next, sink);
+    }
+}
+
+/// A function of one item: the user's closure, or a type with a name.
+pub trait Mapping<T>: Send + Sync {
+    /// What it returns.
+    type Output;
+
+    /// Calls it.
+    fn apply(&self, item: T) -> Self::Output;
+}
+
+impl<T, R, F: Fn(T) -> R + Send + Sync> Mapping<T> for F {
+    type Output = R;
+
+    #[inline]
+    fn apply(&self, item: T) -> R {
+        self(item)
+    }
+}
+
+/// `mapping` as a closure. One that was written in `pass` would have the serial iterator's type in its own. That
+/// would double the length of the type with each adapter, and the time to compile it.
+#[inline]
+pub(crate) fn closure<T, M: Mapping<T>>(mapping: &M) -> impl Fn(T) -> M::Output {
+    |item| mapping.apply(item)
+}
+
+/// Declares types that are a `Mapping`. Each row reads `Name(field) [generics] |self, item| -> Output {..}`.
+macro_rules! mappings {
+    ($(
+        $(#[$doc:meta])* $name:ident $(<$F:ident>)? [$($generics:tt)*]
+        |$this:ident, $item:ident: $input:ty| -> $output:ty $body:block
+    )+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug)]
+        pub struct $name $(<$F>(pub(crate) $F))?;
+
+        impl<$($generics)*> Mapping<$input> for $name $(<$F>)? {
+            type Output = $output;
+
+            #[inline]
+            fn apply(&$this, $item: $input) -> $output $body
+        }
+    )+};
+}
+
+mappings! {
+    /// For `flatten`.
+    Same [T] |self, item: T| -> T { item }
+    /// For `cloned`.
+    Clones ['a, T: Clone] |self, item: &'a T| -> T { item.clone() }
+    /// For `copied`.
+    Copies ['a, T: Copy] |self, item: &'a T| -> T { *item }
+    /// For `inspect`.
+    Looks<F> [T, F: Fn(&T) + Send + Sync] |self, item: T| -> T {
+        (self.0)(&item);
+        item
+    }
+    /// For `update`.
+    Changes<F> [T, F: Fn(&mut T) + Send + Sync] |self, item: T| -> T {
+        let mut item = item;
+        (self.0)(&mut item);
+        item
+    }
+    /// For `positions`.
+    Locates<F> [T, F: Fn(T) -> bool + Send + Sync] |self, item: (usize, T)| -> Option<usize> {
+        (self.0)(item.1).then_some(item.0)
+    }
+}
+
+/// For `skip_any`: how many items are still to be skipped. It guards no data, so it is relaxed.
+#[derive(Debug)]
+pub struct Countdown(pub(crate) AtomicUsize);
+
+impl Countdown {
+    /// Counts one down, unless it is at 0.
+    #[inline]
+    pub(crate) fn take_one(&self) -> bool {
+        (self
+            .0
+            .fetch_update(Relaxed, Relaxed, |it| it.checked_sub(1)))
+        .is_ok()
+    }
+}
+
+impl Clone for Countdown {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Relaxed).into())
+    }
+}
+
+impl<T> Mapping<T> for Countdown {
+    type Output = Option<T>;
+
+    #[inline]
+    fn apply(&self, item: T) -> Option<T> {
+        (!self.take_one()).then_some(item)
+    }
+}
+
+/// For `skip_any_while`: the test, and whether an item has failed it. That guards no data, so it is relaxed.
+#[derive(Debug)]
+pub struct SkipsWhile<F>(pub(crate) F, pub(crate) AtomicBool);
+
+impl<F: Clone> Clone for SkipsWhile<F> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), AtomicBool::new(false))
+    }
+}
+
+impl<T, F: Fn(&T) -> bool + Send + Sync> Mapping<T> for SkipsWhile<F> {
+    type Output = Option<T>;
+
+    #[inline]
+    fn apply(&self, item: T) -> Option<T> {
+        if !self.1.load(Relaxed) {
+            if (self.0)(&item) {
+                return None;
+            }
+            self.1.store(true, Relaxed);
+        }
+        Some(item)
+    }
+}
+
+/// Declares types that are a `Stage`, in the same way.
+macro_rules! stages {
+    ($(
+        $(#[$doc:meta])* $name:ident<$F:ident> [$($generics:tt)*] -> $output:ty,
+        |$this:ident, $items:ident, $next:ident, $sink:ident| $body:block
+    )+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug)]
+        #[allow(unreachable_pub, reason = "most are named in the bounds of public types")]
+        pub struct $name<$F>(pub(crate) $F);
+
+        impl<T, $($generics)*> Stage<T> for $name<$F> {
+            type Item = $output;
+
+            #[inline]
+            fn pass<C: Consumer<$output>>(
+                &$this,
+                $items: impl Iterator<Item = T>,
+                $next: &C,
+                $sink: SinkOf<'_, C>,
+            ) $body
+        }
+    )+};
+}
+
+stages! {
+    /// One item for each.
+    Each<M> [M: Mapping<T, Output: Send>] -> M::Output,
+    |self, items, next, sink| { next.add(sink, items.map(closure(&self.0))) }
+
+    /// The values that come in a `Some`.
+    Somes<M> [R: Send, M: Mapping<T, Output = Option<R>>] -> R,
+    |self, items, next, sink| { next.add(sink, items.filter_map(closure(&self.0))) }
+
+    /// The items of a serial iterator for each. It may be long, so a search asks before each of its items.
+    SerialInners<M> [M: Mapping<T, Output: IntoIterator<Item: Send>>] -> <M::Output as IntoIterator>::Item,
+    |self, items, next, sink| { feed(items.flat_map(closure(&self.0)), next, sink.among(MANY)) }
+
+    /// The items of a parallel iterator for each, which may start a loop of its own.
+    Inners<M> [M: Mapping<T, Output: IntoParallelIterator>] -> <M::Output as IntoParallelIterator>::Item,
+    |self, items, next, sink| {
+        let (mut items, mut sink) = (items, sink);
+        items.all(|item| {
+            self.0.apply(item).into_par_iter().par_drive(next, sink.lend());
+            !next.is_done(&sink)
+        });
+    }
+}
+
+/// The items that pass a test.
+#[derive(Clone, Debug)]
+pub struct Kept<F>(pub(crate) F);
+
+impl<T: Send, F: Fn(&T) -> bool + Send + Sync> Stage<T> for Kept<F> {
+    type Item = T;
+
+    #[inline]
+    fn pass<C: Consumer<T>>(&self, items: impl Iterator<Item = T>, next: &C, sink: SinkOf<'_, C>) {
+        next.add_kept(sink, items, &self.0);
+    }
+}
+
+/// For `chain`: the items of one iterator for the item 0, and those of the other for 1.
+pub(crate) struct Sides<A, B>(pub(crate) Mutex<Option<A>>, pub(crate) Mutex<Option<B>>);
+
+impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> Stage<u8> for Sides<A, B> {
+    type Item = A::Item;
+
+    fn pass<C: Consumer<A::Item>>(
+        &self,
+        sides: impl Iterator<Item = u8>,
+        next: &C,
+        mut sink: SinkOf<'_, C>,
+    ) {
+        fn take<I>(side: &Mutex<Option<I>>) -> I {
+            unpoisoned(side.lock()).take().expect("each side runs once")
+        }
+        for side in sides {
+            match side {
+                _ if next.is_done(&sink) => {}
+                0 => take(&self.0).par_drive(next, sink.lend()),
+                _ => take(&self.1).par_drive(next, sink.lend()),
+            }
+        }
+    }
+}
