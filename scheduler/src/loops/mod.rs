@@ -12,7 +12,7 @@ mod stop;
 
 pub use range::ParallelRange;
 pub use reduce::parallel_reduce;
-pub(crate) use run::{Run, parallel_for_runs};
+pub(crate) use run::{Shared, run_alone};
 pub use run::{parallel_for, try_parallel_for};
 pub use scan::parallel_scan;
 pub use slice::{parallel_for_mut, parallel_map};

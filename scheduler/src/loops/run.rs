@@ -66,14 +66,81 @@ impl Run<'_> {
     }
 }
 
-/// As [`parallel_for`], but calls `body` once for each [`Run`], which it must go through.
+/// A loop that other threads may help with.
+pub(crate) struct Shared {
+    address: usize,
+    range: ParallelRange,
+    is_timed: bool,
+}
+
+impl Shared {
+    /// The loop over `range` whose task's code is at `address`. `None` if it is plain that its caller should run
+    /// it, by [`run_alone`].
+    #[inline]
+    pub(crate) fn new(address: usize, range: ParallelRange) -> Option<Self> {
+        if range.len() <= range.grain.max(1) {
+            return None;
+        }
+        let untimed = Site::skip_clock(address, range.len(), || {
+            ask_registry(|registry| registry.idle_workers() == 0)
+        });
+        let is_alone = range.grain == 0 && untimed == Some(true)
+            || ask_registry(|registry| registry.is_serial());
+        (!is_alone).then_some(Self {
+            address,
+            range,
+            is_timed: untimed.is_none(),
+        })
+    }
+
+    /// Calls `body` once for each [`Run`], which it must go through.
+    pub(crate) fn for_each_run(self, body: &(dyn Fn(Run<'_>) + Sync)) {
+        let stop = &Stop::default();
+        self.run(&|&chunks, claims| {
+            stop.on_panic(|| {
+                body(Run {
+                    chunks,
+                    claims,
+                    stop,
+                })
+            })
+        });
+    }
+
+    /// Runs the loop, and learns how long it takes if it is timed.
+    fn run(self, body: RunClaims<'_>) {
+        let (mut site, mut range) = (Site::at(self.address), self.range);
+        if range.grain == 0 {
+            let start = Instant::now();
+            let needs_wake_up = || ask_registry(|registry| registry.needs_wake_up());
+            if site.is_for_caller(range.len(), start, needs_wake_up) {
+                let Some(rest) = as_call(|| run_on_caller(body, site, range, start)) else {
+                    return;
+                };
+                (site, range) = (Site::at(self.address), rest);
+            }
+        }
+        share(body, site, range, self.is_timed);
+    }
+}
+
+/// Calls `task` with each chunk of `range`, on this thread, for as long as `go_on` holds.
 #[inline]
-pub(crate) fn parallel_for_runs(body: impl Fn(Run<'_>) + Sync, range: ParallelRange) {
-    let stop = &Stop::default();
-    let body = Body { body, stop };
-    body.start(range, |chunks| {
-        Claims::private(0..chunks.count, &|claims| body.run_claims(&chunks, claims));
-    });
+pub(crate) fn run_alone(
+    range: ParallelRange,
+    go_on: impl Fn() -> bool,
+    mut task: impl FnMut(Range<usize>),
+) {
+    let _span = timeline::loop_span();
+    let mut start = range.begin;
+    while start < range.end && go_on() {
+        let end = match range.grain {
+            0 => range.end,
+            grain => start + grain.min(range.end - start),
+        };
+        task(start..end);
+        start = end;
+    }
 }
 
 /// As [`parallel_for`], but an `Err` stops the loop.
@@ -112,73 +179,29 @@ pub fn try_parallel_for<E: Send>(
 
 /// The part of a loop that is compiled for each task.
 #[inline]
-fn for_each_chunk(task: impl Fn(Range<usize>) + Sync, range: ParallelRange, stop: &Stop) {
-    let body = |run: Run<'_>| run.for_each(&task);
-    Body { body, stop }.start(range, |chunks| {
-        let numbers = (0..chunks.count).take_while(|_| !stop.is_set());
-        numbers.for_each(|number| task(chunks.get(number)));
-    });
-}
-
-#[inline]
-fn is_alone() -> bool {
-    ask_registry(|registry| registry.is_serial())
-}
-
-struct Body<'a, B> {
-    body: B,
-    stop: &'a Stop,
-}
-
-impl<B: Fn(Run<'_>) + Sync> Body<'_, B> {
-    /// Runs the loop, by `alone` if it is plain that no other thread could help.
-    #[inline]
-    fn start(&self, range: ParallelRange, alone: impl FnOnce(Chunks)) {
-        // The address stands for the loop's site.
-        let address = Self::run_claims as fn(&Self, &Chunks, &Claims<'_>) as usize;
-        let is_single = range.len() <= range.grain.max(1);
-        let untimed = (!is_single)
-            .then(|| Site::skip_clock(address, range.len()))
-            .flatten();
-        if is_single || range.grain == 0 && untimed == Some(true) || is_alone() {
-            let _span = timeline::loop_span();
-            return as_call(|| alone(range.chunks(|len| len)));
-        }
-        let body = |chunks: &Chunks, claims: &Claims<'_>| self.run_claims(chunks, claims);
-        run(&body, address, range, untimed.is_none());
-    }
-
+fn for_each_chunk<T: Fn(Range<usize>) + Sync>(task: T, range: ParallelRange, stop: &Stop) {
     #[inline(never)]
-    fn run_claims(&self, chunks: &Chunks, claims: &Claims<'_>) {
-        // Copies on this thread's stack, which the compiler can keep in registers.
-        let (stop, chunks) = (self.stop, *chunks);
-        let run = Run {
-            chunks,
-            claims,
-            stop,
-        };
-        stop.on_panic(|| (self.body)(run));
+    fn run_claims(task: &impl Fn(Range<usize>), stop: &Stop, chunks: &Chunks, claims: &Claims<'_>) {
+        // A copy on this thread's stack, which the compiler can keep in registers.
+        let chunks = *chunks;
+        stop.on_panic(|| {
+            Run {
+                chunks,
+                claims,
+                stop,
+            }
+            .for_each(task)
+        });
+    }
+    let address = run_claims as fn(&T, &Stop, &Chunks, &Claims<'_>) as usize;
+    match Shared::new(address, range) {
+        Some(shared) => shared.run(&|chunks, claims| run_claims(&task, stop, chunks, claims)),
+        None => as_call(|| run_alone(range, || !stop.is_set(), task)),
     }
 }
 
 /// Runs the chunks of a loop that a thread claims. The runtime's units are the chunks.
 type RunClaims<'a> = &'a (dyn Fn(&Chunks, &Claims<'_>) + Sync);
-
-/// Runs a loop of two chunks or more, and learns how long it takes if it `is_timed`.
-fn run(body: RunClaims<'_>, address: usize, mut range: ParallelRange, is_timed: bool) {
-    let mut site = Site::at(address);
-    if range.grain == 0 {
-        let start = Instant::now();
-        let needs_wake_up = || ask_registry(|registry| registry.needs_wake_up());
-        if site.is_for_caller(range.len(), start, needs_wake_up) {
-            let Some(rest) = as_call(|| run_on_caller(body, site, range, start)) else {
-                return;
-            };
-            (site, range) = (Site::at(address), rest);
-        }
-    }
-    share(body, site, range, is_timed);
-}
 
 /// Runs a loop here, as two chunks. If the first shows that the loop is long this time, returns the rest.
 fn run_on_caller(

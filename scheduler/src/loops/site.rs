@@ -76,13 +76,24 @@ impl Site {
     }
 
     /// Whether this run can go without being timed, and if so whether `len` items are short.
+    ///
+    /// A short one needs no clock while the pool `is_busy`, as it is around most inner loops. Nobody could help, even
+    /// if it were long this time.
     #[inline]
-    pub(super) fn skip_clock(address: usize, len: usize) -> Option<bool> {
+    pub(super) fn skip_clock(
+        address: usize,
+        len: usize,
+        is_busy: impl FnOnce() -> bool,
+    ) -> Option<bool> {
         with_place(address, |_, found| {
             let mut site = found?.get();
-            site.untimed_runs = site.untimed_runs.checked_sub(1)?;
+            let is_short = site.cost * (len as f32) < SHORT;
+            if site.untimed_runs == 0 {
+                return (is_short && site.wary_runs == 0 && is_busy()).then_some(true);
+            }
+            site.untimed_runs -= 1;
             found?.set(site);
-            Some(site.cost * (len as f32) < SHORT)
+            Some(is_short)
         })
     }
 
@@ -169,9 +180,15 @@ impl Site {
     /// small enough to spread a clump of heavy items, and large enough to cost light items little.
     pub(super) fn grain(self, len: usize, threads: usize) -> usize {
         let fine = len / (threads * CUTS_PER_THREAD);
+        // A thread loses a claim on each chunk, and half a chunk at the end. This time makes the sum least.
+        let best_time = |cost: f32| {
+            (THREAD / 2.0 * cost * (len / threads) as f32)
+                .sqrt()
+                .max(2.5 * THREAD)
+        };
         let worthwhile = self
             .expected(1)
-            .map_or(0, |cost| (2.5 * THREAD / cost) as usize);
+            .map_or(0, |cost| (best_time(cost) / cost) as usize);
         match fine.max(worthwhile.min(len / threads)) {
             short @ ..VECTOR => short,
             long => (long + VECTOR / 2) / VECTOR * VECTOR,

@@ -10,6 +10,7 @@
 //! `flat_map` does the same again for each inner iterator, with the rest of the chain as the consumer. So an
 //! inner iterator can start a loop of its own, whatever follows it.
 
+use std::convert;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -65,15 +66,10 @@ pub trait Consumer<T>: Combine {
     /// Extends the stretch in `sink` by `items`.
     fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>);
 
-    /// Adds those of `items` that `keep` wants.
+    /// Adds the values that come in a `Some`. A filter calls this, since a consumer may do it without a branch.
     #[inline]
-    fn add_kept(
-        &self,
-        sink: SinkOf<'_, Self>,
-        items: impl Iterator<Item = T>,
-        keep: impl Fn(&T) -> bool,
-    ) {
-        self.add(sink, items.filter(keep));
+    fn add_somes(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = Option<T>>) {
+        self.add(sink, items.filter_map(convert::identity));
     }
 }
 
@@ -193,7 +189,7 @@ impl Limit {
     }
 }
 
-/// Adds `items`, for as long as they are needed.
+/// Adds `items`, which may have no end, for as long as they are needed.
 #[inline]
 pub(super) fn feed<T, C: Consumer<T>>(
     items: impl Iterator<Item = T>,

@@ -11,7 +11,7 @@
 use std::ops::Range;
 
 use super::ParallelIterator;
-use super::consumer::{Consumer, Limit, Place, Sink, SinkOf, feed};
+use super::consumer::{Consumer, Limit, Place, Sink, SinkOf};
 use super::order::{Groups, Pairs};
 use super::runs::in_runs;
 use super::shape::{Cut, SHORT_LEAF, Shape};
@@ -24,6 +24,9 @@ const FIRST_WAVE: usize = 1 << 16;
 
 /// The same for a search with scratch state, which thieves make anew in each wave.
 const FIRST_WAVE_WITH_SCRATCH: usize = 1 << 24;
+
+/// The most positions that a search goes through without asking whether they are still needed.
+const LONGEST_STEP: usize = 1024;
 
 /// The sole right to the items at a range of an iterator's positions, which may be empty.
 ///
@@ -95,11 +98,13 @@ pub(super) fn pull<I: ParallelIterator, C: Consumer<I::Item>>(
 ) {
     let shape = iter.par_shape();
     let is_one_leaf = || shape.leaves(C::CUT, sink.place.width).count == 1;
-    if shape.is_too_short(sink.place.width) || matches!(C::CUT, Cut::Fold { .. }) && is_one_leaf() {
+    if shape.is_too_short(sink.place.width)
+        || const { matches!(C::CUT, Cut::Fold { .. }) && !C::STOPS } && is_one_leaf()
+    {
         let mut scratch = I::ParScratch::default();
         // SAFETY: we own `iter`, and make no other claim.
         let items = iter.par_items(&mut scratch, unsafe { Claim::new(0..shape.positions) });
-        return feed(items, consumer, sink.among(shape.positions));
+        return consumer.add(sink.among(shape.positions), items);
     }
     let first = match C::CUT {
         Cut::Anywhere if C::STOPS => match size_of::<(I::ParScratch, C::Scratch)>() {
@@ -173,9 +178,16 @@ unsafe fn run_block<I: ParallelIterator, C: Consumer<I::Item>>(
             range,
             scratch,
             sink.part,
-            move |scratch, part, _, numbers| {
+            move |scratch, part, start, numbers| {
                 // SAFETY: see above.
-                unsafe { stretches.add(scratch, part, leaves.span(numbers)) };
+                unsafe {
+                    stretches.add(
+                        scratch,
+                        part,
+                        leaves.span(numbers),
+                        Some(leaves.span(start..start).start),
+                    )
+                };
             },
         );
         (others.into_iter()).for_each(|(_, part)| consumer.append(sink.part, part));
@@ -209,11 +221,13 @@ unsafe fn run_block<I: ParallelIterator, C: Consumer<I::Item>>(
         consumer.append(sink.part, total);
     } else {
         let pairs = Pairs::new(leaves.count);
-        in_runs(range, scratch, &mut (), |(a, b), (), _, numbers| {
+        in_runs(range, scratch, &mut (), |(a, b), (), start, numbers| {
+            // A `fold` goes on with one accumulator, so its steps change no result.
+            let start = matches!(C::CUT, Cut::Fold { .. }).then(|| leaves.span(start..start).start);
             for leaf in numbers {
                 let mut part = None;
                 // SAFETY: see above.
-                unsafe { stretches.add((a, b), &mut part, leaves.span(leaf..leaf + 1)) };
+                unsafe { stretches.add((a, b), &mut part, leaves.span(leaf..leaf + 1), start) };
                 pairs.add(consumer, leaf, part);
             }
         });
@@ -238,6 +252,9 @@ struct Stretches<'a, I, C> {
 impl<I: ParallelIterator, C: Consumer<I::Item>> Stretches<'_, I, C> {
     /// Extends `part` by the items at `span` of the block.
     ///
+    /// A search takes them in steps, and asks in between whether they are still needed. If the steps may vary, they
+    /// grow with what has been done since `run_start`, so that little is wasted where items are heavy.
+    ///
     /// # Safety
     ///
     /// The caller must be entitled to make a claim on them.
@@ -246,26 +263,32 @@ impl<I: ParallelIterator, C: Consumer<I::Item>> Stretches<'_, I, C> {
         &self,
         (source_scratch, scratch): (&mut I::ParScratch, &mut C::Scratch),
         part: &mut Option<C::Part>,
-        span: Range<usize>,
+        mut span: Range<usize>,
+        run_start: Option<usize>,
     ) {
         let (consumer, place) = (self.consumer, self.place.at(span.start));
         let mut sink = Sink::new(scratch, part, place);
-        if consumer.is_done(&sink) {
-            return;
+        let mut add = |sink: SinkOf<'_, C>, span: Range<usize>| {
+            // SAFETY: guaranteed by the caller, and the steps divide the span.
+            let claim = unsafe { Claim::new(self.offset + span.start..self.offset + span.end) };
+            consumer.add(sink, self.iter.par_items(source_scratch, claim));
+        };
+        if !C::STOPS {
+            add(sink.lend(), span);
+            return consumer.end_leaf(sink);
         }
-        // SAFETY: guaranteed by the caller.
-        let claim = unsafe { Claim::new(self.offset + span.start..self.offset + span.end) };
-        let add = || {
-            feed(
-                self.iter.par_items(source_scratch, claim),
-                consumer,
-                sink.lend(),
-            );
+        let search = || {
+            while !span.is_empty() && !consumer.is_done(&sink) {
+                let step = run_start.map_or(usize::MAX, |start| 1 + (span.start - start) / 2);
+                let end = span.start + span.len().min(step).min(LONGEST_STEP);
+                add(sink.lend(), span.start..end);
+                span.start = end;
+            }
             consumer.end_leaf(sink.lend());
         };
-        // A search's other chunks may have no end.
-        on_panic(add, || _ = C::STOPS.then(|| self.limit.cut_off_all()));
-        if C::STOPS && sink.part.as_ref().is_some_and(|it| consumer.is_final(it)) {
+        // The other chunks may have no end.
+        on_panic(search, || self.limit.cut_off_all());
+        if sink.part.as_ref().is_some_and(|it| consumer.is_final(it)) {
             place.cut_off_the_rest();
         }
     }
@@ -286,7 +309,7 @@ impl<I: ParallelIterator, C: Consumer<I::Item>> Stretches<'_, I, C> {
         for span in leaves {
             let mut part = None;
             // SAFETY: guaranteed by the caller.
-            unsafe { self.add((a, b), &mut part, span) };
+            unsafe { self.add((a, b), &mut part, span, None) };
             self.consumer.append(&mut sum, part);
         }
         *total = sum;

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 
 use super::adapters::fold::{Always, Trying};
 use super::adapters::stage::{
-    Changes, Clones, Copies, Countdown, Inners, Kept, Looks, Same, SerialInners, SkipsWhile, Somes,
+    Changes, Clones, Copies, Countdown, Inners, Keeps, Looks, Same, SerialInners, SkipsWhile, Somes,
 };
 use super::consumer::{Consumer, SinkOf};
 use super::consumers::gather::Gather;
@@ -129,7 +129,7 @@ pub trait ParallelIterator: Sized + Send + Sync {
 
     /// Keeps the items for which `f` is true.
     fn filter<F: Fn(&Self::Item) -> bool + Sync + Send>(self, f: F) -> Filter<Self, F> {
-        Filter::new(self, Kept(f))
+        Filter::new(self, Somes(Keeps(f)))
     }
 
     /// Keeps the values that `f` returns in a `Some`.

@@ -11,7 +11,7 @@ use std::sync::Mutex;
 
 use super::home::Home;
 use crate::ParallelRange;
-use crate::loops::{Run, parallel_for_runs};
+use crate::loops::{Shared, run_alone};
 use crate::sync::unpoisoned;
 
 /// What a run has made.
@@ -31,21 +31,57 @@ impl<P: Send> Made for Option<P> {
     }
 }
 
-/// Calls `task` for each chunk of `range`, with its thread's two kinds of scratch, what its run has made, and where
+/// Calls `task` for each chunk of `range`, which begins at 0, with its thread's two kinds of scratch, what its run has made, and where
 /// the run began.
 ///
 /// `front` is for the run from the range's start. Returns where the others began and what they have made, in order.
 #[inline]
-pub(super) fn in_runs<A: Default, B: Default, M: Made>(
+pub(super) fn in_runs<A: Default, B: Default, M: Made, T>(
     range: ParallelRange,
     (a, b): (&mut A, &mut B),
     front: &mut M,
-    task: impl Fn((&mut A, &mut B), &mut M, usize, Range<usize>) + Sync,
+    task: T,
+) -> Vec<(usize, M)>
+where
+    T: Fn((&mut A, &mut B), &mut M, usize, Range<usize>) + Sync,
+{
+    // Not inlined, so that the task is compiled once, and has an address to stand for the loop's site.
+    #[inline(never)]
+    fn call<A, B, M>(
+        task: &impl Fn((&mut A, &mut B), &mut M, usize, Range<usize>),
+        scratch: (&mut A, &mut B),
+        made: &mut M,
+        start: usize,
+        chunk: Range<usize>,
+    ) {
+        task(scratch, made, start, chunk);
+    }
+    let call: Call<T, A, B, M> = call;
+    match Shared::new(call as usize, range) {
+        Some(shared) => share(shared, (a, b), front, &|scratch, made, start, chunk| {
+            call(&task, scratch, made, start, chunk);
+        }),
+        None => {
+            run_alone(range, || true, |chunk| call(&task, (a, b), front, 0, chunk));
+            Vec::new()
+        }
+    }
+}
+
+type Call<T, A, B, M> = fn(&T, (&mut A, &mut B), &mut M, usize, Range<usize>);
+type Task<'a, A, B, M> = &'a (dyn Fn((&mut A, &mut B), &mut M, usize, Range<usize>) + Sync);
+
+#[inline(never)]
+fn share<A: Default, B: Default, M: Made>(
+    shared: Shared,
+    (a, b): (&mut A, &mut B),
+    front: &mut M,
+    task: Task<'_, A, B, M>,
 ) -> Vec<(usize, M)> {
     // The last field is where the front run ends.
-    let home = Home::new((a, b, front, range.begin));
+    let home = Home::new((a, b, front, 0));
     let others = Mutex::new(Vec::new());
-    let body = |run: Run<'_>| {
+    shared.for_each_run(&|run| {
         home.with(|home| {
             let (mut own_a, mut own_b, mut made) = <(A, B, M)>::default();
             let (a, b, mut front) = match home {
@@ -57,7 +93,7 @@ pub(super) fn in_runs<A: Default, B: Default, M: Made>(
                 let (made, start) = match &mut front {
                     Some((front, end)) if **end == chunk.start => {
                         **end = chunk.end;
-                        (&mut **front, range.begin)
+                        (&mut **front, 0)
                     }
                     _ => (&mut made, *start.get_or_insert(chunk.start)),
                 };
@@ -67,8 +103,7 @@ pub(super) fn in_runs<A: Default, B: Default, M: Made>(
                 unpoisoned(others.lock()).push((start, made));
             }
         });
-    };
-    parallel_for_runs(body, range);
+    });
     let mut others = unpoisoned(others.into_inner());
     others.sort_unstable_by_key(|(start, _)| *start);
     others

@@ -28,15 +28,15 @@ const MOST_LEAVES: usize = 512;
 /// Long leaves are a multiple of this, so that a vectorised loop has no scalar tail.
 const VECTOR_WIDTH: usize = 32;
 
-/// The leaves of a reduction whose results own memory: one for each core of a large machine. Merging such results
-/// often moves their contents, once for each level of the tree.
-const OWNING_LEAVES: usize = 128;
+/// The leaves of a `fold`, or of a reduction whose results own memory. Each costs a value that is made and merged,
+/// and a type cannot tell how much that is: an array needs no drop.
+const FEW_LEAVES: usize = 30;
 
-/// The accumulators of a `fold`. Each may be costly to make and to merge, and its type cannot tell: an array needs no drop.
-const ACCUMULATORS: usize = 30;
+/// The items of a longer iterator are likely to be light, beside values that own memory. It gets half as many.
+const LIKELY_HEAVY: usize = 4096;
 
-/// A long `fold` gets one for this many positions.
-const LONG_FOLD: usize = 1 << 16;
+/// But there is one for every so many positions.
+const LONG_LEAF: usize = 1 << 16;
 
 /// Where a consumer lets its items be cut into stretches.
 #[derive(Clone, Copy, Debug)]
@@ -45,9 +45,9 @@ pub enum Cut {
     Anywhere,
     /// Into fixed leaves, whose results are plain values.
     Plain,
-    /// Into fewer, because their results own memory.
+    /// Into a few, because their results own memory.
     Owning,
-    /// Into still fewer, because each makes an accumulator, which may own memory.
+    /// Into as few, because each makes an accumulator, which may own memory.
     Fold { owns: bool },
 }
 
@@ -132,16 +132,8 @@ impl Shape {
             Cut::Anywhere | Cut::Plain => {
                 (positions.div_ceil(MOST_LEAVES)).next_multiple_of(VECTOR_WIDTH)
             }
-            Cut::Owning => positions.div_ceil(OWNING_LEAVES),
-            Cut::Fold { owns } => {
-                let by_length = match (width, owns) {
-                    (1, _) => positions / LONG_FOLD,
-                    // The outer loop may have used up the accumulators that are promised for a million items.
-                    (_, true) => positions / (8 * LONG_FOLD),
-                    (_, false) => positions.isqrt() / 7,
-                };
-                positions.div_ceil((ACCUMULATORS / width).max(by_length).clamp(1, MOST_LEAVES))
-            }
+            Cut::Owning => positions.div_ceil(few_leaves(positions, true, 1)),
+            Cut::Fold { owns } => positions.div_ceil(few_leaves(positions, owns, width)),
         };
         let len = natural.min(self.max_len).max(self.min_len);
         // A rest that is too short to be a leaf goes to the leaf before it. Divisions are slow, so the common
@@ -156,6 +148,23 @@ impl Shape {
             count: count.max(usize::from(positions > 0)),
         }
     }
+}
+
+/// How many costly leaves an iterator gets, as one of `width` inner ones.
+#[inline]
+fn few_leaves(positions: usize, owns: bool, width: usize) -> usize {
+    let share = match owns && positions > LIKELY_HEAVY {
+        true => (FEW_LEAVES / 2 + 1) / width,
+        false => FEW_LEAVES / width,
+    };
+    let by_length = match (width, owns) {
+        (1, _) => positions / LONG_LEAF,
+        // The outer loop may have used up the accumulators that are promised for a million items.
+        (_, true) => positions / (8 * LONG_LEAF),
+        // Cheap ones are worth spending on an inner iterator that may hold all the work.
+        (_, false) => positions.isqrt() / 7,
+    };
+    share.max(by_length).clamp(1, MOST_LEAVES)
 }
 
 /// The positions `0..positions`, cut into `count` leaves. All but the last have one length.

@@ -7,6 +7,8 @@
 mod cached;
 #[allow(unsafe_code, reason = "elements move through a buffer")]
 mod merge;
+#[allow(unsafe_code, reason = "one element is held outside the slice")]
+mod partition;
 mod quick;
 
 use std::cmp::Ordering;

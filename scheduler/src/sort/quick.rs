@@ -1,30 +1,26 @@
 //! An unstable sort in place: quicksort cuts the slice into pieces, and std's stable sort does each piece.
 //!
-//! Elements only ever swap, so no comparator can lose or double one. The cuts depend on the data alone, so equal
-//! elements end in the same order on any number of threads, and on any machine. std's unstable sort would not do:
+//! The cuts depend on the data alone, so equal elements end in the same order on any number of threads, and on any machine. std's unstable sort would not do:
 //! it chooses its methods by the size of an element, and may change them with the version of Rust.
 
 use std::cmp::Ordering;
 
 use super::fork;
+use super::partition::partition;
 use crate::pool::hosted;
 
-/// A piece of this length is not worth cutting.
-const MIN_PIECE: usize = 1024;
+/// A piece of this length is not cut. std sorts it without the heap, unless its elements are large.
+const PIECE: usize = 256;
 
-/// About as many pieces as a long slice is cut into.
-const PIECES: usize = 128;
-
-/// Even cuts reach the pieces in 7 levels. Input that defeats the pivots for this many goes to std,
-/// whose worst case is O(n log n).
-const MAX_DEPTH: u32 = 20;
+/// A slice is shared out in about this many parts, of at least this length.
+const PARTS: (usize, usize) = (512, 1024);
 
 pub(crate) fn sort_unstable<T: Send>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering + Sync) {
     hosted(|| sort_all(items, &compare));
 }
 
 fn sort_all<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
-    if items.len() <= MIN_PIECE {
+    if items.len() <= PIECE {
         return items.sort_by(compare);
     }
     // On shuffled input, both checks end within a few elements.
@@ -34,25 +30,29 @@ fn sort_all<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + S
     if items.is_sorted_by(|a, b| compare(a, b).is_ge()) {
         return items.reverse();
     }
-    let piece = MIN_PIECE.max(items.len() / PIECES);
-    sort(items, piece, MAX_DEPTH, compare);
+    // Input that defeats the pivots for this many levels goes to std, whose worst case is O(n log n).
+    let depth = 2 * items.len().ilog2();
+    sort(items, PARTS.1.max(items.len() / PARTS.0), depth, compare);
 }
 
 fn sort<T: Send>(
     items: &mut [T],
-    piece: usize,
+    part: usize,
     depth: u32,
     compare: &(impl Fn(&T, &T) -> Ordering + Sync),
 ) {
-    if items.len() <= piece || depth == 0 {
+    let len = items.len();
+    if len <= PIECE || depth == 0 {
         return items.sort_by(compare);
     }
     let (below, above) = split(items, compare);
-    fork(
-        below.len() + above.len(),
-        || sort(below, piece, depth - 1, compare),
-        || sort(above, piece, depth - 1, compare),
-    );
+    let sort = |side| sort(side, part, depth - 1, compare);
+    if len > part {
+        fork(len, || sort(below), || sort(above));
+    } else {
+        sort(below);
+        sort(above);
+    }
 }
 
 /// Puts a pivot in its final place, and returns what is left to sort on either side of it.
@@ -83,16 +83,4 @@ fn move_pivot_to_front<T>(items: &mut [T], compare: &impl Fn(&T, &T) -> Ordering
     }
     items[..samples].sort_by(compare);
     items.swap(0, samples / 2);
-}
-
-/// Lomuto's partition: moves the items that pass `test` to the front, and counts them.
-fn partition<T>(items: &mut [T], test: impl Fn(&T) -> bool) -> usize {
-    let mut passed = 0;
-    for index in 0..items.len() {
-        let passes = test(&items[index]);
-        // Swapping an item that failed is harmless: it changes places with another that did.
-        items.swap(passed, index);
-        passed += usize::from(passes);
-    }
-    passed
 }

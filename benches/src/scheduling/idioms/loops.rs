@@ -27,6 +27,10 @@ fn bins() -> Vec<AtomicU32> {
     (0..4096).map(|_| AtomicU32::new(0)).collect()
 }
 
+fn records(numbers: &[u32]) -> Vec<[u32; 24]> {
+    numbers.iter().map(|number| [*number; 24]).collect()
+}
+
 fn check(number: &u32) -> Result<(), u32> {
     if *number < 1 << 30 {
         Ok(())
@@ -100,4 +104,8 @@ idioms! {
     "sort-by-key", "`par_sort_unstable_by_key`", 100_000, 2,
     |data| { data.output.clone_from(&data.numbers); data.output.par_sort_unstable_by_key(|n| n.reverse_bits()) },
     serial: { data.output.clone_from(&data.numbers); data.output.sort_unstable_by_key(|n| n.reverse_bits()) };
+
+    "sort-records", "the same with records of 96 bytes", 20_000, 2,
+    |data| { let mut all = records(&data.numbers); all.par_sort_unstable_by_key(|it| it[0]); all[7] },
+    serial: { let mut all = records(&data.numbers); all.sort_unstable_by_key(|it| it[0]); all[7] };
 }

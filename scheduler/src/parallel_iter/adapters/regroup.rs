@@ -40,6 +40,9 @@ impl<T: Send> Start for IntoVec<T> {
 impl<T: Send> Folding<T> for IntoVec<T> {
     #[inline]
     fn fold(&self, mut chunk: Vec<T>, items: impl Iterator<Item = T>) -> Vec<T> {
+        if chunk.is_empty() {
+            return items.collect();
+        }
         chunk.extend(items);
         chunk
     }

@@ -1,5 +1,6 @@
 //! What an adapter without state does to the items on their way to the consumer.
 
+use std::convert;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -21,6 +22,17 @@ pub trait Stage<T>: Send + Sync {
         next: &C,
         sink: SinkOf<'_, C>,
     );
+
+    /// The same for [`Consumer::add_somes`].
+    #[inline]
+    fn pass_somes<C: Consumer<Self::Item>>(
+        &self,
+        items: impl Iterator<Item = Option<T>>,
+        next: &C,
+        sink: SinkOf<'_, C>,
+    ) {
+        self.pass(items.filter_map(convert::identity), next, sink);
+    }
 }
 
 /// The consumer that puts items through `stage`, and then into `next`.
@@ -52,6 +64,11 @@ impl<T, S: Stage<T>, C: Consumer<S::Item>> Consumer<T> for Through<'_, S, C> {
     fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>) {
         self.stage.pass(items, self.next, sink);
     }
+
+    #[inline]
+    fn add_somes(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = Option<T>>) {
+        self.stage.pass_somes(items, self.next, sink);
+    }
 }
 
 /// A function of one item: the user's closure, or a type with a name.
@@ -77,6 +94,12 @@ impl<T, R, F: Fn(T) -> R + Send + Sync> Mapping<T> for F {
 #[inline]
 pub(crate) fn closure<T, M: Mapping<T>>(mapping: &M) -> impl Fn(T) -> M::Output {
     |item| mapping.apply(item)
+}
+
+/// The same for the value in a `Some`.
+#[inline]
+fn closure_on_some<T, M: Mapping<T>>(mapping: &M) -> impl Fn(Option<T>) -> Option<M::Output> {
+    |item| item.map(closure(mapping))
 }
 
 /// Declares types that are a `Mapping`. Each row reads `Name(field) [generics] |self, item| -> Output {..}`.
@@ -115,6 +138,10 @@ mappings! {
         let mut item = item;
         (self.0)(&mut item);
         item
+    }
+    /// For `filter`.
+    Keeps<F> [T, F: Fn(&T) -> bool + Send + Sync] |self, item: T| -> Option<T> {
+        (self.0)(&item).then_some(item)
     }
     /// For `positions`.
     Locates<F> [T, F: Fn(T) -> bool + Send + Sync] |self, item: (usize, T)| -> Option<usize> {
@@ -177,65 +204,93 @@ impl<T, F: Fn(&T) -> bool + Send + Sync> Mapping<T> for SkipsWhile<F> {
     }
 }
 
-/// Declares types that are a `Stage`, in the same way.
-macro_rules! stages {
-    ($(
-        $(#[$doc:meta])* $name:ident<$F:ident> [$($generics:tt)*] -> $output:ty,
-        |$this:ident, $items:ident, $next:ident, $sink:ident| $body:block
-    )+) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Debug)]
-        #[allow(unreachable_pub, reason = "most are named in the bounds of public types")]
-        pub struct $name<$F>(pub(crate) $F);
+/// One item for each.
+pub(crate) struct Each<M>(pub(crate) M);
 
-        impl<T, $($generics)*> Stage<T> for $name<$F> {
-            type Item = $output;
+impl<T, M: Mapping<T, Output: Send>> Stage<T> for Each<M> {
+    type Item = M::Output;
 
-            #[inline]
-            fn pass<C: Consumer<$output>>(
-                &$this,
-                $items: impl Iterator<Item = T>,
-                $next: &C,
-                $sink: SinkOf<'_, C>,
-            ) $body
-        }
-    )+};
-}
+    #[inline]
+    fn pass<C: Consumer<M::Output>>(
+        &self,
+        items: impl Iterator<Item = T>,
+        next: &C,
+        sink: SinkOf<'_, C>,
+    ) {
+        next.add(sink, items.map(closure(&self.0)));
+    }
 
-stages! {
-    /// One item for each.
-    Each<M> [M: Mapping<T, Output: Send>] -> M::Output,
-    |self, items, next, sink| { next.add(sink, items.map(closure(&self.0))) }
-
-    /// The values that come in a `Some`.
-    Somes<M> [R: Send, M: Mapping<T, Output = Option<R>>] -> R,
-    |self, items, next, sink| { next.add(sink, items.filter_map(closure(&self.0))) }
-
-    /// The items of a serial iterator for each. It may be long, so a search asks before each of its items.
-    SerialInners<M> [M: Mapping<T, Output: IntoIterator<Item: Send>>] -> <M::Output as IntoIterator>::Item,
-    |self, items, next, sink| { feed(items.flat_map(closure(&self.0)), next, sink.among(MANY)) }
-
-    /// The items of a parallel iterator for each, which may start a loop of its own.
-    Inners<M> [M: Mapping<T, Output: IntoParallelIterator>] -> <M::Output as IntoParallelIterator>::Item,
-    |self, items, next, sink| {
-        let (mut items, mut sink) = (items, sink);
-        items.all(|item| {
-            self.0.apply(item).into_par_iter().par_drive(next, sink.lend());
-            !next.is_done(&sink)
-        });
+    #[inline]
+    fn pass_somes<C: Consumer<M::Output>>(
+        &self,
+        items: impl Iterator<Item = Option<T>>,
+        next: &C,
+        sink: SinkOf<'_, C>,
+    ) {
+        next.add_somes(sink, items.map(closure_on_some(&self.0)));
     }
 }
 
-/// The items that pass a test.
+/// The values that come in a `Some`.
 #[derive(Clone, Debug)]
-pub struct Kept<F>(pub(crate) F);
+pub struct Somes<M>(pub(crate) M);
 
-impl<T: Send, F: Fn(&T) -> bool + Send + Sync> Stage<T> for Kept<F> {
-    type Item = T;
+impl<T, R: Send, M: Mapping<T, Output = Option<R>>> Stage<T> for Somes<M> {
+    type Item = R;
 
     #[inline]
-    fn pass<C: Consumer<T>>(&self, items: impl Iterator<Item = T>, next: &C, sink: SinkOf<'_, C>) {
-        next.add_kept(sink, items, &self.0);
+    fn pass<C: Consumer<R>>(&self, items: impl Iterator<Item = T>, next: &C, sink: SinkOf<'_, C>) {
+        next.add_somes(sink, items.map(closure(&self.0)));
+    }
+
+    #[inline]
+    fn pass_somes<C: Consumer<R>>(
+        &self,
+        items: impl Iterator<Item = Option<T>>,
+        next: &C,
+        sink: SinkOf<'_, C>,
+    ) {
+        next.add_somes(
+            sink,
+            items.map(closure_on_some(&self.0)).map(Option::flatten),
+        );
+    }
+}
+
+/// The items of a serial iterator for each.
+#[derive(Clone, Debug)]
+pub struct SerialInners<M>(pub(crate) M);
+
+impl<T, R: Send, M: Mapping<T, Output: IntoIterator<Item = R>>> Stage<T> for SerialInners<M> {
+    type Item = R;
+
+    #[inline]
+    fn pass<C: Consumer<R>>(&self, items: impl Iterator<Item = T>, next: &C, sink: SinkOf<'_, C>) {
+        feed(items.flat_map(closure(&self.0)), next, sink.among(MANY));
+    }
+}
+
+/// The items of a parallel iterator for each, which may start a loop of its own.
+#[derive(Clone, Debug)]
+pub struct Inners<M>(pub(crate) M);
+
+impl<T, R: Send, M: Mapping<T, Output: IntoParallelIterator<Item = R>>> Stage<T> for Inners<M> {
+    type Item = R;
+
+    #[inline]
+    fn pass<C: Consumer<R>>(
+        &self,
+        mut items: impl Iterator<Item = T>,
+        next: &C,
+        mut sink: SinkOf<'_, C>,
+    ) {
+        items.all(|item| {
+            self.0
+                .apply(item)
+                .into_par_iter()
+                .par_drive(next, sink.lend());
+            !next.is_done(&sink)
+        });
     }
 }
 

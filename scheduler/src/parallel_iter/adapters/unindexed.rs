@@ -1,7 +1,7 @@
 //! Adapters that make any number of items from each item, and so lose the indices.
 
 use super::stage::{
-    Countdown, Inners, Kept, Locates, Same, SerialInners, SkipsWhile, Somes, Stage, Through,
+    Countdown, Inners, Keeps, Locates, Same, SerialInners, SkipsWhile, Somes, Stage, Through,
 };
 use crate::parallel_iter::Enumerate;
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
@@ -50,7 +50,7 @@ macro_rules! staged {
 
 staged! {
     /// Made by [`ParallelIterator::filter`].
-    Filter<I, F>: I, Kept<F>;
+    Filter<I, F>: I, Somes<Keeps<F>>;
     /// Made by [`ParallelIterator::filter_map`].
     FilterMap<I, F>: I, Somes<F>;
     /// Made by [`ParallelIterator::flat_map`].

@@ -5,7 +5,7 @@
 //! the values that a panic must drop.
 
 use std::marker::PhantomData;
-use std::mem::{self, MaybeUninit};
+use std::mem::MaybeUninit;
 
 use crate::parallel_iter::ParallelIterator;
 use crate::parallel_iter::bitmap::Bitmap;
@@ -89,33 +89,77 @@ fn fill<I: ParallelIterator, A, B>(
 /// The most room that a filter makes at once, since it may keep few items.
 const BLOCK: usize = 1024;
 
-/// Whether a needless copy of a `T` costs less than a mispredicted branch.
-pub(crate) const fn is_cheap_to_discard<T>() -> bool {
-    !mem::needs_drop::<T>() && size_of::<T>() <= 32
+/// Up to this many bytes, a needless copy costs less than a mispredicted branch.
+const CHEAP_COPY: usize = 32;
+
+/// Pushes the values in each pair on `left` and `right`.
+///
+/// A filter's verdicts are hard to predict. So this writes a place on each side for every item, and goes on to the
+/// next place by arithmetic and not by a branch.
+#[inline]
+pub(super) fn push_somes<A, B>(
+    mut items: impl Iterator<Item = (Option<A>, Option<B>)>,
+    left: &mut Vec<A>,
+    right: &mut Vec<B>,
+) {
+    while let Some(most) = items.size_hint().1.filter(|most| *most > 0)
+        && size_of::<A>().max(size_of::<B>()) <= CHEAP_COPY
+    {
+        let block = BLOCK.min(most);
+        let (mut lefts, mut rights) = (Room::new(left, block), Room::new(right, block));
+        let count = items.by_ref().take(block).fold(0, |count, (a, b)| {
+            // SAFETY: `take` lets no more items through than there is room for.
+            unsafe {
+                lefts.push(a);
+                rights.push(b);
+            }
+            count + 1
+        });
+        if count < block {
+            return;
+        }
+    }
+    items.for_each(|(a, b)| {
+        a.into_iter().for_each(|a| left.push(a));
+        b.into_iter().for_each(|b| right.push(b));
+    });
 }
 
-/// Pushes those of `count` items that `keep` wants. The others are forgotten, not dropped.
-///
-/// A filter's verdicts are hard to predict. So this writes every item, and goes on to the next place
-/// by arithmetic and not by a branch.
-#[inline]
-pub(crate) fn push_filtered<T>(
-    items: &mut impl Iterator<Item = T>,
-    count: usize,
-    keep: impl Fn(&T) -> bool,
-    buffer: &mut Vec<T>,
-) {
-    for start in (0..count).step_by(BLOCK) {
-        let block = BLOCK.min(count - start);
-        buffer.reserve(block);
-        let (places, mut kept) = (buffer.spare_capacity_mut(), 0);
-        items.by_ref().take(block).for_each(|item| {
-            let is_kept = keep(&item);
-            places[kept].write(item);
-            kept += usize::from(is_kept);
-        });
-        // SAFETY: each of the first `kept` places was written before `kept` passed it.
-        unsafe { buffer.set_len(buffer.len() + kept) };
+/// Spare capacity of a vector. What is pushed joins the vector on the drop, also after a panic.
+struct Room<'a, T> {
+    start: *mut MaybeUninit<T>,
+    filled: usize,
+    vec: &'a mut Vec<T>,
+}
+
+impl<'a, T> Room<'a, T> {
+    #[inline]
+    fn new(vec: &'a mut Vec<T>, len: usize) -> Self {
+        vec.reserve(len);
+        let (start, filled) = (vec.as_mut_ptr().wrapping_add(vec.len()).cast(), 0);
+        Self { start, filled, vec }
+    }
+
+    /// # Safety
+    ///
+    /// It may be called `len` times.
+    #[inline]
+    unsafe fn push(&mut self, value: Option<T>) {
+        let is_some = value.is_some();
+        // SAFETY: `filled` is at most the number of earlier calls, so the place is within the capacity.
+        unsafe {
+            (self.start.add(self.filled))
+                .write(value.map_or(MaybeUninit::uninit(), MaybeUninit::new))
+        };
+        self.filled += usize::from(is_some);
+    }
+}
+
+impl<T> Drop for Room<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: each of these places got a value before `filled` passed it.
+        unsafe { self.vec.set_len(self.vec.len() + self.filled) };
     }
 }
 

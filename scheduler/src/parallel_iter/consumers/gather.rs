@@ -3,10 +3,10 @@
 //! Each run of chunks fills a buffer of its own, and the caller joins them. That makes a few allocations for each
 //! steal, however many chunks there are.
 
-use std::iter;
 use std::marker::PhantomData;
+use std::{convert, iter};
 
-use super::fill::{is_cheap_to_discard, push_filtered};
+use super::fill::push_somes;
 use crate::parallel_iter::consumer::{Combine, Consumer, SinkOf};
 use crate::parallel_iter::drive::consume;
 use crate::parallel_iter::shape::Cut;
@@ -17,34 +17,25 @@ pub(crate) trait Buffer<T>: Default + Send {
     fn push_all(&mut self, items: impl Iterator<Item = T>);
 
     #[inline]
-    fn push_kept(&mut self, items: impl Iterator<Item = T>, keep: impl Fn(&T) -> bool) {
-        self.push_all(items.filter(keep));
+    fn push_somes(&mut self, items: impl Iterator<Item = Option<T>>) {
+        self.push_all(items.filter_map(convert::identity));
     }
 }
 
 impl<T: Send> Buffer<T> for Vec<T> {
     #[inline]
     fn push_all(&mut self, items: impl Iterator<Item = T>) {
-        // `extend` is the faster for a known length. For any other it calls `next`, which is slow after a `flat_map`.
-        match known_len(&items) {
-            Some(_) => self.extend(items),
-            None => items.for_each(|item| self.push(item)),
+        // `extend` is the fastest for a known length. For any other it calls `next`, and checks for room each time.
+        match items.size_hint() {
+            (least, Some(most)) if least == most => self.extend(items),
+            _ => self.push_somes(items.map(Some)),
         }
     }
 
     #[inline]
-    fn push_kept(&mut self, mut items: impl Iterator<Item = T>, keep: impl Fn(&T) -> bool) {
-        if let Some(len) = known_len(&items).filter(|_| is_cheap_to_discard::<T>()) {
-            push_filtered(&mut items, len, &keep, self);
-        }
-        items.filter(keep).for_each(|item| self.push(item));
+    fn push_somes(&mut self, items: impl Iterator<Item = Option<T>>) {
+        push_somes(items.map(|item| (item, None::<()>)), self, &mut Vec::new());
     }
-}
-
-#[inline]
-fn known_len(items: &impl Iterator) -> Option<usize> {
-    let (least, most) = items.size_hint();
-    most.filter(|most| *most == least)
 }
 
 impl<T> Buffer<T> for String
@@ -67,10 +58,11 @@ impl<A: Send, B: Send> Buffer<(A, B)> for (Vec<A>, Vec<B>) {
 impl<A: Send, B: Send> Buffer<Either<A, B>> for (Vec<A>, Vec<B>) {
     #[inline]
     fn push_all(&mut self, items: impl Iterator<Item = Either<A, B>>) {
-        items.for_each(|item| match item {
-            Either::Left(left) => self.0.push(left),
-            Either::Right(right) => self.1.push(right),
+        let halves = items.map(|item| match item {
+            Either::Left(left) => (Some(left), None),
+            Either::Right(right) => (None, Some(right)),
         });
+        push_somes(halves, &mut self.0, &mut self.1);
     }
 }
 
@@ -109,16 +101,8 @@ impl<T, B: Buffer<T>, const FIXED: bool> Consumer<T> for Gather<B, FIXED> {
     }
 
     #[inline]
-    fn add_kept(
-        &self,
-        sink: SinkOf<'_, Self>,
-        items: impl Iterator<Item = T>,
-        keep: impl Fn(&T) -> bool,
-    ) {
-        sink.part
-            .get_or_insert_default()
-            .last
-            .push_kept(items, keep);
+    fn add_somes(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = Option<T>>) {
+        sink.part.get_or_insert_default().last.push_somes(items);
     }
 }
 

@@ -4,8 +4,7 @@ use std::sync::{Mutex, TryLockError};
 use std::time::Duration;
 
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
-use crate::parallel_iter::drive::{Claim, pull};
-use crate::parallel_iter::shape::{MANY, Shape};
+use crate::parallel_iter::shape::Shape;
 use crate::prelude::*;
 use crate::runtime::Context;
 use crate::sync::{Instant, sleep, unpoisoned};
@@ -67,64 +66,29 @@ impl<I: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<I> {
     type ParScratch = ();
 
     fn par_shape(&self) -> Shape {
-        readers_shape(thread_count())
+        Shape {
+            is_ordered: false,
+            ..Shape::exact(thread_count()).inexact()
+        }
     }
 
     /// Each thread reads to the end. But a background loop can give way only between its chunks, so there the
     /// threads take short turns.
-    fn par_drive<C: Consumer<I::Item>>(self, consumer: &C, sink: SinkOf<'_, C>) {
+    fn par_drive<C: Consumer<I::Item>>(self, consumer: &C, mut sink: SinkOf<'_, C>) {
         let is_background = Context::current(|it| it.is_some_and(Context::is_background));
-        let (serial, takes_turns) = (&self.serial, is_background && thread_count() > 1);
-        let (mut sink, has_more) = (sink.among(MANY), || {
-            serial.lock().is_ok_and(|it| it.is_some())
-        });
-        while has_more() && !consumer.is_done(&sink) {
-            pull(
-                Readers {
-                    serial,
-                    takes_turns,
-                },
-                consumer,
-                sink.lend(),
-            );
-        }
-    }
-}
-
-fn readers_shape(count: usize) -> Shape {
-    Shape {
-        is_ordered: false,
-        max_len: 1,
-        ..Shape::exact(count).inexact()
-    }
-}
-
-/// A position for each reader, which holds whatever items that one gets to read.
-struct Readers<'a, I> {
-    serial: &'a Mutex<Option<I>>,
-    takes_turns: bool,
-}
-
-impl<I: Iterator<Item: Send> + Send> ParallelIterator for Readers<'_, I> {
-    type Item = I::Item;
-    type ParScratch = ();
-
-    fn par_shape(&self) -> Shape {
-        readers_shape(
-            thread_count()
-                * if self.takes_turns {
-                    TURNS_PER_THREAD
-                } else {
-                    1
-                },
-        )
-    }
-
-    fn par_items(&self, (): &mut (), _: Claim) -> impl Iterator<Item = I::Item> {
-        Reader {
-            serial: Some(self.serial),
-            is_turn: self.takes_turns,
+        let is_turn = is_background && thread_count() > 1;
+        let readers = thread_count() * if is_turn { TURNS_PER_THREAD } else { 1 };
+        let reader = |_| Reader {
+            serial: Some(&self.serial),
+            is_turn,
             first_read: None,
+        };
+        while self.serial.lock().is_ok_and(|it| it.is_some()) && !consumer.is_done(&sink) {
+            let items = (0..readers)
+                .into_par_iter()
+                .with_max_len(1)
+                .flat_map_iter(reader);
+            items.par_drive(consumer, sink.lend());
         }
     }
 }

@@ -115,8 +115,9 @@ impl<'a, T: Sync> ParallelIterator for Windows<'a, T> {
         (): &mut Self::ParScratch,
         claim: Claim,
     ) -> impl Iterator<Item = Self::Item> {
-        let (slice, size) = (self.slice, self.size);
-        claim.range().map(move |first| &slice[first..][..size])
+        let Range { start, end } = claim.range();
+        let covered = self.slice.get(start..end + (self.size - 1));
+        covered.unwrap_or_default().windows(self.size)
     }
 }
 
@@ -137,10 +138,9 @@ impl<'a, T: Sync, const N: usize> ParallelIterator for ArrayWindows<'a, T, N> {
     }
 
     #[inline]
-    fn par_items(&self, (): &mut (), claim: Claim) -> impl Iterator<Item = &'a [T; N]> {
-        let Range { start, end } = claim.range();
-        let covered = self.0.slice.get(start..end + (N - 1)).unwrap_or_default();
-        (covered.windows(N)).map(|window| window.first_chunk().expect("it has that length"))
+    fn par_items(&self, scratch: &mut (), claim: Claim) -> impl Iterator<Item = &'a [T; N]> {
+        (self.0.par_items(scratch, claim))
+            .map(|window| window.first_chunk().expect("it has that length"))
     }
 }
 
