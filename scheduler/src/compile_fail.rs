@@ -146,6 +146,10 @@
 //! ```
 //! ```compile_fail,E0277
 //! use scheduler::prelude::*;
+//! (0..9).into_par_iter().filter(|_| true).map(|n| n).enumerate();
+//! ```
+//! ```compile_fail,E0277
+//! use scheduler::prelude::*;
 //! (0..9).into_par_iter().filter(|_| true).with_min_len(2);
 //! ```
 //! ```compile_fail,E0277
@@ -161,7 +165,7 @@
 //! ```
 //! ```compile_fail,E0277
 //! use scheduler::prelude::*;
-//! let _ = [1].par_iter_mut().par_items((0..1).into());
+//! let _ = [1].par_iter_mut().par_items(&mut (), (0..1).into());
 //! ```
 //! ```compile_fail,E0603
 //! use scheduler::prelude::*;

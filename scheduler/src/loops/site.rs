@@ -109,7 +109,9 @@ impl Site {
         };
         self.cost = nanos.max(0.5 * expected) / len as f32;
         // Up to three, by chance, or a frame of a fixed number of loops could have one that is never timed.
-        let chance = (time.subsec_nanos().wrapping_mul(0x9e37_79b9) >> 30) as u8;
+        // Up to seven where the clock would cost a good part of the loop.
+        let bits = if nanos < SHORT / 8.0 { 3 } else { 2 };
+        let chance = (time.subsec_nanos().wrapping_mul(0x9e37_79b9) >> (32 - bits)) as u8;
         let is_settled = self.wary_runs == 0 && nanos > 0.5 * expected && expected > 0.0;
         self.untimed_runs = if is_settled { chance } else { 0 };
         with_place(self.address, |set, found| match found {

@@ -203,7 +203,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// The index of the last item for which `f` is true. `f` may see some earlier items too.
     fn position_last<F: Fn(Self::Item) -> bool + Sync + Send>(self, f: F) -> Option<usize> {
         let len = self.len();
-        Some(len - 1 - self.rev().position_first(f)?)
+        self.rev().position_first(f).map(|index| len - 1 - index)
     }
 
     /// Compares these items with those of `other`, as a dictionary does words.

@@ -17,13 +17,21 @@ pub(crate) fn sort_by_cached_key<T: Send, K: Ord + Send>(
     let mut order: Vec<(K, usize)> = keyed.zip(0..usize::MAX).collect();
     // The index breaks every tie, so the unstable sort gives the stable order.
     order.par_sort_unstable();
+    permute(items, &mut order, |(_, index)| index);
+}
 
-    // `order[place]` names the item that belongs at `place`. Follow each cycle of that permutation,
-    // and point every place that is settled at itself, so that no cycle is followed twice.
+/// Moves to each place the item whose `index` is at that place of `order`.
+pub(super) fn permute<T, E>(
+    items: &mut [T],
+    order: &mut [E],
+    index: impl Fn(&mut E) -> &mut usize,
+) {
+    // Follow each cycle of the permutation, and point every place that is settled at itself, so that no cycle is
+    // followed twice.
     for first in 0..items.len() {
         let mut place = first;
         loop {
-            let source = mem::replace(&mut order[place].1, place);
+            let source = mem::replace(index(&mut order[place]), place);
             if source == first {
                 break;
             }

@@ -5,12 +5,16 @@
 
 use std::cmp::Ordering;
 
+use super::cached::permute;
 use super::fork;
 use super::partition::partition;
 use crate::pool::hosted;
 
-/// A piece of this length is not cut. std sorts it without the heap, unless its elements are large.
-const PIECE: usize = 256;
+/// A piece of this length is not cut.
+const PIECE: usize = 512;
+
+/// Larger elements are sorted by their indices, and then moved once. That changes no result.
+const LARGE: usize = 48;
 
 /// A slice is shared out in about this many parts, of at least this length.
 const PARTS: (usize, usize) = (512, 1024);
@@ -21,7 +25,7 @@ pub(crate) fn sort_unstable<T: Send>(items: &mut [T], compare: impl Fn(&T, &T) -
 
 fn sort_all<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
     if items.len() <= PIECE {
-        return items.sort_by(compare);
+        return sort_piece(items, compare);
     }
     // On shuffled input, both checks end within a few elements.
     if items.is_sorted_by(|a, b| compare(a, b).is_le()) {
@@ -42,7 +46,10 @@ fn sort<T: Send>(
     compare: &(impl Fn(&T, &T) -> Ordering + Sync),
 ) {
     let len = items.len();
-    if len <= PIECE || depth == 0 {
+    if len <= PIECE {
+        return sort_piece(items, compare);
+    }
+    if depth == 0 {
         return items.sort_by(compare);
     }
     let (below, above) = split(items, compare);
@@ -53,6 +60,16 @@ fn sort<T: Send>(
         sort(below);
         sort(above);
     }
+}
+
+/// A stable sort.
+fn sort_piece<T>(items: &mut [T], compare: &impl Fn(&T, &T) -> Ordering) {
+    if size_of::<T>() <= LARGE {
+        return items.sort_by(compare);
+    }
+    let mut order: Vec<usize> = (0..items.len()).collect();
+    order.sort_by(|a, b| compare(&items[*a], &items[*b]));
+    permute(items, &mut order, |index| index);
 }
 
 /// Puts a pivot in its final place, and returns what is left to sort on either side of it.

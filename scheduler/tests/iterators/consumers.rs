@@ -225,12 +225,6 @@ fn leaves_respect_the_limits() {
             );
         }
         assert_eq!(leaf_lens(ours().with_min_len(usize::MAX)), [10_007]);
-
-        let chunks = Counter::default();
-        ours()
-            .with_min_len(5000)
-            .for_each_init(|| chunks.add(1), |_, _| {});
-        assert_eq!(chunks.get(), 2);
     });
 }
 

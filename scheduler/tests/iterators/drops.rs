@@ -1,10 +1,11 @@
 //! Each owned item is dropped exactly once, whatever goes wrong.
 
 use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::thread;
 
-use scheduler::parallel_iter::vec::IntoIter;
+use scheduler::parallel_iter::vec::{Drain, IntoIter};
 use scheduler::prelude::*;
 
 use crate::items::{Census, Counted, in_each_pool};
@@ -15,7 +16,52 @@ const LEN: usize = 700;
 /// Each calls its second argument with every item that it handles.
 type Consumer = fn(IntoIter<Counted<'_>>, &(dyn Fn(&Counted<'_>) + Sync));
 
-const CONSUMERS: [Consumer; 14] = [
+const CONSUMERS: [Consumer; 21] = [
+    |items, look| {
+        drop(
+            items
+                .inspect(|item| look(item))
+                .partition::<Vec<_>, Vec<_>, _>(|it| it.id() % 2 == 0),
+        )
+    },
+    |items, look| {
+        drop(
+            items
+                .inspect(|item| look(item))
+                .map(Some)
+                .while_some()
+                .collect_vec_list(),
+        )
+    },
+    |items, look| {
+        drop(
+            items
+                .inspect(|item| look(item))
+                .map(Some)
+                .try_reduce_with(|a, _| Some(a)),
+        )
+    },
+    |items, look| {
+        drop(
+            items
+                .inspect(|item| look(item))
+                .chunks(7)
+                .collect::<Vec<_>>(),
+        )
+    },
+    |items, look| items.interleave(None).for_each(|item| look(&item)),
+    |items, look| {
+        items
+            .flat_map(|item| [Some(item), None])
+            .flatten()
+            .for_each(|item| look(&item))
+    },
+    |items, look| {
+        items
+            .collect::<Vec<_>>()
+            .par_drain(..)
+            .for_each(|item| look(&item))
+    },
     |items, look| items.for_each(|item| look(&item)),
     |items, look| drop(items.inspect(|item| look(item)).collect::<Vec<_>>()),
     |items, look| drop(items.rev().inspect(|item| look(item)).collect::<Vec<_>>()),
@@ -117,9 +163,9 @@ fn after_a_panic_in_a_destructor() {
             never_claims,
             claims_some,
             stops_early,
-            CONSUMERS[0],
-            CONSUMERS[1],
             CONSUMERS[7],
+            CONSUMERS[8],
+            CONSUMERS[14],
         ] {
             let census = Census::new(LEN);
             let mut items = census.items();
@@ -171,7 +217,7 @@ fn threads_take_turns_to_clone_items_that_are_not_sync() {
     in_each_pool(|| {
         let alone = Mutex::new(());
         let inner = vec![Unshared(Cell::new(0), &alone)].into_par_iter();
-        let original = vec![inner].into_par_iter();
+        let original = [[inner].into_par_iter()].into_par_iter().flatten();
         let clones = (0..50)
             .into_par_iter()
             .flat_map(|_| original.clone().flatten());
@@ -219,5 +265,35 @@ fn a_closure_that_panics_as_it_is_dropped_leaks_no_item_of_a_flat_map() {
             .flat_map(|outer| outer * 10..outer * 10 + 10);
         failure(|| ids.map(make).collect::<Vec<_>>());
         census.assert_each_dropped_once();
+    });
+}
+
+#[test]
+fn a_drain_leaves_the_rest_of_its_vector_whatever_happens() {
+    let consumers: [fn(Drain<'_, Counted<'_>>); 4] = [
+        |drain| drop(drain),
+        |drain| drop(drain.step_by(3).collect::<Vec<_>>()),
+        |drain| drain.for_each(drop),
+        |drain| _ = drain.any(|item| item.id() == 200),
+    ];
+    in_each_pool(|| {
+        for (consumer, panics) in consumers
+            .into_iter()
+            .flat_map(|it| [(it, false), (it, true)])
+        {
+            let census = Census::new(LEN);
+            let mut items = census.items();
+            let capacity = items.capacity();
+            items[334].panics = panics;
+            let outcome = catch_unwind(AssertUnwindSafe(|| consumer(items.par_drain(10..=600))));
+            assert_eq!((outcome.is_err(), items.capacity()), (panics, capacity));
+            assert!(
+                items
+                    .into_iter()
+                    .map(|it| it.id())
+                    .eq((0..10).chain(601..LEN))
+            );
+            census.assert_each_dropped_once();
+        }
     });
 }

@@ -1,11 +1,15 @@
 //! The parallel iterators, tested from outside against std's serial ones.
 
+mod adapters;
 mod chains;
 mod consumers;
+mod costs;
 mod differences;
 mod drops;
 mod generic;
 mod items;
+mod pieces;
+mod portable;
 mod promises;
 mod sorts;
 mod sources;

@@ -154,11 +154,42 @@ fn one_inner(len: usize) -> impl ParallelIterator<Item = usize> {
     (0..1).into_par_iter().flat_map(move |_| 0..len)
 }
 
+/// The same among many empty ones, and made long enough to be shared there.
+fn among_many(len: usize) -> impl ParallelIterator<Item = usize> {
+    let outer = (0..40).into_par_iter().filter(|_| true);
+    outer.flat_map(move |row| 0..if row == 7 { len.max(32) } else { 0 })
+}
+
 /// Each heavy item waits until `threads` threads have been in one, so the test hangs unless the
 /// heavy items are spread that widely.
 fn assert_spreads(threads: usize, len: usize, heavy: std::ops::Range<usize>) {
-    let consumers: [fn(usize, Work<'_, ()>); 10] = [
+    let consumers: [fn(usize, Work<'_, ()>); 22] = [
         |len, work| one_inner(len).for_each(work),
+        |len, work| _ = one_inner(len).map(work).any(|()| false),
+        |len, work| _ = one_inner(len).map(work).try_for_each(Some),
+        |len, work| {
+            _ = one_inner(len)
+                .map(work)
+                .map(Some)
+                .collect::<Option<Vec<_>>>()
+        },
+        |len, work| {
+            _ = one_inner(len)
+                .map(|n| (n, work(n)))
+                .collect::<(Vec<_>, Vec<_>)>()
+        },
+        |len, work| {
+            _ = one_inner(len)
+                .map(work)
+                .partition::<Vec<_>, Vec<_>, _>(|()| true)
+        },
+        |len, work| one_inner(len).chain(None).for_each(work),
+        |len, work| one_inner(len).for_each_init(|| (), |(), n| work(n)),
+        |len, work| one_inner(len).map(Some).while_some().for_each(work),
+        |len, work| among_many(len).for_each(work),
+        |len, work| _ = among_many(len).map(|n| (work(n), 1.0).1).sum::<f32>(),
+        |len, work| _ = among_many(len).map(work).find_first(|()| false),
+        |len, work| among_many(len).for_each_with((), |(), n| work(n)),
         |len, work| _ = one_inner(len).map(work).count(),
         |len, work| {
             _ = one_inner(len)
@@ -202,6 +233,48 @@ fn a_few_heavy_items_all_run_at_once() {
 #[test]
 fn a_clump_of_heavy_items_spreads() {
     assert_spreads(2, 4096, 1000..1064);
+}
+
+#[test]
+fn an_inner_iterator_spreads_under_a_fold() {
+    let meeting = |arrived: &Mutex<HashSet<_>>| {
+        arrived.lock().unwrap().insert(thread::current().id());
+        wait_until(|| arrived.lock().unwrap().len() == 2);
+    };
+    let [few, many] = [(); 2].map(|()| Mutex::new(HashSet::new()));
+    in_pool(2, || {
+        let lists = one_inner(200).fold(Vec::<()>::new, |list, _| (meeting(&few), list).1);
+        let counts = among_many(200).fold(|| 0, |count, _| (meeting(&many), count + 1).1);
+        assert_eq!((lists.flatten().count(), counts.sum::<usize>()), (0, 200));
+    });
+}
+
+#[test]
+fn a_search_ends_an_endless_inner_iterator_whose_items_are_all_filtered_out() {
+    in_pool(2, || {
+        for is_serial in [false, true] {
+            let started = Event::default();
+            let keep = |&(row, _): &(u8, u64)| {
+                if row == 0 {
+                    started.wait()
+                } else {
+                    started.set()
+                }
+                row == 0
+            };
+            let rows = (0..2).into_par_iter().with_max_len(1);
+            let len = |row| if row == 0 { 1 } else { u64::MAX };
+            let found = match is_serial {
+                true => (rows.flat_map_iter(|row| (0..len(row)).map(move |n| (row, n))))
+                    .find_first(keep),
+                false => (rows
+                    .flat_map(|row| (0..len(row)).into_par_iter().map(move |n| (row, n))))
+                .filter(keep)
+                .find_first(|_| true),
+            };
+            assert_eq!(found, Some((0, 0)));
+        }
+    });
 }
 
 #[test]

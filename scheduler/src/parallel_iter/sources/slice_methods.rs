@@ -177,7 +177,7 @@ pub trait ParallelSliceMut<T: Send> {
         sort::sort_by_cached_key(self.as_parallel_slice_mut(), key);
     }
 
-    /// Sorts in place, with a buffer of 256 elements on each thread. Equal elements may change their order, but do so in
+    /// Sorts in place, with a small buffer on each thread. Equal elements may change their order, but do so in
     /// the same way on every run, any number of threads and any machine.
     fn par_sort_unstable(&mut self)
     where
