@@ -180,12 +180,15 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     ) -> Result<&'static Pool, ThreadPoolBuildError> {
         let (size, settings) = (self.chosen_size(), &mut self.settings);
         // The scheduler's workers and callers have none of these.
-        let sets_threads_up =
-            S::IS_CUSTOM || settings.stack_size.is_some() || settings.on_start.is_some();
-        if sets_threads_up || settings.uses_current_thread || settings.name.is_some() {
+        let needs_own_threads = S::IS_CUSTOM
+            || settings.uses_current_thread
+            || settings.name.is_some()
+            || settings.stack_size.is_some()
+            || settings.on_start.is_some();
+        if needs_own_threads {
             settings.threads = size.unwrap_or_else(interop::global_threads);
             let pool = &Box::leak(Box::new(self.start_dedicated(unready)?)).0;
-            if interop::offer_as_global(&pool.registry) && sets_threads_up {
+            if interop::offer_as_global(&pool.registry) {
                 interop::set_host(|work| global::get().install(|_, _| work()));
             }
             return Ok(pool);

@@ -71,6 +71,7 @@ pub(crate) struct Shared {
     address: usize,
     range: ParallelRange,
     is_timed: bool,
+    overhead: f32,
 }
 
 impl Shared {
@@ -90,11 +91,14 @@ impl Shared {
             address,
             range,
             is_timed: untimed.is_none(),
+            overhead: 0.0,
         })
     }
 
-    /// Calls `body` once for each [`Run`], which it must go through.
-    pub(crate) fn for_each_run(self, body: &(dyn Fn(Run<'_>) + Sync)) {
+    /// Calls `body` once for each [`Run`], which it must go through. It spends about `overhead` nanoseconds on each chunk,
+    /// beside the items.
+    pub(crate) fn for_each_run(mut self, overhead: f32, body: &(dyn Fn(Run<'_>) + Sync)) {
+        self.overhead = overhead;
         let stop = &Stop::default();
         self.run(&|&chunks, claims| {
             stop.on_panic(|| {
@@ -120,7 +124,7 @@ impl Shared {
                 (site, range) = (Site::at(self.address), rest);
             }
         }
-        share(body, site, range, self.is_timed);
+        share(body, site, Self { range, ..self });
     }
 }
 
@@ -229,7 +233,8 @@ fn run_on_caller(
 }
 
 #[inline(never)]
-fn share(body: RunClaims<'_>, site: Site, range: ParallelRange, is_timed: bool) {
+fn share(body: RunClaims<'_>, site: Site, shared: Shared) {
+    let (range, is_timed) = (shared.range, shared.is_timed);
     with_context(|context| {
         let registry = context.registry;
         let threads = match registry.threads() {
@@ -239,7 +244,7 @@ fn share(body: RunClaims<'_>, site: Site, range: ParallelRange, is_timed: bool) 
             // Cuts for threads that are busy would only cost.
             _ => 1 + registry.idle_workers().max(1),
         };
-        let chunks = range.chunks(|len| site.grain(len, threads));
+        let chunks = range.chunks(|len| site.grain(len, threads, shared.overhead));
         // The nanoseconds of all threads together. The loop's latch orders it.
         let time = AtomicU64::default();
         context.split(chunks.count, site.plan(range.len()), &|claims| {

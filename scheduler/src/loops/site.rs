@@ -179,18 +179,15 @@ impl Site {
     }
 
     /// The length of a chunk, for grain 0. A chunk that has started cannot be shared. So chunks must be
-    /// small enough to spread a clump of heavy items, and large enough to cost light items little.
-    pub(super) fn grain(self, len: usize, threads: usize) -> usize {
+    /// small enough to spread a clump of heavy items, and large enough to cost light items little. `overhead` is what the task's
+    /// own steps cost for each chunk, if that is known.
+    pub(super) fn grain(self, len: usize, threads: usize, overhead: f32) -> usize {
         let fine = len / (threads * CUTS_PER_THREAD);
-        // A thread loses a claim on each chunk, and half a chunk at the end. This time makes the sum least.
-        let best_time = |cost: f32| {
-            (THREAD / 2.0 * cost * (len / threads) as f32)
-                .sqrt()
-                .max(2.5 * THREAD)
-        };
-        let worthwhile = self
-            .expected(1)
-            .map_or(0, |cost| (best_time(cost) / cost) as usize);
+        // A thread loses the overhead on each chunk, and half a chunk at the end. This time makes the sum least.
+        let best_time = |cost: f32| (2.0 * overhead * cost * (len / threads) as f32).sqrt();
+        let worthwhile = (self.expected(1)).map_or(0, |cost| {
+            (best_time(cost).max(2.5 * THREAD) / cost) as usize
+        });
         match fine.max(worthwhile.min(len / threads)) {
             short @ ..VECTOR => short,
             long => (long + VECTOR / 2) / VECTOR * VECTOR,

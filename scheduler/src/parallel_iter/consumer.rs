@@ -63,6 +63,10 @@ pub trait Combine: Sync {
 
 /// Makes a result of items of type `T`.
 pub trait Consumer<T>: Combine {
+    /// Whether an item changes what becomes of others, as in `take_any`. It must then get none whose result may yet
+    /// be thrown away.
+    const COUNTS_ITEMS: bool = false;
+
     /// Extends the stretch in `sink` by `items`.
     fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>);
 

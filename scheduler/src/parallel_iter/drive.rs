@@ -5,16 +5,16 @@
 //! holds because everything here takes its iterator by value, goes over the positions once, and
 //! then drops it. The only other makers of claims are `adapters::{reindex, regroup}`.
 //!
-//! Code outside the crate cannot name `Claim`. So it can neither call `ParallelIterator::par_items`
-//! nor implement that trait, and unsafe code may trust every implementation of it.
+//! Code outside the crate can make no `Claim` or `Sink`, so it cannot call `par_items` or `par_drive`. It cannot name
+//! `Shape`, so it cannot implement `ParallelIterator`, and unsafe code may trust every implementation of that.
 
 use std::ops::Range;
 
 use super::ParallelIterator;
-use super::consumer::{Consumer, Limit, Place, Sink, SinkOf};
+use super::consumer::{Consumer, Limit, Place, Sink, SinkOf, feed};
 use super::order::{Groups, Pairs};
 use super::runs::in_runs;
-use super::shape::{Cut, SHORT_LEAF, Shape};
+use super::shape::{Cut, LONGEST, SHORT_LEAF, Shape, TOO_LONG};
 use crate::ParallelRange;
 use crate::pool::hosted;
 use crate::unwind::on_panic;
@@ -97,23 +97,27 @@ pub(super) fn pull<I: ParallelIterator, C: Consumer<I::Item>>(
     sink: SinkOf<'_, C>,
 ) {
     let shape = iter.par_shape();
+    let is_short = shape.is_too_short(sink.place.width);
     let is_one_leaf = || shape.leaves(C::CUT, sink.place.width).count == 1;
-    if shape.is_too_short(sink.place.width)
-        || const { matches!(C::CUT, Cut::Fold { .. }) && !C::STOPS } && is_one_leaf()
-    {
-        let mut scratch = I::ParScratch::default();
+    if is_short || const { matches!(C::CUT, Cut::Fold { .. }) } && is_one_leaf() {
+        let (mut scratch, sink) = (I::ParScratch::default(), sink.among(shape.positions));
         // SAFETY: we own `iter`, and make no other claim.
         let items = iter.par_items(&mut scratch, unsafe { Claim::new(0..shape.positions) });
-        return consumer.add(sink.among(shape.positions), items);
+        return match const { matches!(C::CUT, Cut::Fold { .. }) } {
+            true => feed(items, consumer, sink),
+            false => consumer.add(sink, items),
+        };
     }
-    let first = match C::CUT {
-        Cut::Anywhere if C::STOPS => match size_of::<(I::ParScratch, C::Scratch)>() {
-            0 => FIRST_WAVE,
-            _ => FIRST_WAVE_WITH_SCRATCH,
-        },
-        _ => usize::MAX,
+    let blocks = match C::CUT {
+        Cut::Anywhere if C::STOPS && size_of::<(I::ParScratch, C::Scratch)>() > 0 => {
+            Blocks::Doubling(FIRST_WAVE_WITH_SCRATCH)
+        }
+        Cut::Anywhere if C::STOPS => Blocks::Doubling(FIRST_WAVE),
+        // Under the user's limit a long iterator has too many leaves to pass over.
+        _ if C::STOPS && shape.grain() > 0 => Blocks::Doubling(FIRST_WAVE),
+        _ => Blocks::Uniform(LONGEST),
     };
-    pull_in_blocks(iter, Blocks::Doubling(first), consumer, sink);
+    pull_in_blocks(iter, blocks, consumer, sink);
 }
 
 /// The lengths of blocks, above 0.
@@ -143,6 +147,8 @@ pub(super) fn pull_in_blocks<I: ParallelIterator, C: Consumer<I::Item>>(
         unsafe { run_block(&iter, &mut scratch, start, block, consumer, sink.lend()) };
         start += block.positions;
     }
+    let is_cut_short = start == usize::MAX && !shape.exact && !consumer.is_done(&sink);
+    assert!(!is_cut_short, "{TOO_LONG}");
 }
 
 /// Runs the `block.positions` positions from `offset` on as one loop.

@@ -34,6 +34,36 @@ macro_rules! either {
     };
 }
 
+impl<L, R> Either<L, R> {
+    /// The value, if it is a `Left`.
+    pub fn left(self) -> Option<L> {
+        Result::from(self).err()
+    }
+
+    /// The value, if it is a `Right`.
+    pub fn right(self) -> Option<R> {
+        Result::from(self).ok()
+    }
+
+    /// Whether it is a `Left`.
+    pub fn is_left(&self) -> bool {
+        matches!(self, Self::Left(_))
+    }
+
+    /// Whether it is a `Right`.
+    pub fn is_right(&self) -> bool {
+        !self.is_left()
+    }
+
+    /// Borrows the value.
+    pub fn as_ref(&self) -> Either<&L, &R> {
+        match self {
+            Self::Left(left) => Either::Left(left),
+            Self::Right(right) => Either::Right(right),
+        }
+    }
+}
+
 impl<L, R> From<Either<L, R>> for Result<R, L> {
     fn from(either: Either<L, R>) -> Self {
         match either {

@@ -60,7 +60,10 @@ pub(super) fn try_fold<T, R: Try>(
     f: impl Fn(R::Output, T) -> R,
 ) -> R {
     let fold = || items.try_fold(so_far.branch()?, |output, item| f(output, item).branch());
-    match fold() {
+    let outcome = fold();
+    // Before the return, because Rust leaks a return value if a local's destructor panics.
+    drop(items);
+    match outcome {
         Continue(output) => R::from_output(output),
         Break(failure) => failure,
     }

@@ -9,6 +9,7 @@ use super::adapters::regroup::{Chunked, IntoVec};
 use super::adapters::stage::{Locates, Somes};
 use super::consumers::collect::append_pairs;
 use super::make::Original;
+use super::shape::TOO_LONG;
 use super::{
     Chunks, Enumerate, ExponentialBlocks, FoldChunks, FoldChunksWith, Interleave,
     InterleaveShortest, IntoParallelIterator, MaxLen, MinLen, ParallelExtend, ParallelIterator,
@@ -35,8 +36,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     ///
     /// If that exceeds `usize::MAX`, as in `0..=u64::MAX`. So do the adapters that need it.
     fn len(&self) -> usize {
-        self.opt_len()
-            .expect("the parallel iterator has more than `usize::MAX` items")
+        self.opt_len().expect(TOO_LONG)
     }
 
     /// Pairs each item with its index.

@@ -11,6 +11,7 @@ use super::adapters::fold::{Always, Trying};
 use super::adapters::stage::{
     Changes, Clones, Copies, Countdown, Inners, Keeps, Looks, Same, SerialInners, SkipsWhile, Somes,
 };
+use super::adapters::tuning::Counted;
 use super::consumer::{Consumer, SinkOf};
 use super::consumers::gather::Gather;
 use super::consumers::{collect, reduce, search};
@@ -21,9 +22,9 @@ use super::make::Original;
 use super::shape::Shape;
 use super::{
     Chain, Cloned, Copied, Either, Filter, FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter,
-    Fold, FoldWith, FromParallelIterator, Inspect, Intersperse, IntoParallelIterator, Map, MapInit,
-    MapWith, PanicFuse, ParallelExtend, SkipAny, SkipAnyWhile, TakeAny, TakeAnyWhile, TryFold,
-    TryFoldWith, Update, WhileSome,
+    Fold, FoldWith, FromParallelIterator, IndexedParallelIterator, Inspect, Intersperse,
+    IntoParallelIterator, Map, MapInit, MapWith, PanicFuse, ParallelExtend, SkipAny, SkipAnyWhile,
+    TakeAny, TakeAnyWhile, TryFold, TryFoldWith, Update, WhileSome,
 };
 
 /// An iterator whose items are handled on the caller's thread and any that are free.
@@ -234,7 +235,8 @@ pub trait ParallelIterator: Sized + Send + Sync {
     /// Folds each leaf, starting from `identity()`, and yields the results in order.
     ///
     /// A leaf is a run of neighbouring items. They are the same on any number of threads, and a million items have
-    /// at most 30. For more threads than that, ask for more with
+    /// at most 30. But after a `flat_map`, a long inner iterator may get some more accumulators that need no drop.
+    /// For many threads, ask for more with
     /// [`with_max_len`](super::IndexedParallelIterator::with_max_len).
     ///
     /// ```
@@ -483,17 +485,23 @@ pub trait ParallelIterator: Sized + Send + Sync {
         search::find_map::<false, Self, R>(self, f)
     }
 
-    /// The last item for which `f` is true. `f` sees every item.
+    /// The last item for which `f` is true. `f` may see earlier items too.
     fn find_last<F: Fn(&Self::Item) -> bool + Sync + Send>(self, f: F) -> Option<Self::Item> {
-        self.filter(f).reduce_with(|_, later| later)
+        self.find_map_last(|item| f(&item).then_some(item))
     }
 
-    /// The last `Some` that `f` returns, in the items' order. `f` sees every item.
+    /// The last `Some` that `f` returns, in the items' order. Items that can be counted are searched
+    /// from the end. Of any others, `f` sees all.
     fn find_map_last<F, R: Send>(self, f: F) -> Option<R>
     where
         F: Fn(Self::Item) -> Option<R> + Sync + Send,
     {
-        self.filter_map(f).reduce_with(|_, later| later)
+        match Counted::new(self) {
+            Ok(items) => IndexedParallelIterator::rev(items).find_map_first(f),
+            Err(items) => items
+                .filter_map(f)
+                .reduce_with(|earlier, later| (drop(earlier), later).1),
+        }
     }
 
     /// Gathers the items, in order. A `Result` or an `Option` stops at the first failure.

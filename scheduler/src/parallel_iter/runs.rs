@@ -14,6 +14,9 @@ use crate::ParallelRange;
 use crate::loops::{Shared, run_alone};
 use crate::sync::unpoisoned;
 
+/// About what it takes to get from a claimed chunk to its first item.
+const CHUNK_NANOS: f32 = 30.0;
+
 /// What a run has made.
 pub(super) trait Made: Default + Send {
     fn is_nothing(&self) -> bool;
@@ -81,7 +84,7 @@ fn share<A: Default, B: Default, M: Made>(
     // The last field is where the front run ends.
     let home = Home::new((a, b, front, 0));
     let others = Mutex::new(Vec::new());
-    shared.for_each_run(&|run| {
+    shared.for_each_run(CHUNK_NANOS, &|run| {
         home.with(|home| {
             let (mut own_a, mut own_b, mut made) = <(A, B, M)>::default();
             let (a, b, mut front) = match home {

@@ -16,6 +16,8 @@ pub(super) const MANY: usize = 32;
 /// count them.
 pub(super) const LONGEST: usize = 1 << 31;
 
+pub(super) const TOO_LONG: &str = "the parallel iterator has more than `usize::MAX` items";
+
 /// Up to this many positions are each a leaf of a plain reduction, since they may be heavy.
 const SINGLE_LEAVES: usize = 1024;
 
@@ -162,7 +164,7 @@ fn few_leaves(positions: usize, owns: bool, width: usize) -> usize {
         // The outer loop may have used up the accumulators that are promised for a million items.
         (_, true) => positions / (8 * LONG_LEAF),
         // Cheap ones are worth spending on an inner iterator that may hold all the work.
-        (_, false) => positions.isqrt() / 7,
+        (_, false) => positions.isqrt() / 7 * usize::from(share < 2),
     };
     share.max(by_length).clamp(1, MOST_LEAVES)
 }

@@ -1,6 +1,6 @@
 //! Iterators and sorts on threads that another library has set up.
 //!
-//! Our caller usually works. But a program that gives rayon's builder a stack size or a start handler counts on
+//! Our caller usually works. But a program that gives rayon's builder names, a stack size or a start handler counts on
 //! every closure running on such a thread. So its iterators and sorts are handed to one, as rayon's would be.
 
 use std::sync::OnceLock;

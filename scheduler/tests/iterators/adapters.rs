@@ -134,6 +134,14 @@ fn the_last_find_and_comparisons_are_those_of_std() {
             }
         }
         assert_eq!(
+            upto(usize::MAX).find_last(|n| n % 2 == 1),
+            Some(usize::MAX - 2)
+        );
+        assert_eq!(
+            upto(99).filter(|n| n % 2 == 1).find_last(|_| true),
+            Some(97)
+        );
+        assert_eq!(
             [1.0, f32::NAN].into_par_iter().partial_cmp([1.0, 2.0]),
             None
         );
@@ -202,6 +210,7 @@ fn a_find_beyond_the_first_none_neither_counts_nor_stops_the_search() {
             let found_late = Event::default();
             let values = upto(10_000)
                 .with_min_len(5000)
+                .with_max_len(5000)
                 .map(|n| (n != 4000).then_some(n))
                 .while_some();
             let test = |n| {
@@ -295,4 +304,66 @@ fn a_long_chain_after_a_flat_map_compiles() {
         ours,
         chain!((0..9).flat_map(|n| 0..n); 1 2 3 4 5 6 7 8 9 10).sum()
     );
+}
+
+#[test]
+fn what_is_beyond_the_first_none_is_neither_counted_nor_folded() {
+    in_pool(2, || {
+        // The later half runs first.
+        let late = &[(); 4].map(|()| Event::default());
+        let values = |round: usize| {
+            let value = move |n| {
+                match n {
+                    0 => late[round].wait(),
+                    9000 => late[round].set(),
+                    _ => {}
+                }
+                (n != 100).then_some(n)
+            };
+            upto(10_000)
+                .with_min_len(5000)
+                .with_max_len(5000)
+                .map(value)
+                .while_some()
+        };
+        assert_eq!(values(0).take_any(1000).count(), 100);
+        assert_eq!(values(1).skip_any(60).count(), 40);
+        assert_eq!(
+            values(2)
+                .chain(once(7))
+                .filter(|n| *n > 100)
+                .chain(once(1))
+                .find_any(|_| true),
+            Some(1)
+        );
+        let folded = values(3).try_fold(|| 0, |_, n| if n == 10 { Err(n) } else { Ok(n) });
+        assert_eq!(folded.collect::<Vec<_>>(), [Err(10)]);
+    });
+}
+
+#[test]
+fn a_failure_ends_an_endless_reduction_however_it_is_cut() {
+    in_each_pool(|| {
+        let check = |n: usize| (n != 5).then_some(n);
+        for max_len in [1, 1000, usize::MAX] {
+            let all = || upto(usize::MAX).with_max_len(max_len);
+            assert_eq!(all().map(check).while_some().max(), Some(4));
+            assert_eq!(
+                all()
+                    .map(|n| Some(check(n)?.to_string()))
+                    .try_reduce_with(|a, _| Some(a)),
+                Some(None)
+            );
+            assert_eq!(
+                all()
+                    .try_fold(|| 0, |_, n| check(n))
+                    .try_reduce(|| 0, |a, _| Some(a)),
+                None
+            );
+        }
+        let endless = once(())
+            .flat_map_iter(|()| 0..)
+            .try_fold(|| 0, |_, n| check(n));
+        assert_eq!(endless.try_reduce(|| 0, |a, _| Some(a)), None);
+    });
 }

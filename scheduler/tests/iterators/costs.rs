@@ -96,6 +96,8 @@ fn a_million_items_make_at_most_thirty_accumulators() {
         ] {
             let made = count(items(outer).flat_map(|_| 0..inner), Vec::<u8>::new);
             assert!((1..=30).contains(&made), "{made} for {outer} by {inner}");
+            let values = items(outer).flat_map(|_| 0..inner).map(Some).while_some();
+            assert!(count(values, Vec::<u8>::new) <= 30);
         }
         assert!(
             count(

@@ -156,7 +156,31 @@ fn after_a_panic_in_a_destructor() {
             drop(checked.collect::<Result<(), _>>());
         };
         let reduces: Consumer = |items, _| drop(items.step_by(2).max_by_key(Counted::id));
+        let tries: Consumer = |items, _| {
+            let step = |(), item: Counted<'_>| {
+                if item.id() == 330 {
+                    Err(item.id())
+                } else {
+                    Ok(())
+                }
+            };
+            drop(items.try_fold(|| (), step).collect::<Vec<_>>());
+        };
+        let finds_last: Consumer = |items, _| drop(items.filter(|_| true).find_last(|_| true));
+        let gathers: Consumer = |items, _| {
+            let checked = items.map(|item| {
+                if item.id() == 330 {
+                    Err(item)
+                } else {
+                    Ok(item)
+                }
+            });
+            drop(checked.collect::<Result<Vec<_>, _>>());
+        };
         for consumer in [
+            tries,
+            finds_last,
+            gathers,
             finds,
             fails,
             reduces,

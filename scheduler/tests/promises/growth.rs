@@ -53,6 +53,8 @@ fn a_clump_of_heavy_items_spreads_wherever_it_lies() {
                 if chunk.start < clump.end && clump.start < chunk.end {
                     inside.add(1);
                     wait_until(|| inside.get() >= 2);
+                    // Or the loop would be remembered as short.
+                    std::thread::sleep(std::time::Duration::from_micros(200));
                 }
             };
             parallel_for(task, 0..4096 + 64);

@@ -16,8 +16,16 @@ pub trait Start: Send + Sync {
     /// The accumulator.
     type Total: Send;
 
+    /// Whether `has_failed` can be true.
+    const CAN_FAIL: bool = false;
+
     /// A new one.
     fn start(&self) -> Self::Total;
+
+    /// Whether it takes no more items.
+    fn has_failed(_: &Self::Total) -> bool {
+        false
+    }
 }
 
 /// How it takes in items.
@@ -67,6 +75,12 @@ impl<M: Clone, F: Clone, R> Clone for Trying<M, F, R> {
 
 impl<M: Make, F: Send + Sync, R: Try<Output = M::Value> + Send> Start for Trying<M, F, R> {
     type Total = R;
+    const CAN_FAIL: bool = true;
+
+    #[inline]
+    fn has_failed(total: &R) -> bool {
+        total.is_failure()
+    }
 
     #[inline]
     fn start(&self) -> R {
@@ -152,7 +166,7 @@ fn drive<I: ParallelIterator, F: Folding<I::Item>, C: Consumer<F::Total>>(
         next,
         has_started: AtomicBool::new(false),
     };
-    let mut scratch = (None, mem::take(sink.scratch));
+    let mut scratch = (None, mem::take(sink.scratch), false);
     let mut own = Sink::new(&mut scratch, sink.part, sink.place);
     base.par_drive(&consumer, own.lend());
     // No items give one accumulator, as a serial fold does.
@@ -174,7 +188,7 @@ struct Folder<'a, F, C> {
 impl<F: Start, C: Consumer<F::Total>> Folder<'_, F, C> {
     #[inline]
     fn pass_on(&self, sink: SinkOf<'_, Self>) {
-        let (total, scratch) = sink.scratch;
+        let (total, scratch, _) = sink.scratch;
         // After a stop it may lack some of its items.
         if let Some(total) = total.take().filter(|_| !self.next.is_stopped()) {
             (self.next).add(Sink::new(scratch, sink.part, sink.place), iter::once(total));
@@ -183,7 +197,8 @@ impl<F: Start, C: Consumer<F::Total>> Folder<'_, F, C> {
 }
 
 impl<F: Start, C: Consumer<F::Total>> Combine for Folder<'_, F, C> {
-    type Scratch = (Option<F::Total>, C::Scratch);
+    /// The accumulator, the scratch of `next`, and whether the leaf has failed.
+    type Scratch = (Option<F::Total>, C::Scratch, bool);
     const CUT: Cut = Cut::Fold {
         owns: mem::needs_drop::<F::Total>(),
     };
@@ -199,17 +214,38 @@ impl<F: Start, C: Consumer<F::Total>> Combine for Folder<'_, F, C> {
     #[inline]
     fn end_leaf(&self, mut sink: SinkOf<'_, Self>) {
         self.pass_on(sink.lend());
+        sink.scratch.2 = false;
         (self.next).end_leaf(Sink::new(&mut sink.scratch.1, sink.part, sink.place));
     }
 }
 
 impl<T, F: Folding<T>, C: Consumer<F::Total>> Consumer<T> for Folder<'_, F, C> {
+    const COUNTS_ITEMS: bool = C::COUNTS_ITEMS;
+
     #[inline]
-    fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>) {
-        let total = sink.scratch.0.take().unwrap_or_else(|| {
-            self.has_started.store(true, Relaxed);
-            self.folding.start()
-        });
-        sink.scratch.0 = Some(self.folding.fold(total, items));
+    fn add(&self, mut sink: SinkOf<'_, Self>, mut items: impl Iterator<Item = T>) {
+        let so_far = |total: &mut Option<F::Total>| {
+            total.take().unwrap_or_else(|| {
+                self.has_started.store(true, Relaxed);
+                self.folding.start()
+            })
+        };
+        let (total, _, has_failed) = &mut *sink.scratch;
+        if !F::CAN_FAIL {
+            *total = Some(self.folding.fold(so_far(total), items));
+            return;
+        }
+        if !*has_failed {
+            let folded = self.folding.fold(so_far(total), &mut items);
+            *has_failed = F::has_failed(total.insert(folded));
+        }
+        if *has_failed {
+            // At once, since it may end the whole iterator.
+            self.pass_on(sink.lend());
+            // If it does not, an earlier `while_some` must still see whether its end is in this leaf.
+            if sink.place.is_provisional && !self.is_done(&sink) {
+                items.for_each(drop);
+            }
+        }
     }
 }

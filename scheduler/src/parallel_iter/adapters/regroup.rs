@@ -9,7 +9,7 @@ use super::reindex::item_at;
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
 use crate::parallel_iter::drive::{Claim, pull};
 use crate::parallel_iter::make::{Original, clone_of};
-use crate::parallel_iter::shape::Shape;
+use crate::parallel_iter::shape::{Shape, TOO_LONG};
 use crate::parallel_iter::sources::slice::elements;
 use crate::prelude::*;
 
@@ -179,8 +179,6 @@ impl<A: IndexedParallelIterator, B: IndexedParallelIterator<Item = A::Item>> Ind
 {
 }
 
-const TOO_LONG: &str = "the parallel iterator has more than `usize::MAX` items";
-
 /// Made by [`ParallelIterator::intersperse`].
 #[must_use = "a parallel iterator does nothing until it is consumed"]
 pub struct Intersperse<I: ParallelIterator> {
@@ -209,7 +207,7 @@ impl<I: ParallelIterator<Item: Clone>> ParallelIterator for Intersperse<I> {
         let shape = self.base.par_shape();
         match shape.positions.checked_mul(2) {
             Some(double) => shape.with_positions(double.saturating_sub(1)),
-            None => shape.inexact(),
+            None => shape.with_positions(usize::MAX).inexact(),
         }
     }
 

@@ -116,6 +116,8 @@ impl<T, R, M: Make, F, C: Consumer<R>> Consumer<T> for WithScratch<'_, M, F, C>
 where
     F: Fn(&mut M::Value, T) -> R + Sync,
 {
+    const COUNTS_ITEMS: bool = C::COUNTS_ITEMS;
+
     #[inline]
     fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>) {
         let (state, scratch) = sink.scratch;

@@ -15,6 +15,9 @@ pub trait Stage<T>: Send + Sync {
     /// What comes out.
     type Item: Send;
 
+    /// As [`Consumer::COUNTS_ITEMS`].
+    const COUNTS_ITEMS: bool = false;
+
     /// Adds what comes of `items` to `next`.
     fn pass<C: Consumer<Self::Item>>(
         &self,
@@ -60,6 +63,8 @@ impl<S: Sync, C: Combine> Combine for Through<'_, S, C> {
 }
 
 impl<T, S: Stage<T>, C: Consumer<S::Item>> Consumer<T> for Through<'_, S, C> {
+    const COUNTS_ITEMS: bool = S::COUNTS_ITEMS || C::COUNTS_ITEMS;
+
     #[inline]
     fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>) {
         self.stage.pass(items, self.next, sink);
@@ -75,6 +80,9 @@ impl<T, S: Stage<T>, C: Consumer<S::Item>> Consumer<T> for Through<'_, S, C> {
 pub trait Mapping<T>: Send + Sync {
     /// What it returns.
     type Output;
+
+    /// As [`Consumer::COUNTS_ITEMS`].
+    const COUNTS_ITEMS: bool = false;
 
     /// Calls it.
     fn apply(&self, item: T) -> Self::Output;
@@ -172,6 +180,7 @@ impl Clone for Countdown {
 
 impl<T> Mapping<T> for Countdown {
     type Output = Option<T>;
+    const COUNTS_ITEMS: bool = true;
 
     #[inline]
     fn apply(&self, item: T) -> Option<T> {
@@ -191,6 +200,7 @@ impl<F: Clone> Clone for SkipsWhile<F> {
 
 impl<T, F: Fn(&T) -> bool + Send + Sync> Mapping<T> for SkipsWhile<F> {
     type Output = Option<T>;
+    const COUNTS_ITEMS: bool = true;
 
     #[inline]
     fn apply(&self, item: T) -> Option<T> {
@@ -237,6 +247,7 @@ pub struct Somes<M>(pub(crate) M);
 
 impl<T, R: Send, M: Mapping<T, Output = Option<R>>> Stage<T> for Somes<M> {
     type Item = R;
+    const COUNTS_ITEMS: bool = M::COUNTS_ITEMS;
 
     #[inline]
     fn pass<C: Consumer<R>>(&self, items: impl Iterator<Item = T>, next: &C, sink: SinkOf<'_, C>) {

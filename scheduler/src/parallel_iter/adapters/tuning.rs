@@ -79,3 +79,36 @@ impl<I: IndexedParallelIterator> ParallelIterator for UniformBlocks<I> {
         pull_in_blocks(self.base, self.blocks, consumer, sink);
     }
 }
+
+/// An iterator that has turned out to be exact, and so is indexed whatever its type says.
+pub(crate) struct Counted<I>(I);
+
+impl<I: ParallelIterator> Counted<I> {
+    pub(crate) fn new(base: I) -> Result<Self, I> {
+        match base.opt_len() {
+            Some(_) => Ok(Self(base)),
+            None => Err(base),
+        }
+    }
+}
+
+impl<I: ParallelIterator> ParallelIterator for Counted<I> {
+    type Item = I::Item;
+    type ParScratch = I::ParScratch;
+
+    #[inline]
+    fn par_shape(&self) -> Shape {
+        self.0.par_shape()
+    }
+
+    #[inline]
+    fn par_items(
+        &self,
+        scratch: &mut I::ParScratch,
+        claim: Claim,
+    ) -> impl Iterator<Item = I::Item> {
+        self.0.par_items(scratch, claim)
+    }
+}
+
+impl<I: ParallelIterator> IndexedParallelIterator for Counted<I> {}

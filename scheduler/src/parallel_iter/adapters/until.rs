@@ -6,11 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::stage::Countdown;
 use crate::parallel_iter::consumer::{Combine, Consumer, Sink, SinkOf, parts_of_next};
+use crate::parallel_iter::consumers::gather::Gather;
+use crate::parallel_iter::drive::consume;
 use crate::parallel_iter::shape::{Cut, Shape};
 use crate::prelude::*;
 
 /// The consumer that passes items on to `next`, up to the first for which `test` gives a `Break` with a `B`.
-pub(crate) struct Until<'a, F, B, C> {
+struct Until<'a, F, B, C> {
     test: F,
     next: &'a C,
     /// Otherwise an item at a later position than a break may be an earlier item, so it is kept.
@@ -19,7 +21,7 @@ pub(crate) struct Until<'a, F, B, C> {
 }
 
 impl<'a, F, B, C> Until<'a, F, B, C> {
-    pub(crate) fn new(shape: Shape, test: F, next: &'a C) -> Self {
+    fn new(shape: Shape, test: F, next: &'a C) -> Self {
         Self {
             test,
             next,
@@ -53,11 +55,13 @@ impl<F: Sync, B: Send, C: Combine> Combine for Until<'_, F, B, C> {
 
     #[inline]
     fn combine(&self, mut left: Self::Part, right: Self::Part) -> Self::Part {
-        // A `take_any` that is full has counted on the later items, and passed earlier ones over.
-        if left.1.is_none() || !self.is_ordered || self.next.is_stopped() {
-            self.next.append(&mut left.0, right.0);
-            left.1 = left.1.or(right.1);
+        // What is not kept is dropped before the return, because Rust leaks a return value if a destructor panics.
+        let (mut part, mut ending) = right;
+        if left.1.is_none() || !self.is_ordered {
+            self.next.append(&mut left.0, part.take());
         }
+        left.1 = left.1.or_else(|| ending.take());
+        drop((part, ending));
         left
     }
 
@@ -81,6 +85,8 @@ impl<T, R, F, B: Send, C: Consumer<R>> Consumer<T> for Until<'_, F, B, C>
 where
     F: Fn(T) -> ControlFlow<B, R> + Sync,
 {
+    const COUNTS_ITEMS: bool = C::COUNTS_ITEMS;
+
     #[inline]
     fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>) {
         Self::open(sink, |sink, ending| {
@@ -106,15 +112,31 @@ fn noting<T, B, R>(
     }
 }
 
+/// The values of `test` up to its first break, and that break.
+pub(crate) fn gather_until<I: ParallelIterator, B: Send, R: Send>(
+    items: I,
+    test: impl Fn(I::Item) -> ControlFlow<B, R> + Sync,
+) -> (Vec<R>, Option<B>) {
+    let (next, mut values) = (Gather::<Vec<R>>(PhantomData), Vec::new());
+    let consumer = Until::new(items.par_shape(), test, &next);
+    let (buffers, ending) = consume(items, consumer).unwrap_or_default();
+    buffers.unwrap_or_default().append_to(&mut values);
+    (values, ending)
+}
+
 /// Adds the values of `test` to `sink`, up to its first `None`.
 #[inline]
-fn drive_while<I: ParallelIterator, R, C: Consumer<R>>(
+fn drive_while<I: ParallelIterator, R: Send, C: Consumer<R>>(
     base: I,
     test: impl Fn(I::Item) -> Option<R> + Sync,
     next: &C,
     sink: SinkOf<'_, C>,
 ) {
     let test = |item| test(item).map_or(Break(()), Continue);
+    if C::COUNTS_ITEMS {
+        let values = gather_until(base, test).0;
+        return values.into_par_iter().par_drive(next, sink);
+    }
     let consumer = Until::new(base.par_shape(), test, next);
     let mut part = Some((sink.part.take(), None));
     base.par_drive(&consumer, Sink::new(sink.scratch, &mut part, sink.place));
@@ -216,6 +238,8 @@ impl<C: Combine> Combine for Taker<'_, C> {
 }
 
 impl<T, C: Consumer<T>> Consumer<T> for Taker<'_, C> {
+    const COUNTS_ITEMS: bool = true;
+
     #[inline]
     fn add(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = T>) {
         self.next

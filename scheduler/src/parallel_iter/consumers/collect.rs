@@ -4,16 +4,14 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::ffi::OsString;
-use std::marker::PhantomData;
 use std::ops::ControlFlow::{Break, Continue};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use super::fill::append_exact;
-use super::gather::{Gather, gather};
+use super::gather::gather;
 use crate::parallel_iter::Either;
-use crate::parallel_iter::adapters::until::Until;
-use crate::parallel_iter::drive::consume;
+use crate::parallel_iter::adapters::until::gather_until;
 use crate::prelude::*;
 
 pub(crate) fn append<I: ParallelIterator>(iter: I, target: &mut Vec<I::Item>) {
@@ -150,17 +148,13 @@ where
             Ok(value) if !C::par_stops_at(&value) => Continue(value),
             failure => Break(failure),
         };
-        let (items, next) = (items.into_par_iter(), Gather::<Vec<T>>(PhantomData));
-        let consumer = Until::new(items.par_shape(), test, &next);
-        let (buffers, failure) = consume(items, consumer).unwrap_or_default();
+        let (values, failure) = gather_until(items.into_par_iter(), test);
         if let Some(failure) = failure {
             // Before the result is made, because Rust leaks a return value if a local's destructor
             // panics.
-            drop(buffers);
+            drop(values);
             return failure.map(|value| C::from_par_iter([value]));
         }
-        let mut values = Vec::new();
-        buffers.unwrap_or_default().append_to(&mut values);
         Ok(C::from_par_iter(values))
     }
 
