@@ -308,14 +308,14 @@ fn a_long_chain_after_a_flat_map_compiles() {
 
 #[test]
 fn what_is_beyond_the_first_none_is_neither_counted_nor_folded() {
-    in_pool(2, || {
+    in_pool(4, || {
         // The later half runs first.
         let late = &[(); 4].map(|()| Event::default());
         let values = |round: usize| {
             let value = move |n| {
                 match n {
                     0 => late[round].wait(),
-                    9000 => late[round].set(),
+                    5099 => late[round].set(),
                     _ => {}
                 }
                 (n != 100).then_some(n)
@@ -328,11 +328,11 @@ fn what_is_beyond_the_first_none_is_neither_counted_nor_folded() {
         };
         assert_eq!(values(0).take_any(1000).count(), 100);
         assert_eq!(values(1).skip_any(60).count(), 40);
+        let last = once(1).inspect(|_| late[2].wait());
         assert_eq!(
             values(2)
-                .chain(once(7))
-                .filter(|n| *n > 100)
-                .chain(once(1))
+                .filter(|n| *n >= 5099)
+                .chain(last)
                 .find_any(|_| true),
             Some(1)
         );

@@ -117,6 +117,10 @@ idioms! {
     |data| data.text.par_split_whitespace().filter_map(|word| word.parse::<u64>().ok()).sum::<u64>(),
     serial: data.text.split_whitespace().filter_map(|word| word.parse::<u64>().ok()).sum::<u64>();
 
+    "fields", "`par_split` of a string, and `count`", 50_000, 6,
+    |data| data.text.par_split(' ').count(),
+    serial: data.text.split(' ').count();
+
     "split", "`par_split` of bytes into lines", 100_000, 10,
     |data| data.text.as_bytes().par_split(|byte| *byte == b'\n').map(<[u8]>::len).max(),
     serial: data.text.as_bytes().split(|byte| *byte == b'\n').map(<[u8]>::len).max();

@@ -104,6 +104,18 @@ pub trait Pattern: Send + Sync {
     /// The matches in `text`, each after the index of its first byte.
     #[doc(hidden)]
     fn matches_in<'a>(&self, text: &'a str) -> impl Iterator<Item = (usize, &'a str)>;
+
+    /// `str::split`.
+    #[doc(hidden)]
+    fn pieces_in<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str>;
+
+    /// `str::split_terminator`.
+    #[doc(hidden)]
+    fn terminated_in<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str>;
+
+    /// `str::split_inclusive`.
+    #[doc(hidden)]
+    fn inclusive_in<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str>;
 }
 
 macro_rules! patterns {
@@ -112,6 +124,21 @@ macro_rules! patterns {
             #[inline]
             fn matches_in<'a>(&$this, text: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
                 text.match_indices($serial)
+            }
+
+            #[inline]
+            fn pieces_in<'a>(&$this, text: &'a str) -> impl Iterator<Item = &'a str> {
+                text.split($serial)
+            }
+
+            #[inline]
+            fn terminated_in<'a>(&$this, text: &'a str) -> impl Iterator<Item = &'a str> {
+                text.split_terminator($serial)
+            }
+
+            #[inline]
+            fn inclusive_in<'a>(&$this, text: &'a str) -> impl Iterator<Item = &'a str> {
+                text.split_inclusive($serial)
             }
         }
     )+};
@@ -138,43 +165,31 @@ fn chars_of(text: &str, claim: &Claim) -> Range<usize> {
     char_start(text, claim.range().start * BLOCK)..char_start(text, claim.range().end * BLOCK)
 }
 
-/// The pieces that belong to `claim`, with their separators. A piece belongs to the claim that has the separator
-/// before it, and the first to the first claim. Also tells whether the last of them has no separator.
+/// The pieces that belong to `claim`: with the last one's separator, and if there are any, without it.
+///
+/// A piece belongs to the claim that has the separator before it, and the first to the first claim.
 #[inline]
-fn pieces_of<'a>(text: &'a str, claim: &Claim, separator: &impl Pattern) -> (&'a str, bool) {
-    let after_separator = |bytes: Range<usize>| {
+fn pieces_of<'a>(
+    text: &'a str,
+    claim: &Claim,
+    separator: &impl Pattern,
+) -> (&'a str, Option<&'a str>) {
+    let first_separator = |bytes: Range<usize>| {
         let (index, found) = separator.matches_in(&text[bytes.clone()]).next()?;
-        Some(bytes.start + index + found.len())
+        Some(bytes.start + index..bytes.start + index + found.len())
     };
     let own = chars_of(text, claim);
-    let start = match claim.range() {
-        Range { start: 0, end: 1.. } => Some(0),
-        _ => after_separator(own.clone()),
+    let before = match claim.range() {
+        Range { start: 0, end: 1.. } => Some(0..0),
+        _ => first_separator(own.clone()),
     };
     // Only a claim with a piece looks beyond itself. So one long piece is searched once, not once for each claim.
-    match start.map(|start| (start, after_separator(own.end..text.len()))) {
-        Some((start, Some(end))) => (&text[start..end], false),
-        Some((start, None)) => (&text[start..], true),
-        None => ("", false),
-    }
-}
-
-/// The pieces of `text`, each with its separator if `INCLUSIVE`. What follows the last separator is a piece if
-/// `has_last` says so of it.
-#[inline]
-fn pieces<'a, const INCLUSIVE: bool>(
-    text: &'a str,
-    separator: &impl Pattern,
-    has_last: impl Fn(&str) -> bool,
-) -> impl Iterator<Item = &'a str> {
-    let (mut matches, mut start) = (separator.matches_in(text), Some(0));
-    std::iter::from_fn(move || {
-        let from = start.take()?;
-        let Some((index, found)) = matches.next() else {
-            return Some(&text[from..]).filter(|last| has_last(last));
-        };
-        start = Some(index + found.len());
-        Some(&text[from..index + found.len() * usize::from(INCLUSIVE)])
+    before.map_or(("", None), |before| {
+        let after = first_separator(own.end..text.len()).unwrap_or(text.len()..text.len());
+        (
+            &text[before.end..after.end],
+            Some(&text[before.end..after.start]),
+        )
     })
 }
 
@@ -233,14 +248,19 @@ text_sources! {
         pattern.matches_in(&text[start..end]).map(move |(index, it)| (start + index, it))
     };
     Split<separator: P>, "par_split" -> &'a str, |text, claim| {
-        let (text, is_last) = pieces_of(text, &claim, separator);
-        pieces::<false>(text, separator, move |_| is_last)
+        let own = pieces_of(text, &claim, separator).1;
+        let mut pieces = separator.pieces_in(own.unwrap_or_default());
+        // Even an empty string has a piece.
+        if own.is_none() {
+            pieces.next();
+        }
+        pieces
     };
     SplitTerminator<separator: P>, "par_split_terminator" -> &'a str, |text, claim| {
-        pieces::<false>(pieces_of(text, &claim, separator).0, separator, |last| !last.is_empty())
+        separator.terminated_in(pieces_of(text, &claim, separator).0)
     };
     SplitInclusive<separator: P>, "par_split_inclusive" -> &'a str, |text, claim| {
-        pieces::<true>(pieces_of(text, &claim, separator).0, separator, |last| !last.is_empty())
+        separator.inclusive_in(pieces_of(text, &claim, separator).0)
     };
     Lines, "par_lines" -> &'a str, |text, claim| pieces_of(text, &claim, &'\n').0.lines();
     SplitWhitespace, "par_split_whitespace" -> &'a str, |text, claim| {
