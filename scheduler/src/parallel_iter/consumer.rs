@@ -10,7 +10,6 @@
 //! `flat_map` does the same again for each inner iterator, with the rest of the chain as the consumer. So an
 //! inner iterator can start a loop of its own, whatever follows it.
 
-use std::convert;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -73,7 +72,7 @@ pub trait Consumer<T>: Combine {
     /// Adds the values that come in a `Some`. A filter calls this, since a consumer may do it without a branch.
     #[inline]
     fn add_somes(&self, sink: SinkOf<'_, Self>, items: impl Iterator<Item = Option<T>>) {
-        self.add(sink, items.filter_map(convert::identity));
+        self.add(sink, items.flatten());
     }
 }
 

@@ -21,7 +21,7 @@ pub trait Try: Sized {
 }
 
 macro_rules! fallible {
-    ($([$($generics:tt)*] $type:ty: $success:path;)+) => {$(
+    ($([$($generics:tt)*] $type:ty: $success:path, $is_failure:ident;)+) => {$(
         impl<T, $($generics)*> Try for $type {
             type Output = T;
 
@@ -40,16 +40,16 @@ macro_rules! fallible {
 
             #[inline]
             fn is_failure(&self) -> bool {
-                !matches!(self, $success(_))
+                self.$is_failure()
             }
         }
     )+};
 }
 
 fallible! {
-    [E] Result<T, E>: Ok;
-    [] Option<T>: Some;
-    [B] ControlFlow<B, T>: Continue;
+    [E] Result<T, E>: Ok, is_err;
+    [] Option<T>: Some, is_none;
+    [B] ControlFlow<B, T>: Continue, is_break;
 }
 
 /// Folds `items` into `so_far`, up to the first failure.

@@ -5,8 +5,9 @@
 use std::cmp::Ordering;
 
 use super::adapters::fold::Always;
+use super::adapters::mapping::Locates;
 use super::adapters::regroup::{Chunked, IntoVec};
-use super::adapters::stage::{Locates, Somes};
+use super::adapters::stage::Somes;
 use super::consumers::collect::append_pairs;
 use super::make::Original;
 use super::shape::TOO_LONG;

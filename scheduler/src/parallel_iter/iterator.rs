@@ -8,9 +8,10 @@ use std::iter::{self, Product, Sum};
 use std::marker::PhantomData;
 
 use super::adapters::fold::{Always, Trying};
-use super::adapters::stage::{
-    Changes, Clones, Copies, Countdown, Inners, Keeps, Looks, Same, SerialInners, SkipsWhile, Somes,
+use super::adapters::mapping::{
+    Changes, Clones, Copies, Countdown, Keeps, Looks, Same, SkipsWhile,
 };
+use super::adapters::stage::{Inners, SerialInners, Somes};
 use super::adapters::tuning::Counted;
 use super::consumer::{Consumer, SinkOf};
 use super::consumers::gather::Gather;

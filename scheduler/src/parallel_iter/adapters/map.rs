@@ -2,7 +2,8 @@
 //!
 //! **Trusted.** Each passes a claim on to its base alone, and has just that base's positions.
 
-use super::stage::{Changes, Clones, Copies, Each, Looks, Mapping, Same, Through, closure};
+use super::mapping::{Changes, Clones, Copies, Looks, Mapping, Same, closure};
+use super::stage::{Each, Through};
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
 use crate::parallel_iter::drive::Claim;
 use crate::parallel_iter::shape::Shape;

@@ -2,6 +2,7 @@
 
 pub(super) mod fold;
 pub(super) mod map;
+pub(super) mod mapping;
 #[allow(unsafe_code, reason = "turns a claim into claims on other iterators")]
 pub(super) mod regroup;
 #[allow(unsafe_code, reason = "turns a claim into claims on other iterators")]

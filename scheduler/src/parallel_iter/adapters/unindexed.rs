@@ -1,8 +1,7 @@
 //! Adapters that make any number of items from each item, and so lose the indices.
 
-use super::stage::{
-    Countdown, Inners, Keeps, Locates, Same, SerialInners, SkipsWhile, Somes, Stage, Through,
-};
+use super::mapping::{Countdown, Keeps, Locates, Same, SkipsWhile};
+use super::stage::{Inners, SerialInners, Somes, Stage, Through};
 use crate::parallel_iter::Enumerate;
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
 use crate::parallel_iter::shape::Shape;

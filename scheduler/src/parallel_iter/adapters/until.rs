@@ -4,12 +4,15 @@ use std::marker::PhantomData;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::stage::Countdown;
+use super::mapping::Countdown;
 use crate::parallel_iter::consumer::{Combine, Consumer, Sink, SinkOf, parts_of_next};
 use crate::parallel_iter::consumers::gather::Gather;
 use crate::parallel_iter::drive::consume;
 use crate::parallel_iter::shape::{Cut, Shape};
 use crate::prelude::*;
+
+/// The result of the items before a break, and the break.
+type Ended<P, B> = (Option<P>, Option<B>);
 
 /// The consumer that passes items on to `next`, up to the first for which `test` gives a `Break` with a `B`.
 struct Until<'a, F, B, C> {
@@ -35,7 +38,7 @@ impl<F, B, C: Combine> Until<'_, F, B, C> {
     /// Calls `body` with the sink of `next`, and the place for a break.
     #[inline]
     fn open(
-        sink: Sink<'_, C::Scratch, (Option<C::Part>, Option<B>)>,
+        sink: Sink<'_, C::Scratch, Ended<C::Part, B>>,
         body: impl FnOnce(SinkOf<'_, C>, &mut Option<B>),
     ) {
         let (mut part, mut ending) = sink.part.take().unwrap_or((None, None));
@@ -48,8 +51,7 @@ impl<F, B, C: Combine> Until<'_, F, B, C> {
 
 impl<F: Sync, B: Send, C: Combine> Combine for Until<'_, F, B, C> {
     type Scratch = C::Scratch;
-    /// The result of the items before the break, and the break.
-    type Part = (Option<C::Part>, Option<B>);
+    type Part = Ended<C::Part, B>;
     const CUT: Cut = C::CUT;
     const STOPS: bool = true;
 
@@ -97,7 +99,7 @@ where
     }
 }
 
-/// `test`, but with its break put in `ending`. See `stage::closure` for why it stands apart.
+/// `test`, but with its break put in `ending`. See `mapping::closure` for why it stands apart.
 #[inline]
 fn noting<T, B, R>(
     test: &impl Fn(T) -> ControlFlow<B, R>,

@@ -3,8 +3,8 @@
 //! Each run of chunks fills a buffer of its own, and the caller joins them. That makes a few allocations for each
 //! steal, however many chunks there are.
 
+use std::iter;
 use std::marker::PhantomData;
-use std::{convert, iter};
 
 use super::fill::push_somes;
 use crate::parallel_iter::consumer::{Combine, Consumer, SinkOf};
@@ -18,7 +18,7 @@ pub(crate) trait Buffer<T>: Default + Send {
 
     #[inline]
     fn push_somes(&mut self, items: impl Iterator<Item = Option<T>>) {
-        self.push_all(items.filter_map(convert::identity));
+        self.push_all(items.flatten());
     }
 }
 
