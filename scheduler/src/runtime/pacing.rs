@@ -16,8 +16,9 @@ use crate::unwind::finally;
 /// background after other work, and what a standby worker sleeps in place of any pause.
 pub(super) const SHORT_SPIN: Duration = Duration::from_micros(100);
 const LONG_SPIN: Duration = Duration::from_millis(1);
-/// A worker may share its core with the thread that has the work, so it yields this often.
-const YIELD_EVERY: Duration = Duration::from_micros(10);
+/// A worker may share its core with the thread that has the work, so it yields this often. The second is for a
+/// pool with outside work, whose caller sleeps and then needs a core to go on.
+const YIELD_EVERY: [Duration; 2] = [Duration::from_micros(10), Duration::from_nanos(300)];
 
 /// The clock of one thread's search.
 pub(super) struct Spin<'a> {
@@ -29,7 +30,7 @@ pub(super) struct Spin<'a> {
     start: Instant,
     /// These two count from `start`. The first is as of the last pause.
     pub(super) elapsed: Duration,
-    next_yield: Duration,
+    yielded: Duration,
 }
 
 impl<'a> Spin<'a> {
@@ -46,14 +47,14 @@ impl<'a> Spin<'a> {
             limit,
             start: Instant::now(),
             elapsed: Duration::ZERO,
-            next_yield: YIELD_EVERY,
+            yielded: Duration::ZERO,
         }
     }
 
     /// Returns how long it is since the last pause.
     pub(super) fn restart(&mut self) -> Duration {
         let (start, elapsed) = (self.start, self.elapsed);
-        (self.start, self.elapsed, self.next_yield) = (Instant::now(), Duration::ZERO, YIELD_EVERY);
+        (self.start, self.elapsed, self.yielded) = (Instant::now(), Duration::ZERO, Duration::ZERO);
         self.start.duration_since(start).saturating_sub(elapsed)
     }
 
@@ -75,10 +76,8 @@ impl<'a> Spin<'a> {
         if settings.spin_time.is_some() || settings.standby {
             return;
         }
-        let gap = match has_parked {
-            true => Instant::now().duration_since(self.start),
-            false => self.elapsed,
-        };
+        let since_start = has_parked.then(|| Instant::now().duration_since(self.start));
+        let gap = since_start.unwrap_or(self.elapsed);
         if gap > LONG_SPIN {
             self.limit = SHORT_SPIN.max(self.limit * 3 / 4);
         } else if gap * 3 > self.limit * 2 && !self.is_kept_awake() {
@@ -88,10 +87,11 @@ impl<'a> Spin<'a> {
 
     /// Lets at least `time` pass. Returns false as soon as `is_done`.
     pub(super) fn pause(&mut self, time: Duration, is_done: &dyn Fn() -> bool) -> bool {
+        let next_yield = self.yielded + YIELD_EVERY[usize::from(self.registry.outside().is_some())];
         if self.is_standby() {
             sleep(SHORT_SPIN);
-        } else if self.is_worker && self.elapsed >= self.next_yield {
-            self.next_yield = self.elapsed + YIELD_EVERY;
+        } else if self.is_worker && self.elapsed >= next_yield {
+            self.yielded = self.elapsed;
             yield_now();
         }
         let until = self.elapsed + time;
