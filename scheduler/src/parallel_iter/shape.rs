@@ -34,8 +34,9 @@ const VECTOR_WIDTH: usize = 32;
 /// and a type cannot tell how much that is: an array needs no drop.
 const FEW_LEAVES: usize = 30;
 
-/// The items of a longer iterator are likely to be light, beside values that own memory. It gets half as many.
-const LIKELY_HEAVY: usize = 4096;
+/// The items of a longer iterator are likely to be light, beside values that own memory. So beyond this length
+/// it gets only this many.
+const FEWER_LEAVES: (usize, usize) = (4096, 12);
 
 /// But there is one for every so many positions.
 const LONG_LEAF: usize = 1 << 16;
@@ -155,8 +156,8 @@ impl Shape {
 /// How many costly leaves an iterator gets, as one of `width` inner ones.
 #[inline]
 fn few_leaves(positions: usize, owns: bool, width: usize) -> usize {
-    let share = match owns && positions > LIKELY_HEAVY {
-        true => (FEW_LEAVES / 2 + 1) / width,
+    let share = match owns && positions > FEWER_LEAVES.0 {
+        true => FEWER_LEAVES.1 / width,
         false => FEW_LEAVES / width,
     };
     let by_length = match (width, owns) {

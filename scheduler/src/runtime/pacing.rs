@@ -18,7 +18,7 @@ pub(super) const SHORT_SPIN: Duration = Duration::from_micros(100);
 const LONG_SPIN: Duration = Duration::from_millis(1);
 /// A worker may share its core with the thread that has the work, so it yields this often. The second is for a
 /// pool with outside work, whose caller sleeps and then needs a core to go on.
-const YIELD_EVERY: [Duration; 2] = [Duration::from_micros(10), Duration::from_nanos(300)];
+const YIELD_EVERY: [Duration; 2] = [Duration::from_micros(10), Duration::from_nanos(1500)];
 
 /// The clock of one thread's search.
 pub(super) struct Spin<'a> {

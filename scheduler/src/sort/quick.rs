@@ -11,13 +11,10 @@ use super::partition::partition;
 use crate::pool::hosted;
 
 /// A piece of this length is not cut.
-const PIECE: usize = 512;
+const PIECE: usize = 1024;
 
 /// Larger elements are sorted by their indices, and then moved once. That changes no result.
 const LARGE: usize = 48;
-
-/// A slice is shared out in about this many parts, of at least this length.
-const PARTS: (usize, usize) = (512, 1024);
 
 pub(crate) fn sort_unstable<T: Send>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering + Sync) {
     hosted(|| sort_all(items, &compare));
@@ -36,15 +33,10 @@ fn sort_all<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + S
     }
     // Input that defeats the pivots for this many levels goes to std, whose worst case is O(n log n).
     let depth = 2 * items.len().ilog2();
-    sort(items, PARTS.1.max(items.len() / PARTS.0), depth, compare);
+    sort(items, depth, compare);
 }
 
-fn sort<T: Send>(
-    items: &mut [T],
-    part: usize,
-    depth: u32,
-    compare: &(impl Fn(&T, &T) -> Ordering + Sync),
-) {
+fn sort<T: Send>(items: &mut [T], depth: u32, compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
     let len = items.len();
     if len <= PIECE {
         return sort_piece(items, compare);
@@ -53,13 +45,8 @@ fn sort<T: Send>(
         return items.sort_by(compare);
     }
     let (below, above) = split(items, compare);
-    let sort = |side| sort(side, part, depth - 1, compare);
-    if len > part {
-        fork(len, || sort(below), || sort(above));
-    } else {
-        sort(below);
-        sort(above);
-    }
+    let sort = |side| sort(side, depth - 1, compare);
+    fork(len, || sort(below), || sort(above));
 }
 
 /// A stable sort.

@@ -79,7 +79,7 @@ fn a_million_items_make_at_most_thirty_accumulators() {
                 count(items(len), Vec::<u8>::new),
                 count(items(len), || [0_u8; 64]),
             ] {
-                assert!((len.clamp(1, 15)..=30).contains(&made), "{made} for {len}");
+                assert!((len.clamp(1, 12)..=30).contains(&made), "{made} for {len}");
             }
             assert!(
                 count(items(len).with_min_len(7), Vec::<u8>::new)

@@ -92,7 +92,7 @@ fn the_orders_are_the_same_on_every_machine() {
         parallel_scan(&mut running, |a, b| a + b);
         assert_eq!(
             (running[19_999].to_bits(), digest(ties::<0>(9000))),
-            (1323256158, 497070208)
+            (1323256158, 2363593032)
         );
     });
 }
