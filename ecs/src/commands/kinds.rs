@@ -3,8 +3,9 @@
 use std::marker::PhantomData;
 
 use super::arena::{Command, Series, Target};
-use crate::bundle::Owned;
-use crate::{Bundle, DynamicBundle, Entity, Relation, World};
+use crate::bundle::{Owned, PartVisitor, discard};
+use crate::panics::FirstPanic;
+use crate::{Bundle, Component, DynamicBundle, Entity, Relation, World};
 
 pub(super) struct Spawn<B>(pub(super) PhantomData<B>);
 
@@ -64,9 +65,23 @@ impl<B: Bundle> Command for Remove<B> {
         // Asked first, since a hook may despawn the entity in answer.
         let is_alive = target.world.contains(self.0);
         if let Some(removed) = target.world.remove_bundle::<B>(self.0) {
-            crate::bundle::discard(removed);
+            discard(removed);
+        } else if B::PARTS > 1 {
+            let mut each = RemoveEach(self.0, target.world, FirstPanic::default());
+            B::each_part(&mut each);
+            each.2.resume();
         }
         is_alive
+    }
+}
+
+/// Removes those types of a bundle that an entity has.
+struct RemoveEach<'w>(Entity, &'w mut World, FirstPanic);
+
+impl PartVisitor for RemoveEach<'_> {
+    fn visit<T: Component>(&mut self, _: usize, _: usize) {
+        let Self(entity, world, panic) = self;
+        panic.catch(|| drop(world.remove::<T>(*entity)));
     }
 }
 

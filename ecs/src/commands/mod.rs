@@ -177,7 +177,7 @@ impl Commands {
         self.remove_bundle::<(T,)>(entity);
     }
 
-    /// Records a [`World::remove_bundle`]. The components are dropped.
+    /// Records the removal of those types of `B` that the entity has. The components are dropped.
     ///
     /// # Panics
     /// Now, if the bundle names a type twice.
@@ -185,9 +185,9 @@ impl Commands {
     /// ```
     /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
     /// let entity = world.spawn((7_u32, true));
-    /// commands.remove_bundle::<(u32, bool)>(entity);
+    /// commands.remove_bundle::<(u32, char, bool)>(entity);
     /// commands.apply(&mut world);
-    /// assert_eq!(world.get::<bool>(entity), None);
+    /// assert_eq!((world.get::<u32>(entity), world.get::<bool>(entity)), (None, None));
     /// ```
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {

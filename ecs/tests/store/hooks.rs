@@ -105,3 +105,14 @@ fn a_world_that_a_hook_swaps_out_keeps_its_full_depth() {
     }
     assert_eq!(world.len(), 300);
 }
+
+#[test]
+fn a_recorded_remove_bundle_takes_the_types_that_are_there() {
+    let (mut world, mut commands) = (World::new(), ecs::Commands::new());
+    world.on_remove::<u8>(|_, &value, commands| commands.spawn((u64::from(value),)));
+    let hero = world.spawn((7_u8, true, 1.0_f32));
+    commands.remove_bundle::<(u8, char, bool)>(hero);
+    assert_eq!(commands.apply(&mut world), 0);
+    assert!(world.entity(hero).unwrap().component_names().eq(["f32"]));
+    assert!(world.read::<&u64>().into_iter().eq(&[7]));
+}
