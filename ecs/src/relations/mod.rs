@@ -7,7 +7,6 @@ mod links;
 mod saved;
 
 use std::any::{TypeId, type_name};
-use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::{fmt, mem};
 
@@ -67,8 +66,8 @@ pub(crate) struct Relations {
     /// them. A restore may leave some out, which are then empty.
     order: Vec<usize>,
     places: TypeMap<TypeId, usize>,
-    /// The sources that the despawn in progress has yet to reach.
-    orphans: VecDeque<Entity>,
+    /// The indices from the root of the despawn in progress down to the entity that it has reached.
+    doomed: Vec<u32>,
     /// Of [`ChildOf`].
     levels: Levels,
 }
@@ -106,23 +105,33 @@ impl Relations {
         self.order.clone_from(&image.order);
     }
 
-    /// Ends every link from or to the entity of that index. The sources that must be despawned
-    /// with it are queued for [`Self::next_orphan`].
-    pub(crate) fn isolate(&mut self, index: u32, records: &Records) {
-        for &place in &self.order {
-            let table = &mut self.tables[place];
-            table.unlink(index);
-            while let Some(source) = table.first_source(index) {
-                table.unlink(source);
-                if table.cascades {
-                    self.orphans.push_back(linked_entity(records, source));
-                }
-            }
-        }
+    /// Adds the entity of that index to the despawn in progress. It leaves its targets at once, so that no other way
+    /// leads to it, not even a cycle through two relations.
+    pub(crate) fn doom(&mut self, index: u32) {
+        (self.order.iter()).for_each(|&place| _ = self.tables[place].unlink(index));
+        self.doomed.push(index);
     }
 
-    pub(crate) fn next_orphan(&mut self) -> Option<Entity> {
-        self.orphans.pop_front()
+    /// The next entity to despawn, with all its links ended. Each comes after the sources that go with it.
+    pub(crate) fn next_doomed(&mut self, records: &Records) -> Option<Entity> {
+        loop {
+            let index = *self.doomed.last()?;
+            let tables = self.order.iter().map(|&place| &self.tables[place]);
+            let Some(source) =
+                (tables.filter(|it| it.cascades)).find_map(|it| it.first_source(index))
+            else {
+                break;
+            };
+            self.doom(source);
+        }
+        let index = self.doomed.pop()?;
+        for &place in &self.order {
+            let table = &mut self.tables[place];
+            while let Some(source) = table.first_source(index) {
+                table.unlink(source);
+            }
+        }
+        Some(linked_entity(records, index))
     }
 
     pub(crate) fn clear(&mut self) {
@@ -133,7 +142,7 @@ impl Relations {
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.tables.iter_mut().for_each(LinkTable::shrink_to_fit);
-        self.orphans = VecDeque::new();
+        self.doomed = Vec::new();
         self.levels = Levels::default();
     }
 

@@ -146,7 +146,7 @@ impl World {
     /// the order of iteration.
     ///
     /// Its links end. Its sources in a [`Relation`](crate::Relation) that cascades are despawned
-    /// after it, breadth first.
+    /// before it, in the order linked, and each after its own.
     ///
     /// # Errors
     /// If the entity is not alive in this world.

@@ -142,23 +142,18 @@ impl World {
         removed
     }
 
-    /// Despawns `entity` and then, breadth first, the sources of its relations that cascade.
+    /// Despawns `entity`, after the sources of its relations that cascade.
     #[inline(never)]
     pub(super) fn despawn_observed(&mut self, entity: Entity) -> Result<(), NoSuchEntity> {
-        self.index_of(entity).ok_or(NoSuchEntity)?;
+        let index = self.index_of(entity).ok_or(NoSuchEntity)?;
         let mut reaction = self.observers.begin();
-        let mut next = Some(entity);
-        while let Some(entity) = next {
-            // Two relations may both have led to it.
-            if let Some(index) = self.index_of(entity) {
-                if self.observers.any() {
-                    let removed = Transition::Removed;
-                    (self.observers).notify_all(&self.store, entity, removed, &mut reaction);
-                }
-                self.relations.isolate(index, self.store.records());
-                reaction.panic.catch(|| _ = self.store.despawn(entity));
+        self.relations.doom(index);
+        while let Some(entity) = self.relations.next_doomed(self.store.records()) {
+            if self.observers.any() {
+                let removed = Transition::Removed;
+                (self.observers).notify_all(&self.store, entity, removed, &mut reaction);
             }
-            next = self.relations.next_orphan();
+            reaction.panic.catch(|| _ = self.store.despawn(entity));
         }
         self.react(reaction);
         Ok(())

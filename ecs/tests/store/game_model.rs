@@ -76,11 +76,8 @@ impl Model {
     }
 
     fn despawn(&mut self, entity: Entity) {
-        let mut queue = std::collections::VecDeque::from([entity]);
-        while let Some(entity) = queue.pop_front() {
-            queue.extend(self.sources(0, entity));
-            self.despawn_alone(entity);
-        }
+        (self.sources(0, entity).into_iter()).for_each(|child| self.despawn(child));
+        self.despawn_alone(entity);
     }
 
     fn despawn_alone(&mut self, entity: Entity) {

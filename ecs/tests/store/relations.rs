@@ -171,3 +171,25 @@ fn a_few_roots_that_were_spawned_together_are_shared_out() {
     });
     assert_eq!(world.read::<&u64>().iter().sum::<u64>(), 8 + 2 * 56);
 }
+
+#[test]
+fn a_cascade_removes_children_before_their_parents() {
+    let (mut world, order) = (
+        World::new(),
+        std::sync::Arc::new(std::sync::Mutex::new(String::new())),
+    );
+    let seen = order.clone();
+    world.on_remove::<char>(move |_, name, _| seen.lock().unwrap().push(*name));
+    let [tank, turret, gun, sight, radio] =
+        ['T', 'u', 'g', 's', 'r'].map(|name| world.spawn((name,)));
+    for (child, parent) in [
+        (turret, tank),
+        (radio, tank),
+        (gun, turret),
+        (sight, turret),
+    ] {
+        world.link::<ChildOf>(child, parent).unwrap();
+    }
+    world.despawn(tank).unwrap();
+    assert_eq!(*order.lock().unwrap(), "gsurT");
+}
