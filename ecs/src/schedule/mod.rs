@@ -27,26 +27,35 @@ enum Repeat {
     While(Erased<bool>),
 }
 
+impl Repeat {
+    fn condition(&mut self) -> Option<&mut Erased<bool>> {
+        match self {
+            Self::Once => None,
+            Self::If(condition) | Self::While(condition) => Some(condition),
+        }
+    }
+}
+
 impl Step {
     /// Returns the number of commands that were skipped.
     fn run(&mut self, world: &mut World) -> usize {
-        let mut skipped = 0;
-        match self {
+        let (repeat, schedule) = match self {
             Self::Exclusive(name, system) => {
                 let system = system.get_mut().unwrap_or_else(PoisonError::into_inner);
                 scheduler::label(name, || system(world));
+                return 0;
             }
-            Self::Nested(Repeat::Once, schedule) => skipped += schedule.run_steps(world),
-            Self::Nested(Repeat::If(condition), schedule) => {
-                if condition.call_alone(world) {
-                    skipped += schedule.run_steps(world);
-                }
-            }
-            Self::Nested(Repeat::While(condition), schedule) => {
-                while condition.call_alone(world) {
-                    skipped += schedule.run_steps(world);
-                }
-            }
+            Self::Nested(repeat, schedule) => (repeat, schedule),
+        };
+        if repeat.condition().is_some_and(|it| !it.call_alone(world)) {
+            schedule.prepare(world);
+            return 0;
+        }
+        let mut skipped = schedule.run_steps(world);
+        while let Repeat::While(condition) = repeat
+            && condition.call_alone(world)
+        {
+            skipped += schedule.run_steps(world);
         }
         skipped
     }
@@ -261,6 +270,21 @@ impl Schedule {
     pub fn run(&mut self, world: &mut World) -> usize {
         // A system is inside one of the scheduler's calls, even where it runs without a graph.
         scheduler::__interop::as_call(|| as_one_run(world, true, |world| self.run_steps(world)))
+    }
+
+    /// Makes the readers of a schedule that is skipped known to `world`, so that it keeps their events.
+    fn prepare(&mut self, world: &mut World) {
+        for (stage, step) in &mut self.closed {
+            stage.prepare(world, false);
+            if let Step::Nested(repeat, schedule) = step {
+                repeat
+                    .condition()
+                    .into_iter()
+                    .for_each(|it| it.prepare(world, false));
+                schedule.prepare(world);
+            }
+        }
+        self.last.prepare(world, false);
     }
 
     fn run_steps(&mut self, world: &mut World) -> usize {

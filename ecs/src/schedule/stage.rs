@@ -66,19 +66,24 @@ impl Stage {
         self.names.iter().map(String::as_str)
     }
 
-    /// Runs the systems, applies their commands, and returns the number that were skipped.
-    pub(super) fn run(&mut self, world: &mut World) -> usize {
-        if self.systems.is_empty() {
-            return 0;
-        }
+    /// Gives `world` what the systems need in it. If the stage `will_run`, panics for a missing resource.
+    pub(super) fn prepare(&mut self, world: &mut World, will_run: bool) {
         for system in &mut self.systems {
             // Only the first of a system's functions is sure to be called.
-            let mut certain = true;
+            let mut certain = will_run;
             for condition in &mut system.conditions {
                 condition.prepare(world, std::mem::take(&mut certain));
             }
             system.body.prepare(world, certain);
         }
+    }
+
+    /// Runs the systems, applies their commands, and returns the number that were skipped.
+    pub(super) fn run(&mut self, world: &mut World) -> usize {
+        if self.systems.is_empty() {
+            return 0;
+        }
+        self.prepare(world, true);
         let mut panic = FirstPanic::default();
         if let Err(payload) = catch_unwind(AssertUnwindSafe(|| self.run_systems(world))) {
             // Which systems got to record is a matter of timing. The system's panic comes first.

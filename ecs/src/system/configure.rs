@@ -81,7 +81,7 @@ pub trait ConfigureSystem<Params>: System<Params> + Sized {
     ///
     /// The condition is tested when the system's turn comes, so it sees what the systems before it
     /// have written. Several conditions are tested in order, until one is false. A system that is
-    /// skipped needs none of its resources. Once it has run, it misses no event and no change.
+    /// skipped needs none of its resources. It misses no event, and once it has run no change.
     #[track_caller]
     fn run_if<ConditionParams>(
         self,

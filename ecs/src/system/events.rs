@@ -100,8 +100,8 @@ unsafe impl<E: Component> Lend for EventWriter<'_, E> {
 /// A system's parameter that reads the events of type `E`.
 ///
 /// Each reader sees each event once, in the order sent, however seldom it runs. An event is kept
-/// until every reader that has run on the world, and still exists, has seen it. With no such
-/// reader, it is kept to the end of the next run of a schedule. A first run sees all that are kept.
+/// until every reader that still exists has seen it. A reader counts from the first run of its schedule, or of one
+/// that it is nested in, even if a condition skips it. With no such reader, an event is kept to the end of the next run.
 ///
 /// See [`EventWriter`] for an example.
 #[derive(Debug)]
@@ -160,7 +160,11 @@ unsafe impl<E: Component> Lend for EventReader<'_, E> {
     }
 
     fn prepare(reader: &Reader, world: &mut World) {
-        world.events.open::<E>().cursors.register(reader);
+        let cursors = &mut world.events.open::<E>().cursors;
+        cursors.register(reader);
+        // From now on it holds events back, even if its first turn is yet to come.
+        let cursor = cursors.of(reader);
+        cursor.set(cursor.get().unwrap_or(0));
     }
 
     #[inline]

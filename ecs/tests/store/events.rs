@@ -70,8 +70,6 @@ fn drop_ref(_: &Arc<()>) {}
 #[test]
 fn without_a_reader_an_event_lasts_to_the_end_of_the_next_run() {
     let (mut world, mut idle) = (World::new(), Schedule::new());
-    // A reader that has never run does not count.
-    idle.add_system((|_: EventReader<Arc<()>>| {}).run_if(|| false));
     let is_kept = send_watched(&mut world);
     SystemState::<()>::new().run(&mut world, |()| {});
     assert!(is_kept());
@@ -96,7 +94,7 @@ fn without_a_reader_an_event_lasts_to_the_end_of_the_next_run() {
 }
 
 #[test]
-fn an_event_waits_for_each_reader_that_has_run_and_still_exists() {
+fn an_event_waits_for_each_reader_that_still_exists() {
     let mut world = World::new();
     let [mut quick, mut slow, mut doomed] = [(); 3].map(|()| reading());
     for schedule in [&mut quick, &mut slow, &mut doomed] {
@@ -179,4 +177,33 @@ fn a_run_ends_for_a_world_that_was_swapped_out_or_left_by_a_panic() {
         Schedule::new().run(world);
         assert!(!is_kept());
     }
+}
+
+#[test]
+fn a_reader_sees_the_events_from_before_its_first_turn() {
+    let mut world = World::new();
+    world.add_resource(0_u32);
+    world.add_resource(Seen::<0>::default());
+    world.add_resource(Seen::<1>::default());
+    world.add_resource(Seen::<2>::default());
+    let is_late = |frame: Res<u32>| *frame >= 5;
+    let [mut inner, mut paused, mut frame] = [(); 3].map(|()| Schedule::new());
+    inner
+        .add_system(see::<0>)
+        .add_system(|mut frame: ResMut<u32>| *frame += 100);
+    paused.add_schedule_while(|frame: Res<u32>| *frame < 100, inner);
+    frame
+        .add_schedule_if(is_late, paused)
+        .add_system(see::<1>.run_if(is_late))
+        .add_system(see::<2>);
+    for number in 0..6_usize {
+        world.add_resource(number as u32);
+        world.send(number);
+        frame.run(&mut world);
+    }
+    let seen = [
+        &world.resource::<Seen<0>>().unwrap().0,
+        &world.resource::<Seen<1>>().unwrap().0,
+    ];
+    assert_eq!(seen, [&[0, 1, 2, 3, 4, 5]; 2]);
 }
