@@ -22,6 +22,7 @@ use crate::{Commands, ConfiguredSystem, SystemParam, World};
     message = "`{Self}` is not a system",
     label = "not a system",
     note = "a system returns `()` and takes up to 12 of `View<Q>`, `Res<T>`, `&mut Commands` and the others that `SystemParam` lists",
+    note = "commands are borrowed: write `commands: &mut Commands`",
     note = "a closure must spell out the types of its parameters, and be `Send + 'static`",
     note = "a parameter lives only for the call, so its lifetime cannot be `'static`",
     note = "for a function of `&mut World`, use `Schedule::add_exclusive`",
@@ -168,12 +169,15 @@ impl<Out> fmt::Debug for Erased<Out> {
     }
 }
 
-// The first `FnMut` bound lets the compiler infer the parameters; the second is the one called.
+// The first `FnMut` bound lets the compiler infer the parameters; the second is the one called. They are on
+// `&mut Func`, because of an `impl Fn` the compiler tries only the one signature that it declares.
 macro_rules! function_system {
     ($($param:ident $index:tt)*) => {
         impl<Func, $($param: SystemParam),*> System<($($param,)*)> for Func
         where
-            Func: FnMut($($param),*) + for<'w> FnMut($($param::At<'w>),*) + Send + 'static,
+            Func: Send + 'static,
+            for<'f> &'f mut Func: FnMut($($param),*),
+            for<'f, 'w> &'f mut Func: FnMut($($param::At<'w>),*),
         {
         }
 
@@ -188,20 +192,25 @@ macro_rules! function_system {
 
         impl<Func, $($param: ReadOnlyParam),*> Condition<($($param,)*)> for Func
         where
-            Func: FnMut($($param),*) -> bool + for<'w> FnMut($($param::At<'w>),*) -> bool,
+            for<'f> &'f mut Func: FnMut($($param),*) -> bool,
+            for<'f, 'w> &'f mut Func: FnMut($($param::At<'w>),*) -> bool,
             Func: Send + 'static,
         {
         }
 
         impl<Func, Out: 'static, $($param: SystemParam),*> Erase<($($param,)*), Out> for Func
         where
-            Func: for<'w> FnMut($($param::At<'w>),*) -> Out + Send + 'static,
+            Func: Send + 'static,
+            for<'f, 'w> &'f mut Func: FnMut($($param::At<'w>),*) -> Out,
         {
             fn erase(self) -> Erased<Out> {
+                fn apply<Out, $($param),*>(mut function: impl FnMut($($param),*) -> Out, _params: ($($param,)*)) -> Out {
+                    function($(_params.$index),*)
+                }
                 Erased::new::<($($param,)*), Func>(self, |function, state, call| {
                     // SAFETY: this runs only as the `call` of a `Bound`, whose caller holds the
                     // accesses of every parameter.
-                    let result = function($(unsafe { $param::lend(&mut state.$index, call) }),*);
+                    let result = apply(function, ($(unsafe { $param::lend(&mut state.$index, call) },)*));
                     <($($param,)*)>::finish(state, call);
                     result
                 })

@@ -182,3 +182,22 @@ const _: () = {
     all::<ecs::Iter<(Entity, &mut u32, With<u8>)>>();
     shared::<(Spawner, Links<ChildOf>, DynamicBundle, Mut<u32>)>();
 };
+
+#[test]
+fn a_function_may_return_a_system_or_a_condition_as_impl_fn() {
+    fn is_at(wanted: u8) -> impl Fn(Res<u8>) -> bool + Send + Sync + 'static {
+        move |now| *now == wanted
+    }
+    fn go_to(next: u8) -> impl FnMut(ResMut<u8>) + Send + Sync + 'static {
+        move |mut now| *now = next
+    }
+    let mut world = World::new();
+    world.add_resource(0_u8);
+    let mut frame = Schedule::new();
+    frame
+        .add_system(go_to(1))
+        .add_system(go_to(2).run_if(is_at(1)))
+        .add_system(go_to(3).run_if(is_at(1)));
+    frame.run(&mut world);
+    assert_eq!(world.resource::<u8>(), Some(&2));
+}
