@@ -10,6 +10,7 @@
 //! A restore may revive any record, and cannot reach leases and commands. So it starts a new *epoch*,
 //! and a handle from an earlier one is neither spawned nor listed again.
 
+use std::mem;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -105,7 +106,7 @@ impl SpareRecords {
     }
 }
 
-/// The spare records that one list of commands holds, for each world that it has reserved in.
+/// The spare records that one list of commands holds, for each world that it has reserved in since it was last empty.
 #[derive(Default)]
 pub(crate) struct Reservations(Vec<Lease>);
 
@@ -117,6 +118,8 @@ struct Lease {
     /// That of all the unused.
     epoch: u64,
     batch: usize,
+    /// Whether no command of the list needs it, so that it can serve another world.
+    is_idle: bool,
 }
 
 impl Lease {
@@ -205,29 +208,65 @@ impl Reservations {
         }
     }
 
-    /// Returns the unused records to their worlds, and forgets the worlds that are gone.
+    /// Returns the unused records to their worlds. The list must be empty. It keeps the leases of this round for their
+    /// memory, and at least one.
     #[inline]
     pub(crate) fn give_back(&mut self) {
+        let mut is_first = true;
         self.0.retain_mut(|lease| {
             lease.give_back();
-            lease.spares.strong_count() > 0
+            let was_idle = mem::replace(&mut lease.is_idle, true);
+            mem::take(&mut is_first) || !was_idle
         });
     }
 
     #[inline]
     fn lease(&mut self, world: u64, spares: impl FnOnce() -> Weak<SpareRecords>) -> &mut Lease {
         let known = self.0.iter().position(|lease| lease.world == world);
-        let place = known.unwrap_or_else(|| {
-            self.0.reserve_exact(1);
-            self.0.push(Lease {
-                world,
-                spares: spares(),
-                unused: Vec::with_capacity(MAX_BATCH),
-                epoch: 0,
-                batch: FIRST_BATCH,
-            });
-            self.0.len() - 1
-        });
+        let place = known.unwrap_or_else(|| self.add_lease(world, spares()));
+        self.0[place].is_idle = false;
         &mut self.0[place]
+    }
+
+    /// Returns its place.
+    fn add_lease(&mut self, world: u64, spares: Weak<SpareRecords>) -> usize {
+        let unused = match self.0.iter().position(|lease| lease.is_idle) {
+            Some(idle) => mem::take(&mut self.0.swap_remove(idle).unused),
+            None => Vec::with_capacity(MAX_BATCH),
+        };
+        self.0.reserve_exact(1);
+        self.0.push(Lease {
+            world,
+            spares,
+            unused,
+            epoch: 0,
+            batch: FIRST_BATCH,
+            is_idle: false,
+        });
+        self.0.len() - 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_that_serves_many_worlds_in_turn_keeps_one_lease() {
+        let worlds = Vec::from_iter((0..50).map(|world| Arc::new(SpareRecords::new(world))));
+        let mut list = Reservations::new();
+        for at_once in [1, 50, 1, 1] {
+            for batch in worlds.chunks(at_once) {
+                let reserved = Vec::from_iter(batch.iter().map(|spares| list.reserve(spares)));
+                reserved.into_iter().for_each(|it| list.cancel(it));
+                list.give_back();
+            }
+            assert_eq!(list.0.len(), at_once);
+        }
+        assert!(
+            worlds
+                .iter()
+                .all(|it| it.with_listed(|listed| listed.len()) == RECORDS_PER_PAGE)
+        );
     }
 }

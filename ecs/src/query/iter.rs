@@ -38,6 +38,26 @@ impl<'w, Q: Query> Iterator for Iter<'w, Q> {
         Some(unsafe { Q::item(self.current.columns, row, self.now) })
     }
 
+    /// Skips whole tables.
+    #[inline]
+    fn nth(&mut self, mut skipped: usize) -> Option<Self::Item> {
+        while skipped >= self.current.rows.len() {
+            skipped -= self.current.rows.len();
+            self.current.rows.start = self.current.rows.end;
+            self.current = self.rest.next()?;
+        }
+        self.current.rows.start += skipped;
+        self.next()
+    }
+
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    fn last(mut self) -> Option<Self::Item> {
+        self.nth(self.len().checked_sub(1)?)
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         let len = self.current.rows.len() + self.rest.rows();
         (len, Some(len))

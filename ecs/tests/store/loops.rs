@@ -217,3 +217,21 @@ fn generic_code_needs_no_bound_for_a_parallel_iterator() {
     }
     assert_eq!(count(scattered(70).query::<ecs::Mut<usize>>()), 70);
 }
+
+#[test]
+fn skipping_through_a_view_lands_where_walking_does() {
+    let world = crate::support::scattered(100);
+    let view = world.read::<&usize>();
+    let all = Vec::from_iter(view);
+    for step in [1, 2, 7, 99, 100, 500] {
+        assert!(
+            view.into_iter()
+                .step_by(step)
+                .eq(all.iter().copied().step_by(step))
+        );
+        let mut rest = view.into_iter();
+        assert_eq!(rest.nth(step), all.get(step).copied());
+        assert_eq!(rest.count(), all.len().saturating_sub(step + 1));
+    }
+    assert_eq!(view.into_iter().last(), all.last().copied());
+}
