@@ -72,6 +72,7 @@ mod commands;
 #[cfg(doctest)]
 mod compile_fail;
 mod component;
+mod component_type;
 mod cursors;
 mod entity;
 mod error;

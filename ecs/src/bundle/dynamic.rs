@@ -8,9 +8,8 @@ use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 
 use crate::Component;
-use crate::entity::TableId;
+use crate::component_type::ComponentType;
 use crate::panics::FirstPanic;
-use crate::storage::{ComponentType, EdgeId, Tables, Values};
 
 /// A set of components that is put together at run time, as when a level file lists them.
 ///
@@ -89,16 +88,20 @@ impl DynamicBundle {
         }
         self
     }
-}
 
-// SAFETY: both methods go through `parts` in order, and the module's invariant holds.
-unsafe impl Values for DynamicBundle {
-    fn edge(&self, tables: &mut Tables, from: TableId) -> EdgeId {
-        let types = || self.parts.iter().map(|part| part.0).collect();
-        tables.dynamic_addition(from, &self.ids, types)
+    pub(crate) fn ids(&self) -> &[TypeId] {
+        &self.ids
     }
 
-    unsafe fn write(mut self, row: usize, column: impl Fn(usize) -> NonNull<u8>) {
+    pub(crate) fn types(&self) -> Vec<ComponentType> {
+        self.parts.iter().map(|part| part.0).collect()
+    }
+
+    /// Moves each value to `row` of the column that `column` gives for its place among the `types`.
+    ///
+    /// # Safety
+    /// The columns must be of those types, and have an empty cell in that row.
+    pub(crate) unsafe fn move_to(mut self, row: usize, column: impl Fn(usize) -> NonNull<u8>) {
         for (part, (_, value)) in self.parts.drain(..).enumerate() {
             // SAFETY: the caller's promise.
             unsafe { value.write(column(part), row) };

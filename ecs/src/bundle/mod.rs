@@ -6,7 +6,7 @@
 
 mod dynamic;
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit, needs_drop, offset_of};
 use std::ptr::NonNull;
@@ -15,9 +15,8 @@ pub use dynamic::DynamicBundle;
 
 use crate::Component;
 use crate::access::{Accesses, aliased};
-use crate::entity::TableId;
+use crate::component_type::ComponentType;
 use crate::panics::FirstPanic;
-use crate::storage::{ComponentType, EdgeId, Tables, Values};
 
 /// The most components in a tuple.
 pub(crate) const MAX_PARTS: usize = 12;
@@ -155,34 +154,6 @@ impl<B: Bundle> Drop for Owned<'_, B> {
             B::each_part(&mut visitor);
             visitor.1.resume();
         }
-    }
-}
-
-// SAFETY: `B::types` and `B::each_part` list the same types in the same order.
-unsafe impl<B: Bundle> Values for Owned<'_, B> {
-    #[inline]
-    fn edge(&self, tables: &mut Tables, from: TableId) -> EdgeId {
-        tables.addition(from, TypeId::of::<B>(), B::types)
-    }
-
-    #[inline]
-    unsafe fn write(self, row: usize, column: impl Fn(usize) -> NonNull<u8>) {
-        struct CopyEach<F>(NonNull<u8>, usize, F);
-
-        impl<F: Fn(usize) -> NonNull<u8>> PartVisitor for CopyEach<F> {
-            #[inline]
-            fn visit<T: Component>(&mut self, part: usize, offset: usize) {
-                let Self(bundle, row, column) = self;
-                // SAFETY: the bundle has a `T` there, and by the promise of `write`'s caller the
-                // column of this part has an empty cell for it.
-                unsafe {
-                    let cell = column(part).cast::<T>().add(*row).cast::<u8>();
-                    cell.copy_from_nonoverlapping(bundle.add(offset), size_of::<T>());
-                }
-            }
-        }
-
-        B::each_part(&mut CopyEach(self.into_raw(), row, column));
     }
 }
 

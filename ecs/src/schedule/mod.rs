@@ -8,7 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use stage::Stage;
 
-use crate::system::{Erased, as_one_run};
+use crate::system::Erased;
+use crate::world::as_one_run;
 use crate::{Condition, System, World};
 
 /// The mutex is never locked. It makes a schedule `Sync`.

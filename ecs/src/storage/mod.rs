@@ -16,15 +16,19 @@ mod table;
 mod table_log;
 mod tables;
 mod ticks;
+mod values;
 
 #[cfg(feature = "serde")]
 pub(crate) use assemble::{Assembly, LooseColumn, LooseTable};
-pub(crate) use column::{ComponentId, ComponentType};
+pub(crate) use column::ComponentId;
 pub(crate) use components::Components;
 pub(crate) use edges::EdgeId;
 pub(crate) use image::{Cloners, StoreImage};
 pub(crate) use stamps::{Since, Stamps};
-pub(crate) use store::{Row, Store, Values};
+pub(crate) use store::{Row, Store};
 pub(crate) use table::Table;
 pub(crate) use tables::Tables;
 pub(crate) use ticks::{FAN_OUT, Tick, Ticks, raise};
+pub(crate) use values::Values;
+
+pub(crate) use crate::component_type::ComponentType;

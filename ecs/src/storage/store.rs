@@ -10,7 +10,7 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use super::edges::ArchetypeEdge;
-use super::{ComponentId, ComponentType, EdgeId, Table, Tables, Tick};
+use super::{ComponentId, ComponentType, EdgeId, Table, Tables, Tick, Values};
 use crate::bundle::{Owned, Source};
 use crate::entity::{Location, Locator, Records, Reservations, Reserved, TableId};
 use crate::panics::FirstPanic;
@@ -21,21 +21,6 @@ const TRUSTED_BYTES: usize = 64 << 20;
 
 /// The most entities that move together. Their rows still fit the first-level cache.
 const RUN: usize = 64;
-
-/// Components on their way into a table.
-///
-/// # Safety
-/// `write` must write one value for each type that `edge` was planned with, and not unwind.
-pub(crate) unsafe trait Values {
-    /// The edge that adds these components to an entity of the table `from`.
-    fn edge(&self, tables: &mut Tables, from: TableId) -> EdgeId;
-
-    /// Moves each value to `row` of the column that `column` gives for its place in the bundle.
-    ///
-    /// # Safety
-    /// The columns must be of those types, and have an empty cell in that row.
-    unsafe fn write(self, row: usize, column: impl Fn(usize) -> NonNull<u8>);
-}
 
 pub(crate) struct Store {
     pub(super) records: Records,

@@ -8,10 +8,10 @@ use std::any::type_name;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::as_one_run;
 use super::param::Call;
 use crate::access::refuse_aliasing;
 use crate::panics::FirstPanic;
+use crate::world::as_one_run;
 use crate::{SystemParam, World};
 
 /// Lends the parameter `P`, or a tuple of them, to code that is not in a schedule.

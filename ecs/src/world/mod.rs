@@ -6,6 +6,7 @@ mod lists;
 mod observers;
 mod operations;
 mod resources;
+mod run;
 mod views;
 
 use std::fmt;
@@ -16,6 +17,8 @@ use events::Events;
 use observers::Observers;
 pub(crate) use observers::{Removals, RemovalsImage};
 use resources::Resources;
+use run::Running;
+pub(crate) use run::as_one_run;
 
 use crate::bundle::{Owned, refuse_duplicates};
 use crate::cache::Cache;
@@ -23,7 +26,6 @@ use crate::cursors::Cursors;
 use crate::entity::TableId;
 use crate::relations::Relations;
 use crate::storage::Store;
-use crate::system::Running;
 use crate::{Bundle, DynamicBundle, Entity, NoSuchEntity};
 
 /// Entities with their components and links, resources, and events.
