@@ -231,8 +231,19 @@ impl<I: Iterator, C: Combine> Iterator for Needed<'_, I, C> {
     }
 }
 
-/// The methods of [`Combine`] for a consumer that has the parts of its field `next`, of type `C`.
+/// The methods of [`Combine`] for a consumer that has the parts of its field `next`, of type `C`. With
+/// `and_stops`, it also stops just when that does.
 macro_rules! parts_of_next {
+    (and_stops) => {
+        const STOPS: bool = C::STOPS;
+
+        parts_of_next!();
+
+        #[inline]
+        fn is_stopped(&self) -> bool {
+            self.next.is_stopped()
+        }
+    };
     () => {
         type Part = C::Part;
 

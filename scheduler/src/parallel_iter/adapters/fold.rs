@@ -202,14 +202,8 @@ impl<F: Start, C: Consumer<F::Total>> Combine for Folder<'_, F, C> {
     const CUT: Cut = Cut::Fold {
         owns: mem::needs_drop::<F::Total>(),
     };
-    const STOPS: bool = C::STOPS;
 
-    parts_of_next!();
-
-    #[inline]
-    fn is_stopped(&self) -> bool {
-        self.next.is_stopped()
-    }
+    parts_of_next!(and_stops);
 
     #[inline]
     fn end_leaf(&self, mut sink: SinkOf<'_, Self>) {

@@ -97,14 +97,8 @@ struct WithScratch<'a, M, F, C> {
 impl<M: Make, F: Sync, C: Combine> Combine for WithScratch<'_, M, F, C> {
     type Scratch = (Option<M::Value>, C::Scratch);
     const CUT: Cut = C::CUT;
-    const STOPS: bool = C::STOPS;
 
-    parts_of_next!();
-
-    #[inline]
-    fn is_stopped(&self) -> bool {
-        self.next.is_stopped()
-    }
+    parts_of_next!(and_stops);
 
     #[inline]
     fn end_leaf(&self, sink: SinkOf<'_, Self>) {

@@ -45,14 +45,8 @@ pub(crate) struct Through<'a, S, C> {
 impl<S: Sync, C: Combine> Combine for Through<'_, S, C> {
     type Scratch = C::Scratch;
     const CUT: Cut = C::CUT;
-    const STOPS: bool = C::STOPS;
 
-    parts_of_next!();
-
-    #[inline]
-    fn is_stopped(&self) -> bool {
-        self.next.is_stopped()
-    }
+    parts_of_next!(and_stops);
 
     #[inline]
     fn end_leaf(&self, sink: Sink<'_, C::Scratch, C::Part>) {
