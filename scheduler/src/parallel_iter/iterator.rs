@@ -553,7 +553,7 @@ pub trait ParallelIterator: Sized + Send + Sync {
     ///
     /// ```
     /// # use scheduler::{parallel_iter::Either, prelude::*};
-    /// let parse = |text: &'static str| text.parse().map_or(Either::Right(text), Either::Left);
+    /// let parse = |text: &'static str| text.parse::<u8>().map_or(Either::Right(text), Either::Left);
     /// let (numbers, others): (Vec<u8>, Vec<_>) = ["1", "two"].into_par_iter().partition_map(parse);
     /// assert_eq!((numbers, others), (vec![1], vec!["two"]));
     /// ```
