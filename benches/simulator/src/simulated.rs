@@ -33,5 +33,5 @@ pub fn profile(workload: Workload, cores: usize, costs: Costs) {
 }
 
 fn runs(workload: Workload) -> u32 {
-    (2e7 / (workload.total + 10.0 * workload.pause)).clamp(4.0, 64.0) as u32
+    (2e7 / (workload.total + 10.0 * workload.pause)).clamp(4.0, 512.0) as u32
 }

@@ -169,6 +169,8 @@ impl<'a> Thief<'a> {
             return work;
         };
         (self.memory.has_watched, self.memory.last_victim) = (true, Some(victim));
+        // A brief loop is seldom worth a steal, and a look costs it most, so the back-off goes to its limit.
+        self.memory.backoff |= REST.1 * u32::from(time > WATCH.0);
         let locked = self.spin.pause(time, is_done).then(|| queue.try_lock())??;
         locked.steal(wanted, &mut |offer| {
             let (is_same, now) = (offer.links.serial.get() == serial, offer.left());
