@@ -122,7 +122,8 @@ fn that_session_notices_a_resource_that_is_not_rolled_back() {
         .component::<Tank>()
         .component::<Health>()
         .component::<Turret>()
-        .component::<Shell>();
+        .component::<Shell>()
+        .leave_out_unlisted();
     let error = sync_test(without_clock).err();
     assert!(matches!(error, Some(GgrsError::MismatchedChecksum { .. })));
 }

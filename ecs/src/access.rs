@@ -114,7 +114,7 @@ pub unsafe trait Accesses {
     #[doc(hidden)]
     fn each_access(_: Option<&Scope<'_>>, _visit: &mut impl FnMut(Access, Option<&Scope<'_>>)) {}
 
-    /// Whether an entity matches. Asks `has` about every type that could matter.
+    /// Whether an entity matches. Asks `has` about every component type that it names.
     #[doc(hidden)]
     fn admits(_has: Has<'_>) -> Verdict {
         Verdict::Yes

@@ -2,7 +2,12 @@
 
 /// Any `Send + Sync + 'static` type. There is nothing to derive or to implement.
 ///
-/// The same types can be resources.
+/// Some types would stand for something else, so they panic with the right spelling: a tuple, a reference to a
+/// sized type, a function, a [`DynamicBundle`](crate::DynamicBundle), a query or a system's parameter. So does a query
+/// that borrows an `Option`, an [`Entity`](crate::Entity) or a [`Relation`](crate::Relation), in a world that has never
+/// stored one. To store any such value, wrap it in a struct.
+///
+/// All but functions can be resources and events as they are.
 pub trait Component: Send + Sync + 'static {}
 
 impl<T: Send + Sync + 'static> Component for T {}
@@ -10,8 +15,7 @@ impl<T: Send + Sync + 'static> Component for T {}
 /// The write side of a double-buffered `T`.
 ///
 /// A loop reads every entity's `T` while it writes its own `Next<T>`, and
-/// [`World::flip`](crate::World::flip) then exchanges the two. The loop must write
-/// **every** `Next<T>`: one that it skips brings back the value from before the last flip.
+/// [`World::flip`](crate::World::flip) then exchanges the two wherever `Next<T>` was lent for writing.
 ///
 /// ```
 /// use ecs::{Next, World};
@@ -27,3 +31,8 @@ impl<T: Send + Sync + 'static> Component for T {}
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct Next<T>(pub T);
+
+/// Whether that is the name of a `Next<T>`. A miss would make `flip` panic, and a false hit only cost memory.
+pub(crate) fn is_next(name: &str) -> bool {
+    name.split('<').next() == std::any::type_name::<Next<()>>().split('<').next()
+}

@@ -8,7 +8,7 @@ use std::any::{TypeId, type_name};
 use std::mem;
 use std::ptr::NonNull;
 
-use crate::Component;
+use crate::{Component, misuse};
 
 /// What a column must know about its type.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,15 @@ pub struct ComponentType {
 }
 
 impl ComponentType {
+    /// Panics if `T` cannot be meant as a component.
     pub(crate) fn of<T: Component>() -> Self {
+        misuse::check_component::<T>();
+        misuse::check_value::<T>();
+        Self::of_any::<T>()
+    }
+
+    /// For the values of a save, which loads whatever their types are.
+    pub(crate) fn of_any<T: Component>() -> Self {
         /// # Safety
         /// `value` must point to a `T` that is not used again.
         unsafe fn drop_as<T>(value: NonNull<u8>) {

@@ -62,39 +62,17 @@ impl fmt::Display for LinkError {
 
 impl Error for LinkError {}
 
-/// The world uses types that a [`Rollback`](crate::Rollback) or a schema does not list. The message
-/// names them, in alphabetical order.
+/// The world uses types that a [`Rollback`](crate::Rollback) or a schema neither lists nor leaves out. The message
+/// names each, with the call to add.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct UnlistedTypes {
-    names: Vec<&'static str>,
-    /// The calls that list a type.
-    remedy: &'static str,
-}
-
-impl UnlistedTypes {
-    /// An error if there are any `names`.
-    pub(crate) fn among(
-        names: impl Iterator<Item = &'static str>,
-        remedy: &'static str,
-    ) -> Result<(), Self> {
-        let mut names = Vec::from_iter(names);
-        names.sort_unstable();
-        names.dedup();
-        if names.is_empty() {
-            Ok(())
-        } else {
-            Err(Self { names, remedy })
-        }
-    }
-}
+pub struct UnlistedTypes(pub(crate) Vec<String>);
 
 impl fmt::Display for UnlistedTypes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "the world uses types that are not listed: `{}`. For each, call {}",
-            self.names.join("`, `"),
-            self.remedy
+            "the world uses types that are not listed: {}",
+            self.0.join("; ")
         )
     }
 }

@@ -66,6 +66,7 @@ macro_rules! copy_for_any {
 }
 
 mod access;
+mod bit_set;
 mod bundle;
 mod cache;
 mod commands;
@@ -77,6 +78,7 @@ mod cursors;
 mod entity;
 mod error;
 mod log;
+mod misuse;
 mod panics;
 pub mod prelude;
 mod query;
@@ -86,7 +88,6 @@ mod rollback;
 #[cfg(feature = "serde")]
 mod save;
 mod schedule;
-mod slips;
 mod storage;
 mod system;
 mod type_map;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::routes::Routes;
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +102,7 @@ pub(crate) fn rollback() -> Rollback {
         .resource::<Roster>()
         .resource::<Armies>()
         .event::<Damage>()
+        .leave_out::<Routes>()
 }
 
 pub(crate) fn schema() -> Schema {
@@ -115,4 +117,6 @@ pub(crate) fn schema() -> Schema {
         .resource::<Roster>("roster")
         .resource::<Armies>("armies")
         .relation::<ChildOf>("child_of")
+        .leave_out::<Routes>()
+        .leave_out::<Damage>()
 }

@@ -23,8 +23,8 @@ pub(crate) const MAX_PARTS: usize = 12;
 
 /// A tuple of 0 to 12 components of different types. This trait is sealed.
 ///
-/// One component is written `(component,)`. A tuple inside a bundle is one component. Whatever
-/// takes a bundle panics, before it changes anything, if the bundle names a type twice.
+/// One component is written `(component,)`. Whatever takes a bundle panics, before it changes
+/// anything, if the bundle names a type twice, or one that [is no component](Component).
 ///
 /// ```
 /// let mut world = ecs::World::new();
@@ -36,7 +36,8 @@ pub(crate) const MAX_PARTS: usize = 12;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a bundle",
     label = "expected a tuple of 0 to 12 components",
-    note = "a bundle of one component needs a trailing comma: `(component,)`"
+    note = "a single component is written `(Health(10),)`",
+    note = "a `DynamicBundle` goes to `spawn_dynamic` or `add_dynamic`, and many bundles to `spawn_batch`"
 )]
 pub trait Bundle: Parts + Send + Sync + 'static {}
 

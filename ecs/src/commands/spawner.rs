@@ -97,7 +97,7 @@ impl<B: Bundle> Command for SpawnReserved<B> {
             return false;
         }
         // SAFETY: this world reserved the handle, and this is its one command.
-        unsafe { (world.store).spawn_reserved(reserved, values, target.reservations) };
+        unsafe { (world.store).spawn_reserved(reserved, values) };
         world.after_spawn(reserved.entity);
         true
     }

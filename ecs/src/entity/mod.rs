@@ -147,7 +147,7 @@ struct Record {
     stamp: u32,
     /// See [`World::index_of`](crate::World::index_of). It keys every side table of the world.
     index: u32,
-    /// In a record on the free list, the row is the next free index.
+    /// In a record on the free list, the row is the next free index. In a spare, it is its slot.
     location: Location,
 }
 

@@ -1,7 +1,10 @@
 //! The records of one world, and the dense indices that number its entities.
 //!
 //! Invariant: each index below `issued` has one initialised record, which knows that index. It is
-//! alive, or else on the free list. Records are written only through `&mut Records`.
+//! alive, or on the free list, or else dead and not below `scan`. Records are written only through `&mut Records`.
+//!
+//! A spawn takes the index that was freed last, or else the lowest that is not in use. A snapshot must copy the
+//! free list, so the list is forgotten when it outgrows the living.
 //!
 //! Which index a spawn gets depends only on the spawns and despawns before it. Which *record* it
 //! gets may depend on timing, if its handle was reserved, so the living are never ordered by address.
@@ -12,14 +15,19 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use super::reserve::MAX_BATCH;
 use super::{
-    Entity, GENERATION_BITS, Location, Page, RECORDS_PER_PAGE, RETIRED, Record, SpareRecords,
+    Entity, GENERATION_BITS, Location, Page, RECORDS_PER_PAGE, RETIRED, Record, Reserved,
+    SpareRecords,
 };
 
 /// All numbers but the last, which is that of [`Entity::PLACEHOLDER`].
 const WORLD_NUMBERS: u64 = (1 << (u64::BITS - GENERATION_BITS)) - 1;
 /// The end of the free list.
 pub(super) const NO_INDEX: u32 = u32::MAX;
+/// The free list holds at most this many indices, and two for each live entity. **What a save's later spawns get
+/// depends on it.**
+const FREE_LIST_BASE: usize = 256;
 
 /// All records of one world.
 pub(crate) struct Records {
@@ -29,6 +37,10 @@ pub(crate) struct Records {
     pub(super) issued: u32,
     /// The index that was freed last. The list goes on through the dead records.
     pub(super) first_free: u32,
+    /// The length of that list.
+    pub(super) listed: usize,
+    /// Where the search for a dead index goes on, once the list is empty.
+    pub(super) scan: u32,
     /// An index starts out with the record at that place in these pages.
     pages: Vec<Page>,
     /// By index, the record that has taken over from that one. Empty until a handle is reserved.
@@ -37,6 +49,8 @@ pub(crate) struct Records {
     /// restore. See `rewind`.
     pub(super) ceilings: Vec<u32>,
     pub(super) spares: Arc<SpareRecords>,
+    /// Spare records that have yet to take over their slots, which is done in batches.
+    displaced: Vec<(u32, Entity)>,
 }
 
 // SAFETY: the records are owned plain data, written only through `&mut self`.
@@ -61,10 +75,13 @@ impl Records {
             live: 0,
             issued: 0,
             first_free: NO_INDEX,
+            listed: 0,
+            scan: 0,
             pages: Vec::new(),
             replacements: Vec::new(),
             ceilings: Vec::new(),
             spares: Arc::new(SpareRecords::new(world)),
+            displaced: Vec::new(),
         }
     }
 
@@ -133,24 +150,31 @@ impl Records {
     }
 
     /// As `allocate`, for a handle that was reserved. It gets the index that `allocate` would have
-    /// used. Returns the unissued handle of that index's former record, which is now a spare.
+    /// used, whose former record becomes a spare.
     ///
     /// # Safety
-    /// `reserved` must come from our spares, and be neither allocated nor given back.
-    pub(crate) unsafe fn allocate_reserved(
-        &mut self,
-        reserved: Entity,
-        location: Location,
-    ) -> Entity {
-        debug_assert!(self.issued(reserved) && self.locator().locate(reserved).is_none());
+    /// `reserved` must be a loan of our spares that is not void, and be neither allocated nor given back.
+    pub(crate) unsafe fn allocate_reserved(&mut self, reserved: Reserved, location: Location) {
+        let Reserved { entity, slot, .. } = reserved;
+        debug_assert!(self.issued(entity) && self.locator().locate(entity).is_none());
         let (displaced, index) = self.take_index();
-        self.replace_record(index, reserved.record);
+        self.replace_record(index, entity.record);
         // SAFETY: both records are ours and dead, and we are borrowed exclusively.
         unsafe {
-            (displaced.record).write(Record::dead(displaced.stamp, NO_INDEX, NO_INDEX));
-            self.bring_to_life(reserved, index, location);
+            (displaced.record).write(Record::dead(displaced.stamp, NO_INDEX, slot));
+            self.bring_to_life(entity, index, location);
         }
-        displaced
+        self.displaced
+            .reserve_exact(MAX_BATCH - self.displaced.len());
+        self.displaced.push((slot, displaced));
+        if self.displaced.len() == MAX_BATCH {
+            self.give_back_displaced();
+        }
+    }
+
+    pub(super) fn give_back_displaced(&mut self) {
+        let mut slots = self.spares.lock();
+        (self.displaced.drain(..)).for_each(|(slot, next)| slots.give_back(slot, next));
     }
 
     /// # Safety
@@ -167,19 +191,19 @@ impl Records {
     #[inline]
     pub(crate) unsafe fn release(&mut self, entity: Entity) {
         // SAFETY: the caller's promise.
-        let dead = unsafe { self.mark_dead(entity, self.first_free) };
-        if u64::from(dead.generation()) == RETIRED {
-            self.retire_record_of(dead.index);
+        self.first_free = unsafe { self.mark_dead(entity, self.first_free) };
+        self.listed += 1;
+        if self.listed > FREE_LIST_BASE + 2 * self.live {
+            (self.first_free, self.listed, self.scan) = (NO_INDEX, 0, 0);
         }
-        self.first_free = dead.index;
     }
 
-    /// Moves the entity's record on to a generation that was never issued, and returns it.
+    /// Moves the entity's record on to a generation that was never issued, and returns its index.
     ///
     /// # Safety
     /// `entity` must be alive in these records.
     #[inline]
-    pub(super) unsafe fn mark_dead(&mut self, mut entity: Entity, next_free: u32) -> Record {
+    pub(super) unsafe fn mark_dead(&mut self, mut entity: Entity, next_free: u32) -> u32 {
         debug_assert!(self.locator().locate(entity).is_some());
         // SAFETY: the record is ours, and we are borrowed exclusively.
         let record = unsafe { entity.record.as_mut() };
@@ -189,17 +213,16 @@ impl Records {
         }
         *record = Record::dead(stamp, record.index, next_free);
         self.live -= 1;
-        *record
+        record.index
     }
 
-    /// Gives an index that is being freed another record. The index itself stays in use, because
+    /// Gives a dead index another record, and returns its first handle. The index itself stays in use, because
     /// the generation of its record may have depended on timing.
     #[cold]
-    pub(super) fn retire_record_of(&mut self, index: u32) {
-        let spare = self.spares.take_one();
-        // SAFETY: a spare record is ours and dead, and we are borrowed exclusively.
-        unsafe { (spare.record).write(Record::dead(spare.stamp, index, self.first_free)) };
-        self.replace_record(index, spare.record);
+    fn retire_record_of(&mut self, index: u32) -> Entity {
+        let entity = self.spares.lock().new_record(NO_INDEX);
+        self.replace_record(index, entity.record);
+        entity
     }
 
     pub(super) fn replace_record(&mut self, index: u32, record: NonNull<Record>) {
@@ -213,8 +236,7 @@ impl Records {
     /// The next index, and the next handle to its record. The caller must write that record.
     #[inline]
     fn take_index(&mut self) -> (Entity, u32) {
-        let index = self.first_free;
-        if index == NO_INDEX {
+        if self.live == self.issued as usize {
             let index = self.issued;
             let page = match self.pages.get(index as usize / RECORDS_PER_PAGE) {
                 Some(page) => page,
@@ -225,10 +247,26 @@ impl Records {
             let stamp = self.first_stamp();
             return (Entity { record, stamp }, index);
         }
+        let mut index = self.first_free;
+        let is_listed = index != NO_INDEX;
+        if !is_listed {
+            index = self.scan;
+            while self.entity_at(index).is_some() {
+                index += 1;
+            }
+            debug_assert!(index < self.issued);
+            self.scan = index + 1;
+        }
         let record = self.record_at(index);
-        // SAFETY: an index on the free list has an initialised record.
+        // SAFETY: some issued index is dead, so by the module's invariant this one is. It has an initialised record.
         let dead = unsafe { record.read() };
-        self.first_free = dead.location.row;
+        if is_listed {
+            self.first_free = dead.location.row;
+            self.listed -= 1;
+        }
+        if u64::from(dead.generation()) == RETIRED {
+            return (self.retire_record_of(index), index);
+        }
         (self.handle(record, dead.stamp ^ Record::DEAD), index)
     }
 

@@ -1,25 +1,27 @@
 //! Handles that are issued before their entity is spawned.
 //!
-//! A spare record is dead and has no index. It is listed as the next handle that it will have, so
-//! reserving only moves a handle from one list to another, and touches no record. The record comes
-//! to life in `Records::allocate_reserved`.
+//! A *spare* record is dead and has no index. It sits in a slot, as the next handle that it will have, so
+//! reserving only lends a slot, and touches no record. The record comes to life in
+//! `Records::allocate_reserved`, and the record that it displaces takes over the slot.
 //!
-//! Invariant: the handle of a spare record is in one place at a time: in the world's list, in a
-//! lease, or in the command that will spawn it. No listed handle has been issued to a user.
+//! Invariant: a slot is free, or lent to one holder: a lease, the command that will spawn its handle, or
+//! the records' list of displaced ones. The handle of a free slot has never been issued to a user.
 //!
-//! A restore may revive any record, and cannot reach leases and commands. So it starts a new *epoch*,
-//! and a handle from an earlier one is neither spawned nor listed again.
+//! A restore may revive any record, and cannot reach leases and commands. So it takes back every slot and starts
+//! a new *epoch*. A loan from an earlier one is void.
 
 use std::mem;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use super::records::NO_INDEX;
 use super::{Entity, GENERATION_BITS, Page, RECORDS_PER_PAGE, Record};
+use crate::bit_set::BitSet;
 
-/// The first and the most handles that a list of commands takes under one lock.
+/// The first and the most slots that are lent or returned under one lock.
 const FIRST_BATCH: usize = 8;
-const MAX_BATCH: usize = 64;
+pub(super) const MAX_BATCH: usize = 64;
 
 /// The spare records of one world, which all threads share.
 pub(crate) struct SpareRecords {
@@ -27,13 +29,14 @@ pub(crate) struct SpareRecords {
     /// The number of restores. Relaxed: it changes under both the lock and `&mut World`, and is read
     /// under one of them.
     epoch: AtomicU64,
-    state: Mutex<State>,
+    slots: Mutex<Slots>,
 }
 
-/// A handle that is out of the world's list, and when it was taken.
+/// The loan of a slot.
 #[derive(Clone, Copy)]
 pub(crate) struct Reserved {
     pub(crate) entity: Entity,
+    pub(super) slot: u32,
     epoch: u64,
 }
 
@@ -43,18 +46,57 @@ impl Reserved {
     pub(crate) fn is_valid_in(self, spares: &SpareRecords) -> bool {
         (self.entity.world(), self.epoch) == (spares.world, spares.epoch())
     }
-
-    /// Another spare of the same world and epoch.
-    #[inline]
-    pub(crate) fn exchanged_for(self, entity: Entity) -> Self {
-        Self { entity, ..self }
-    }
 }
 
-#[derive(Default)]
-struct State {
-    handles: Vec<Entity>,
+pub(super) struct Slots {
+    first_stamp: u64,
+    pub(super) handles: Vec<Entity>,
+    free: Vec<u32>,
+    lent: BitSet,
     pages: Vec<Page>,
+    /// The number of records that have been taken from the pages.
+    made: usize,
+}
+
+impl Slots {
+    /// A dead record that has never been used, and that names `slot`.
+    pub(super) fn new_record(&mut self, slot: u32) -> Entity {
+        if self.made == self.pages.len() * RECORDS_PER_PAGE {
+            self.pages.push(Page::new());
+        }
+        let record = self.pages[self.made / RECORDS_PER_PAGE].record(self.made);
+        self.made += 1;
+        let stamp = self.first_stamp;
+        // SAFETY: nobody else has this address yet.
+        unsafe { record.write(Record::dead(stamp, NO_INDEX, slot)) };
+        Entity { record, stamp }
+    }
+
+    /// Adds a free slot.
+    pub(super) fn add(&mut self) -> u32 {
+        let slot = u32::try_from(self.handles.len()).expect("fewer than 2^32 handles are pending");
+        let handle = self.new_record(slot);
+        self.handles.push(handle);
+        self.lent.resize(self.handles.len());
+        // Room for every slot, so that giving back never allocates.
+        self.free.reserve(self.handles.len() - self.free.len());
+        self.free.push(slot);
+        slot
+    }
+
+    /// Ends a loan. `next` must never have been issued.
+    #[inline]
+    pub(super) fn give_back(&mut self, slot: u32, next: Entity) {
+        self.handles[slot as usize] = next;
+        self.lent.set(slot as usize, false);
+        self.free.push(slot);
+    }
+
+    /// What follows the handle of a slot, which may have been issued and is then refused for ever.
+    fn successor(&mut self, slot: u32) -> Entity {
+        let next = self.handles[slot as usize].successor();
+        next.unwrap_or_else(|| self.new_record(slot))
+    }
 }
 
 impl SpareRecords {
@@ -62,7 +104,14 @@ impl SpareRecords {
         Self {
             world,
             epoch: AtomicU64::new(0),
-            state: Mutex::default(),
+            slots: Mutex::new(Slots {
+                first_stamp: world << GENERATION_BITS,
+                handles: Vec::new(),
+                free: Vec::new(),
+                lent: BitSet::new(),
+                pages: Vec::new(),
+                made: 0,
+            }),
         }
     }
 
@@ -71,42 +120,48 @@ impl SpareRecords {
         self.epoch.load(Relaxed)
     }
 
+    /// Revokes every loan. The displaced records must have been given back.
     pub(super) fn start_epoch(&self) {
-        self.with_listed(|_| self.epoch.fetch_add(1, Relaxed));
-    }
-
-    pub(super) fn with_listed<R>(&self, body: impl FnOnce(&mut Vec<Entity>) -> R) -> R {
-        body(&mut self.lock().handles)
-    }
-
-    pub(super) fn take_one(&self) -> Entity {
-        self.with_at_least(1).handles.pop().expect("there is one")
-    }
-
-    fn with_at_least(&self, count: usize) -> MutexGuard<'_, State> {
-        let mut state = self.lock();
-        if state.handles.len() < count {
-            let (page, stamp) = (Page::new(), self.world << GENERATION_BITS);
-            // Room for every spare, so that giving back never allocates.
-            let room = (state.pages.len() + 1) * RECORDS_PER_PAGE - state.handles.len();
-            state.handles.reserve(room);
-            state.handles.extend((0..RECORDS_PER_PAGE).map(|place| {
-                let record = page.record(place);
-                // SAFETY: the page is new, so nobody else has this address.
-                unsafe { record.write(Record::dead(stamp, 0, 0)) };
-                Entity { record, stamp }
-            }));
-            state.pages.push(page);
+        let mut slots = self.lock();
+        self.epoch.fetch_add(1, Relaxed);
+        if slots.free.len() < slots.handles.len() {
+            let mut lent = mem::take(&mut slots.lent);
+            lent.drain(|slot| {
+                slots.handles[slot] = slots.successor(slot as u32);
+                slots.free.push(slot as u32);
+            });
+            slots.lent = lent;
         }
-        state
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lend(&self, count: usize, loans: &mut Vec<Reserved>) {
+        let (mut slots, epoch) = (self.lock(), self.epoch());
+        if slots.free.len() < count {
+            (0..RECORDS_PER_PAGE).for_each(|_| _ = slots.add());
+        }
+        let Slots {
+            handles,
+            free,
+            lent,
+            ..
+        } = &mut *slots;
+        loans.extend(free.drain(free.len() - count..).map(|slot| {
+            lent.set(slot as usize, true);
+            let entity = handles[slot as usize];
+            Reserved {
+                entity,
+                slot,
+                epoch,
+            }
+        }));
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Slots> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-/// The spare records that one list of commands holds, for each world that it has reserved in since it was last empty.
+/// The slots that one list of commands holds, for each world that it has reserved in since it was last empty.
 #[derive(Default)]
 pub(crate) struct Reservations(Vec<Lease>);
 
@@ -114,33 +169,28 @@ struct Lease {
     world: u64,
     /// Weak, because commands may outlive their world. Their handles are then never followed.
     spares: Weak<SpareRecords>,
-    unused: Vec<Entity>,
-    /// That of all the unused.
-    epoch: u64,
+    /// All of one epoch.
+    unused: Vec<Reserved>,
     batch: usize,
     /// Whether no command of the list needs it, so that it can serve another world.
     is_idle: bool,
 }
 
 impl Lease {
-    /// Catches up with `epoch`, and tells whether that is not an earlier one.
-    #[inline]
-    fn admits(&mut self, epoch: u64) -> bool {
-        if self.epoch < epoch {
-            self.epoch = epoch;
-            self.unused.clear();
+    /// Calls `end` with the slots, unless a loan of `epoch` is void.
+    fn end_loans(&self, epoch: u64, end: impl FnOnce(&mut Slots)) {
+        if let Some(spares) = self.spares.upgrade() {
+            let mut slots = spares.lock();
+            if epoch == spares.epoch() {
+                end(&mut slots);
+            }
         }
-        self.epoch == epoch
     }
 
     fn give_back(&mut self) {
-        if !self.unused.is_empty()
-            && let Some(spares) = self.spares.upgrade()
-        {
-            spares.with_listed(|listed| {
-                if self.epoch == spares.epoch() {
-                    listed.append(&mut self.unused);
-                }
+        if let Some(first) = self.unused.first() {
+            self.end_loans(first.epoch, |slots| {
+                (self.unused.iter()).for_each(|it| slots.give_back(it.slot, it.entity));
             });
         }
         self.unused.clear();
@@ -162,41 +212,24 @@ impl Reservations {
     /// A handle that has never been issued. It must end in `allocate_reserved` or in `cancel`.
     #[inline]
     pub(crate) fn reserve(&mut self, spares: &Arc<SpareRecords>) -> Reserved {
-        let (lease, epoch) = (
-            self.lease(spares.world, || Arc::downgrade(spares)),
-            spares.epoch(),
-        );
-        lease.admits(epoch);
-        if lease.unused.is_empty() {
-            let handles = &mut spares.with_at_least(lease.batch).handles;
-            (lease.unused).extend(handles.drain(handles.len() - lease.batch..));
+        let lease = self.lease(spares.world, || Arc::downgrade(spares));
+        loop {
+            match lease.unused.pop() {
+                Some(reserved) if reserved.epoch == spares.epoch() => return reserved,
+                _ => lease.unused.clear(),
+            }
+            spares.lend(lease.batch, &mut lease.unused);
             lease.batch = MAX_BATCH.min(2 * lease.batch);
         }
-        let entity = lease.unused.pop().expect("a batch is not empty");
-        Reserved { entity, epoch }
     }
 
-    /// Takes back the record of a handle whose spawn will not happen. It moves on to its next
-    /// generation, so the handle is refused for ever.
+    /// Takes back the record of a handle whose spawn will not happen.
     pub(crate) fn cancel(&mut self, reserved: Reserved) {
-        if let Some(next) = reserved.entity.successor() {
-            self.recycle(reserved.exchanged_for(next));
-        }
-    }
-
-    /// Takes in a spare record, by the handle that it will have next.
-    #[inline]
-    pub(crate) fn recycle(&mut self, spare: Reserved) {
-        if let Some(lease) = self
-            .0
-            .iter_mut()
-            .find(|it| it.world == spare.entity.world())
-            && lease.admits(spare.epoch)
-        {
-            if lease.unused.len() == MAX_BATCH {
-                lease.give_back();
-            }
-            lease.unused.push(spare.entity);
+        if let Some(lease) = self.0.iter().find(|it| it.world == reserved.entity.world()) {
+            lease.end_loans(reserved.epoch, |slots| {
+                let next = slots.successor(reserved.slot);
+                slots.give_back(reserved.slot, next);
+            });
         }
     }
 
@@ -239,7 +272,6 @@ impl Reservations {
             world,
             spares,
             unused,
-            epoch: 0,
             batch: FIRST_BATCH,
             is_idle: false,
         });
@@ -266,7 +298,7 @@ mod tests {
         assert!(
             worlds
                 .iter()
-                .all(|it| it.with_listed(|listed| listed.len()) == RECORDS_PER_PAGE)
+                .all(|it| it.lock().free.len() == RECORDS_PER_PAGE)
         );
     }
 }

@@ -10,45 +10,41 @@ use std::iter::successors;
 use std::ptr::NonNull;
 
 use super::records::NO_INDEX;
-use super::{Entity, Location, RETIRED, Record, Records, TableId};
+use super::{Entity, Location, RETIRED, Record, Records};
 
-/// In the location of a dead record during a rewind: it is in the list of spares.
-const LISTED: TableId = TableId(u32::MAX);
-
-/// Which indices the next spawns get: these, and then those from `bound` on.
+/// Which indices the next spawns get: these, and then the lowest that are not in use.
 #[derive(Default)]
 pub(crate) struct FreeIndices {
     pub(crate) list: Vec<u32>,
-    pub(crate) bound: u32,
+    /// None of those is below this.
+    scan: u32,
 }
 
 impl Records {
-    /// Writes the same for any two worlds whose next spawns get the same indices.
     pub(crate) fn copy_free_indices(&self, free: &mut FreeIndices) {
         let some = |index: u32| (index != NO_INDEX).then_some(index);
         // SAFETY: an index on the free list has an initialised record.
         let next = |&index: &u32| some(unsafe { self.record_at(index).as_ref() }.location.row);
         free.list.clear();
         free.list.extend(successors(some(self.first_free), next));
-        free.bound = self.issued;
-        while free.list.pop_if(|last| *last + 1 == free.bound).is_some() {
-            free.bound -= 1;
-        }
+        let are_all_listed = self.live() + self.listed == self.index_bound();
+        free.scan = if are_all_listed {
+            self.issued
+        } else {
+            self.scan
+        };
     }
 
     /// Starts a restore. Every reservation that has not been applied lapses.
     pub(crate) fn rewind(&mut self) -> Rewind<'_> {
+        self.give_back_displaced();
         self.spares.start_epoch();
-        Rewind {
-            records: self,
-            has_marked_spares: false,
-        }
+        Rewind { records: self }
     }
 }
 
 pub(crate) struct Rewind<'a> {
     records: &'a mut Records,
-    has_marked_spares: bool,
 }
 
 impl Rewind<'_> {
@@ -82,7 +78,7 @@ impl Rewind<'_> {
     /// Gives `index` the record `wanted` in place of `holder`, which takes over the other's role. Both
     /// are dead. Only reserved handles and retirement make records change their index.
     #[cold]
-    fn hand_over(&mut self, index: u32, mut holder: NonNull<Record>, mut wanted: NonNull<Record>) {
+    fn hand_over(&mut self, index: u32, mut holder: NonNull<Record>, wanted: NonNull<Record>) {
         // SAFETY: the records are ours and initialised, and we are borrowed exclusively.
         let other = unsafe { wanted.as_ref() }.index;
         if other < self.records.issued && self.records.record_at(other) == wanted {
@@ -90,64 +86,36 @@ impl Rewind<'_> {
             // SAFETY: likewise.
             unsafe { holder.as_mut() }.index = other;
         } else {
-            self.mark_spares();
+            let mut slots = self.records.spares.lock();
+            let is_its_slot = |&slot: &u32| {
+                (slots.handles.get(slot as usize)).is_some_and(|it| it.record == wanted)
+            };
             // SAFETY: likewise, and the two differ.
-            let (wanted, spare) = unsafe { (wanted.as_mut(), holder.as_mut()) };
-            if wanted.location.table != LISTED {
-                // It is retired, or some list of commands had it, and may have issued any generation.
-                wanted.stamp |= RETIRED as u32;
-            }
-            spare.index = NO_INDEX;
-            if u64::from(spare.generation()) != RETIRED {
-                spare.location.table = LISTED;
-                let next = self.records.handle(holder, spare.stamp ^ Record::DEAD);
-                self.records.spares.with_listed(|listed| listed.push(next));
-            }
+            let (own, spare) = unsafe { (&mut *wanted.as_ptr(), holder.as_mut()) };
+            let slot = Some(own.location.row).filter(is_its_slot);
+            // A spare's next generation is kept in its slot. A record without one is retired.
+            own.stamp = slot.map_or(own.stamp | RETIRED as u32, |it| {
+                slots.handles[it as usize].stamp as u32 ^ Record::DEAD
+            });
+            let slot = slot.unwrap_or_else(|| slots.add());
+            (spare.index, spare.location.row) = (NO_INDEX, slot);
+            slots.handles[slot as usize] = match u64::from(spare.generation()) {
+                RETIRED => slots.new_record(slot),
+                _ => self.records.handle(holder, spare.stamp ^ Record::DEAD),
+            };
         }
         self.records.replace_record(index, wanted);
     }
 
-    /// Makes the listed spares' records say that they are, and what their next generation is.
-    fn mark_spares(&mut self) {
-        if !std::mem::replace(&mut self.has_marked_spares, true) {
-            self.records.spares.with_listed(|listed| {
-                for spare in listed {
-                    let mut record = Record::dead(spare.stamp, NO_INDEX, NO_INDEX);
-                    record.location.table = LISTED;
-                    // SAFETY: a spare record is ours and dead, and we are borrowed exclusively.
-                    unsafe { spare.record.write(record) };
-                }
-            });
-        }
-    }
-
     /// # Safety
-    /// The indices that are not in use now must be those of `free`, which was copied from here.
+    /// The indices of `free` must be issued, dead and different, and no other dead one may be below its `scan`. That
+    /// holds if the living are those of the moment at which it was copied.
     pub(crate) unsafe fn finish(self, free: &FreeIndices) {
         let records = self.records;
-        if self.has_marked_spares {
-            records.spares.with_listed(|listed| {
-                listed.retain_mut(|spare| {
-                    // SAFETY: the record is ours and initialised, and we are borrowed exclusively.
-                    let table = &mut unsafe { spare.record.as_mut() }.location.table;
-                    let is_still_spare = *table == LISTED;
-                    if is_still_spare {
-                        *table = TableId::BARE;
-                    }
-                    is_still_spare
-                });
-            });
-        }
-        // Indices that were first issued after the snapshot come in the order of fresh ones.
-        let indices = free.list.iter().copied().chain(free.bound..records.issued);
-        records.first_free = NO_INDEX;
-        for index in indices.rev() {
+        (records.first_free, records.listed, records.scan) = (NO_INDEX, free.list.len(), free.scan);
+        for &index in free.list.iter().rev() {
             // SAFETY: an issued index has an initialised record, and we are borrowed exclusively.
-            let record = unsafe { records.record_at(index).as_mut() };
-            record.location.row = records.first_free;
-            if u64::from(record.generation()) == RETIRED {
-                records.retire_record_of(index);
-            }
+            unsafe { records.record_at(index).as_mut() }.location.row = records.first_free;
             records.first_free = index;
         }
     }
@@ -155,6 +123,7 @@ impl Rewind<'_> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::TableId;
     use super::*;
 
     #[test]

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::columns::{Columns, Start, Written};
 use crate::access::{Access, Accesses, Has, Scope, Scoped, Verdict};
 use crate::storage::Tick;
-use crate::{Component, Entity};
+use crate::{Component, Entity, misuse};
 
 /// What to fetch from each entity. This trait is sealed.
 ///
@@ -36,7 +36,7 @@ use crate::{Component, Entity};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query",
     label = "not a query",
-    note = "to fetch a component, borrow it: `&{Self}` or `&mut {Self}`",
+    note = "only the component itself is borrowed, as in `(Entity, &Position, Option<&mut Velocity>)`",
     note = "a query is `&T`, `&mut T`, `Mut<T>`, `Entity`, `Option<Q>`, a filter, or a tuple of up to 12 queries",
     note = "`Added<T>`, `Changed<T>` and `Removed<T>` are not filters: each is a parameter of its own, beside the view"
 )]
@@ -67,7 +67,7 @@ pub trait Query: Accesses {
     message = "`{Self}` is not a read-only query",
     label = "this needs a query without `&mut`",
     note = "to write, use `World::query` in place of `World::read`, `get_mut` in place of `get`, and `&mut view` in place of `&view`",
-    note = "to read a component, borrow it: `&T`"
+    note = "only the component itself is borrowed, as in `(Entity, &Position, Option<&Velocity>)`"
 )]
 pub trait ReadOnlyQuery: Query + ReadsOnly {}
 
@@ -91,6 +91,7 @@ macro_rules! reference_query {
             }
 
             fn admits(has: Has<'_>) -> Verdict {
+                misuse::check_component::<T>();
                 has(TypeId::of::<T>(), type_name::<T>())
             }
         }
@@ -150,6 +151,10 @@ unsafe impl<Q: Accesses> Accesses for Option<Q> {
     #[inline]
     fn each_access(scope: Option<&Scope<'_>>, visit: &mut impl FnMut(Access, Option<&Scope<'_>>)) {
         Scoped::<Q>::each_access(scope, visit);
+    }
+
+    fn admits(has: Has<'_>) -> Verdict {
+        Q::admits(has).or(Verdict::Yes)
     }
 }
 

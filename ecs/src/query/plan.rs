@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::columns::Columns;
+use crate::bit_set::BitSet;
 use crate::entity::TableId;
 use crate::storage::{Table, Tables};
 
@@ -28,7 +29,7 @@ struct TableList {
     first: Option<u32>,
     /// By table.
     next: Vec<u32>,
-    members: TableSet,
+    members: BitSet,
     /// One for each member. See [`Matches::number_rows`].
     numbered: Vec<MatchedTable>,
     /// Whether the query writes a column that has stamps.
@@ -59,45 +60,7 @@ impl TableList {
             Some(before) => self.next[before] = link,
             None => self.first = Some(link).filter(|&link| link != END),
         }
-        self.members.toggle(table);
-    }
-}
-
-/// A bitmap of tables, with a second one that marks its words that are not 0.
-#[derive(Default)]
-struct TableSet {
-    words: Vec<u64>,
-    summary: Vec<u64>,
-}
-
-impl TableSet {
-    fn grow(&mut self, tables: usize) {
-        self.words.resize(tables.div_ceil(64), 0);
-        self.summary.resize(self.words.len().div_ceil(64), 0);
-    }
-
-    fn contains(&self, table: usize) -> bool {
-        self.words[table / 64] >> (table % 64) & 1 == 1
-    }
-
-    fn toggle(&mut self, table: usize) {
-        let word = table / 64;
-        self.words[word] ^= 1 << (table % 64);
-        self.summary[word / 64] &= !(1 << (word % 64));
-        self.summary[word / 64] |= u64::from(self.words[word] != 0) << (word % 64);
-    }
-
-    /// The last member below `table`.
-    fn before(&self, table: usize) -> Option<usize> {
-        let last_in = |word: usize, bits: u64| Some(word * 64 + bits.checked_ilog2()? as usize);
-        let last_below =
-            |map: &[u64], bit: usize| last_in(bit / 64, map[bit / 64] & ((1 << (bit % 64)) - 1));
-        last_below(&self.words, table).or_else(|| {
-            let mut earlier = (0..table / 64 / 64).rev();
-            let word = last_below(&self.summary, table / 64)
-                .or_else(|| earlier.find_map(|it| last_in(it, self.summary[it])))?;
-            last_in(word, self.words[word])
-        })
+        self.members.set(table, !self.members.contains(table));
     }
 }
 
@@ -116,7 +79,7 @@ impl<C: Columns> Plan<C> {
         let (known, count) = (self.by_table.len(), tables.all().len());
         self.by_table.resize(count, None);
         self.list.next.resize(count, END);
-        self.list.members.grow(count);
+        self.list.members.resize(count);
         for index in tables.log().since(version).map(TableId::index) {
             // A table keeps its types, so one that did not match never will.
             if index < known && self.by_table[index].is_none() {
@@ -313,20 +276,5 @@ mod tests {
         world.clear();
         let changed = world.store.tables().log().since(version);
         assert_eq!(changed.count(), 3, "only the tables that had rows");
-    }
-
-    #[test]
-    fn the_bitmap_finds_the_table_before_any_other() {
-        let mut set = TableSet::default();
-        set.grow(20_000);
-        let mut model = std::collections::BTreeSet::new();
-        for step in 0..3000_usize {
-            let table = step * step * 31 % 20_000;
-            assert_eq!(set.contains(table), model.contains(&table));
-            set.toggle(table);
-            _ = model.insert(table) || model.remove(&table);
-            let probe = step * 7919 % 20_000;
-            assert_eq!(set.before(probe), model.range(..probe).next_back().copied());
-        }
     }
 }

@@ -17,8 +17,7 @@ use super::columns::Columns;
 use super::plan::{Matches, Plan};
 use crate::access::{Scoped, Verdict, refuse_aliasing};
 use crate::entity::{Locator, Records, TableId};
-use crate::slips;
-use crate::storage::{Components, Table, Tick};
+use crate::storage::{Table, Tick};
 use crate::{DisjointError, Entity, Iter, Query, ReadOnlyQuery, World};
 
 /// The entities that match the query `Q`, borrowed from a [`World`].
@@ -53,10 +52,10 @@ impl<'w, Q: Query> View<'w, Q> {
     pub(crate) unsafe fn new(world: &'w World, now: Tick) -> Self {
         let tables = world.store.tables();
         let update = |plan: &mut Plan<Q::Columns>, version| {
-            plan.update(tables, version);
-            if cfg!(debug_assertions) {
-                check_for_slips::<Q>(tables.components());
+            if version == 0 {
+                check_types::<Q>(world);
             }
+            plan.update(tables, version);
         };
         // SAFETY: the version changes only under `&mut World`, which owns the cache.
         let plan = unsafe { world.cache.get(tables.log().version(), update) };
@@ -104,11 +103,6 @@ impl<'w, Q: Query> View<'w, Q> {
         self.matches.tables()
     }
 
-    /// The table that follows `table` in the order of iteration, or the first.
-    pub(crate) fn table_after(&self, table: Option<TableId>) -> Option<TableId> {
-        self.matches.table_after(table)
-    }
-
     /// Counts every value that a loop over this view could write as changed.
     #[inline]
     pub(super) fn note_loop(&self) {
@@ -142,7 +136,7 @@ impl<'w, Q: Query> View<'w, Q> {
     /// ```
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.table_after(None).is_none()
+        self.matches.table_after(None).is_none()
     }
 
     /// Whether `entity` is alive and matches.
@@ -312,11 +306,10 @@ impl<Q: Query> fmt::Debug for View<'_, Q> {
     }
 }
 
-fn check_for_slips<Q: Query>(components: &Components) {
-    let check = |id, name| slips::check_wanted(components, id, name);
-    Q::each_access(None, &mut |access, _| check(access.id, access.name));
+/// Panics if `Q` names a type that cannot be meant as a component.
+fn check_types<Q: Query>(world: &World) {
     Q::admits(&|id, name| {
-        check(id, name);
+        world.check_asked(id, name);
         Verdict::Depends(id)
     });
 }

@@ -31,11 +31,9 @@ impl Levels {
         self.pairs.clear();
         self.ends.clear();
         self.children.clear();
-        (self.children).resize(links.index_bound().div_ceil(64) as usize, 0);
-        for index in 0..links.index_bound() {
-            if links.target(index).is_none() && links.first_source(index).is_some() {
-                self.list_children(linked_entity(records, index), links, records);
-            }
+        (self.children).resize(links.linked_bound().div_ceil(64), 0);
+        for root in links.roots() {
+            self.list_children(linked_entity(records, root), links, records);
         }
         let mut done = 0;
         while done < self.pairs.len() {

@@ -4,6 +4,8 @@
 
 use std::iter::successors;
 
+use crate::bit_set::BitSet;
+
 const NONE: u32 = u32::MAX;
 
 /// The sources of one target form a ring, so that the last is found from the first.
@@ -28,13 +30,11 @@ fn index(value: u32) -> Option<u32> {
 
 pub(super) struct LinkTable {
     pub(super) cascades: bool,
-    #[cfg_attr(
-        not(feature = "serde"),
-        expect(dead_code, reason = "only saves name it")
-    )]
     pub(super) name: &'static str,
     /// By index. Those past the end are unlinked.
     nodes: Vec<Node>,
+    /// The indices that have a target or a source.
+    linked: BitSet,
     /// Names the present links: it is 0 at first, and a change gives it a number that it never had.
     pub(super) version: u64,
     changes: u64,
@@ -43,7 +43,7 @@ pub(super) struct LinkTable {
 /// A copy of one relation's links.
 #[derive(Default)]
 pub(super) struct LinksImage {
-    nodes: Vec<Node>,
+    nodes: Vec<(u32, Node)>,
     version: u64,
 }
 
@@ -51,7 +51,8 @@ impl LinksImage {
     /// The image must be of this table, or the default.
     pub(super) fn take(&mut self, table: &LinkTable) {
         if std::mem::replace(&mut self.version, table.version) != table.version {
-            self.nodes.clone_from(&table.nodes);
+            self.nodes.clear();
+            (table.linked()).for_each(|it| self.nodes.push((it, table.nodes[it as usize])));
         }
     }
 }
@@ -61,13 +62,18 @@ impl LinkTable {
         Self {
             cascades,
             nodes: Vec::new(),
+            linked: BitSet::new(),
             name,
             version: 0,
             changes: 0,
         }
     }
 
-    fn note_change(&mut self) {
+    fn note_change(&mut self, ends: &[u32]) {
+        for &index in ends {
+            self.linked
+                .set(index as usize, self.nodes[index as usize] != UNLINKED);
+        }
         self.changes += 1;
         self.version = self.changes;
     }
@@ -75,13 +81,39 @@ impl LinkTable {
     /// The image must be of this table, or the default.
     pub(super) fn restore(&mut self, image: &LinksImage) {
         if std::mem::replace(&mut self.version, image.version) != image.version {
-            self.nodes.clone_from(&image.nodes);
+            self.unlink_all();
+            self.make_room(image.nodes.last().map_or(0, |it| it.0 as usize + 1));
+            for &(index, node) in &image.nodes {
+                *self.node(index) = node;
+                self.linked.set(index as usize, true);
+            }
         }
     }
 
+    fn unlink_all(&mut self) {
+        self.linked.drain(|index| self.nodes[index] = UNLINKED);
+    }
+
+    fn make_room(&mut self, bound: usize) {
+        if self.nodes.len() < bound {
+            self.nodes.resize(bound, UNLINKED);
+            self.linked.resize(bound);
+        }
+    }
+
+    /// The indices that have a target or a source, in rising order.
+    pub(super) fn linked(&self) -> impl Iterator<Item = u32> {
+        self.linked.iter().map(|index| index as u32)
+    }
+
+    /// The indices that have a source and no target.
+    pub(super) fn roots(&self) -> impl Iterator<Item = u32> {
+        self.linked().filter(|&it| self.target(it).is_none())
+    }
+
     /// Every linked index is below this.
-    pub(super) fn index_bound(&self) -> u32 {
-        self.nodes.len() as u32
+    pub(super) fn linked_bound(&self) -> usize {
+        self.linked.iter().last().map_or(0, |last| last + 1)
     }
 
     #[inline]
@@ -104,8 +136,7 @@ impl LinkTable {
 
     pub(super) fn link(&mut self, source: u32, target: u32) {
         self.unlink(source);
-        let len = self.nodes.len().max(source.max(target) as usize + 1);
-        self.nodes.resize(len, UNLINKED);
+        self.make_room(source.max(target) as usize + 1);
         let (previous, next) = match self.first_source(target) {
             Some(first) => (self.node(first).previous, first),
             None => {
@@ -117,7 +148,7 @@ impl LinkTable {
         self.node(next).previous = source;
         let node = self.node(source);
         (node.target, node.previous, node.next) = (target, previous, next);
-        self.note_change();
+        self.note_change(&[source, target]);
     }
 
     /// Returns the former target.
@@ -131,7 +162,7 @@ impl LinkTable {
         }
         let node = self.node(source);
         (node.target, node.previous, node.next) = (NONE, NONE, NONE);
-        self.note_change();
+        self.note_change(&[source, target]);
         Some(target)
     }
 
@@ -149,9 +180,8 @@ impl LinkTable {
     /// How many sources lead to an entity that has no target. Those on a cycle, or below one, do not.
     #[cfg(feature = "serde")]
     pub(super) fn count_below_roots(&self) -> usize {
-        let roots = (0..self.index_bound()).filter(|&it| self.target(it).is_none());
         let below = |root| successors(Some(root), |&it| self.next_in_subtree(it, root)).count() - 1;
-        roots.map(below).sum()
+        self.roots().map(below).sum()
     }
 
     /// What follows `at` in a depth-first walk from `root`.
@@ -170,13 +200,15 @@ impl LinkTable {
     }
 
     pub(super) fn clear(&mut self) {
-        self.nodes.clear();
-        self.note_change();
+        self.unlink_all();
+        self.note_change(&[]);
     }
 
     pub(super) fn shrink_to_fit(&mut self) {
         while self.nodes.pop_if(|node| *node == UNLINKED).is_some() {}
         self.nodes.shrink_to_fit();
+        self.linked.resize(self.nodes.len());
+        self.linked.shrink_to_fit();
     }
 
     fn node(&mut self, index: u32) -> &mut Node {

@@ -15,9 +15,10 @@ use links::{LinkTable, LinksImage};
 #[cfg(feature = "serde")]
 pub(crate) use saved::Link;
 
+use crate::cache::Cache;
 use crate::entity::Records;
 use crate::type_map::TypeMap;
-use crate::{Component, Entity, LinkError, View, World};
+use crate::{Component, Entity, LinkError, View, World, misuse};
 
 /// A kind of link from a *source* entity to a *target*. A source has at most one target in each
 /// relation, and a target any number of sources. A link ends when either entity is despawned.
@@ -151,12 +152,24 @@ impl Relations {
         self.places.get(&TypeId::of::<R>()).copied()
     }
 
-    fn open<R: Relation>(&mut self) -> &mut LinkTable {
-        let place = *self.places.entry(TypeId::of::<R>()).or_insert_with(|| {
-            self.tables
-                .push(LinkTable::new(type_name::<R>(), R::CASCADES));
-            self.tables.len() - 1
-        });
+    /// The relations that have a link, with their names.
+    pub(crate) fn types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        let tables = self.places.iter().map(|(&id, &it)| (id, &self.tables[it]));
+        tables.filter_map(|(id, table)| table.linked().next().map(|_| (id, table.name)))
+    }
+
+    pub(crate) fn has(&self, id: TypeId) -> bool {
+        self.places.contains_key(&id)
+    }
+
+    /// Returns the place of a relation that had none.
+    fn add<R: Relation>(&mut self) -> usize {
+        self.places.insert(TypeId::of::<R>(), self.tables.len());
+        (self.tables).push(LinkTable::new(type_name::<R>(), R::CASCADES));
+        self.tables.len() - 1
+    }
+
+    fn open(&mut self, place: usize) -> &mut LinkTable {
         // Only a table that has never changed can be missing from the order.
         if self.tables[place].version == 0 && !self.order.contains(&place) {
             self.order.push(place);
@@ -258,12 +271,29 @@ impl World {
     pub fn link<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<(), LinkError> {
         let index_of = |entity| self.index_of(entity).ok_or(LinkError::NoSuchEntity(entity));
         let (source, target) = (index_of(source)?, index_of(target)?);
-        let table = self.relations.open::<R>();
+        let place = (self.relations.place::<R>()).unwrap_or_else(|| self.add_relation::<R>());
+        let table = self.relations.open(place);
         if R::CASCADES && table.is_in_subtree(target, source) {
             return Err(LinkError::Cycle);
         }
         table.link(source, target);
         Ok(())
+    }
+
+    #[cold]
+    fn add_relation<R: Relation>(&mut self) -> usize {
+        if self
+            .store
+            .tables()
+            .components()
+            .is_stored(TypeId::of::<R>())
+            == Some(false)
+        {
+            misuse::check_unstored(type_name::<R>(), true);
+        }
+        // A query checks its types when it is planned, and may have taken this one for a component.
+        *self.cache = Cache::default();
+        self.relations.add::<R>()
     }
 
     /// Ends the link from `source` in the relation `R`, and returns its target.

@@ -15,14 +15,10 @@ pub(crate) struct RelationInUse<'w> {
 }
 
 impl RelationInUse<'_> {
-    pub(crate) fn type_name(&self) -> &'static str {
-        self.table.name
-    }
-
     /// By target, and then in the order linked.
     pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
         let links_to = |target| (self.table.sources(Some(target))).map(move |it| (it, target));
-        (0..self.table.index_bound()).flat_map(links_to)
+        self.table.linked().flat_map(links_to)
     }
 }
 
@@ -47,7 +43,8 @@ impl Relations {
         if self.place::<R>().is_some() {
             return Err("the relation is there twice");
         }
-        let table = self.open::<R>();
+        let place = self.add::<R>();
+        let table = self.open(place);
         for &(source, target) in links {
             if records.entity_at(source).is_none() || records.entity_at(target).is_none() {
                 return Err("a link names an entity that is not in the save");

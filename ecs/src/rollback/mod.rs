@@ -16,13 +16,13 @@ use crate::cursors::CursorsImage;
 use crate::panics::FirstPanic;
 use crate::relations::RelationsImage;
 use crate::storage::{Cloners, StoreImage};
-use crate::world::RemovalsImage;
+use crate::world::{RemovalsImage, Role};
 use crate::{Component, RestoreError, UnlistedTypes, World};
 
 /// The types that a [`Snapshot`] holds. List them once, and take a snapshot every frame.
 ///
-/// Every component type that an entity has must be listed, [`Next<T>`](crate::Next) apart from `T`.
-/// Resources and events that are not listed are left alone. Links are always included.
+/// Every component type that an entity has must be listed, [`Next<T>`](crate::Next) apart from `T`. Every resource,
+/// event type and [`Local`](crate::Local) must be listed or [left out](Self::leave_out). Links are always included.
 ///
 /// ```
 /// use ecs::{Rollback, World};
@@ -44,11 +44,14 @@ use crate::{Component, RestoreError, UnlistedTypes, World};
 #[derive(Clone, Default)]
 pub struct Rollback {
     components: Cloners,
-    parts: Vec<(TypeId, NewPart)>,
+    parts: Vec<(PartId, NewPart)>,
+    left_out: Vec<TypeId>,
+    leaves_out_unlisted: bool,
     /// Of all that is listed, for `Debug`.
     names: Vec<&'static str>,
 }
 
+type PartId = (Role, TypeId);
 type NewPart = fn() -> Box<dyn Part>;
 
 impl Rollback {
@@ -69,27 +72,75 @@ impl Rollback {
     /// Lists a resource. If the world had none at the snapshot, a restore removes it.
     #[must_use]
     pub fn resource<T: Component + Clone>(self) -> Self {
-        self.part::<ResourcePart<T>>(type_name::<T>())
+        self.part::<T, ResourcePart<T>>(Role::Resource)
     }
 
     /// Lists a type of event: those that are kept, and how far each reader has got.
     #[must_use]
     pub fn event<E: Component + Clone>(self) -> Self {
-        self.part::<EventsPart<E>>(type_name::<E>())
+        self.part::<E, EventsPart<E>>(Role::Event)
     }
 
-    fn part<P: Part + Default>(mut self, name: &'static str) -> Self {
-        if self.parts.iter().all(|it| it.0 != TypeId::of::<P>()) {
-            self.parts.push((TypeId::of::<P>(), || Box::<P>::default()));
-            self.names.push(name);
+    /// Lets a resource, an event type or the value of a [`Local`](crate::Local) stay as it is across a restore, as
+    /// the player's input must, unless it is listed. A component cannot be left out.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// world.add_resource('w');
+    /// assert!(ecs::Rollback::new().take(&world).is_err());
+    /// let snapshot = ecs::Rollback::new().leave_out::<char>().take(&world)?;
+    /// world.add_resource('s');
+    /// world.restore(&snapshot)?;
+    /// assert_eq!(world.resource::<char>(), Some(&'s'));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn leave_out<T: 'static>(mut self) -> Self {
+        self.left_out.push(TypeId::of::<T>());
+        self
+    }
+
+    /// [Leaves out](Self::leave_out) every resource, event type and `Local` that is not listed.
+    #[must_use]
+    pub fn leave_out_unlisted(mut self) -> Self {
+        self.leaves_out_unlisted = true;
+        self
+    }
+
+    fn part<T: 'static, P: Part + Default>(mut self, role: Role) -> Self {
+        if !self.has_part((role, TypeId::of::<T>())) {
+            self.parts
+                .push(((role, TypeId::of::<T>()), || Box::<P>::default()));
+            self.names.push(type_name::<T>());
         }
         self
+    }
+
+    fn has_part(&self, id: PartId) -> bool {
+        self.parts.iter().any(|it| it.0 == id)
+    }
+
+    fn check(&self, world: &World) -> Result<(), UnlistedTypes> {
+        let is_known = |role, id| match role {
+            Role::Component => self.components.has(id),
+            Role::Relation => true,
+            _ => {
+                self.has_part((role, id)) || self.leaves_out_unlisted || self.left_out.contains(&id)
+            }
+        };
+        world.check_listed(is_known, |role, name| match role {
+            Role::Component => format!("call `Rollback::component::<{name}>`"),
+            Role::Local => {
+                format!("move it to a resource, or call `Rollback::leave_out::<{name}>`")
+            }
+            _ => format!("call `Rollback::{role}::<{name}>` or `leave_out`"),
+        })
     }
 
     /// A snapshot of `world` as it is now.
     ///
     /// # Errors
-    /// Names each component type that an entity has, and that is not listed.
+    /// Names each type in use that is neither listed nor left out.
     pub fn take(&self, world: &World) -> Result<Snapshot, UnlistedTypes> {
         let mut snapshot = Snapshot::default();
         self.retake(world, &mut snapshot)?;
@@ -117,8 +168,7 @@ impl Rollback {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn retake(&self, world: &World, snapshot: &mut Snapshot) -> Result<(), UnlistedTypes> {
-        let unlisted = world.store.types_in_use(|id| !self.components.has(id));
-        UnlistedTypes::among(unlisted, "`Rollback::component`")?;
+        self.check(world)?;
         snapshot.is_whole = false;
         (snapshot.store).take(&world.store, &self.components, &mut snapshot.scratch);
         if !(snapshot.parts.iter().map(|it| it.0)).eq(self.parts.iter().map(|it| it.0)) {
@@ -146,7 +196,7 @@ impl fmt::Debug for Rollback {
 pub struct Snapshot {
     is_whole: bool,
     store: StoreImage,
-    parts: Vec<(TypeId, Box<dyn Part>)>,
+    parts: Vec<(PartId, Box<dyn Part>)>,
     relations: RelationsImage,
     removals: RemovalsImage,
     change_cursors: CursorsImage,
@@ -170,7 +220,7 @@ impl World {
     /// The handles that were live at the snapshot are live again. Every other is refused, and is never
     /// issued again. That includes a [`Spawner`](crate::Spawner)'s whose command has yet to apply.
     ///
-    /// No hook runs, and a [`Local`](crate::Local) stays as it is. To learn what a restore has
+    /// No hook runs, and what is [left out](Rollback::leave_out) stays as it is. To learn what a restore has
     /// altered, use [`Watched`](crate::Watched).
     ///
     /// # Errors
@@ -190,7 +240,8 @@ impl World {
         );
         let restored = catch_unwind(AssertUnwindSafe(|| {
             parts().for_each(|part| part.stage(self));
-            self.store.restore(&snapshot.store, &mut panic)
+            self.store
+                .restore(&snapshot.store, &mut self.table_list, &mut panic)
         }));
         let restored = restored.unwrap_or_else(|payload| {
             let mut later = FirstPanic::default();

@@ -28,6 +28,7 @@ use crate::panics::CarefulVec;
 use crate::relations::{Link, Relations};
 use crate::storage::{LooseColumn, Store};
 use crate::type_map::TypeMap;
+use crate::world::Role;
 use crate::{Component, Next, Relation, UnlistedTypes, World};
 
 /// The types that a save holds, each under a name that stays when the type's own changes. Needs the
@@ -62,6 +63,7 @@ pub struct Schema {
     resources: Listed<ResourceCodec>,
     relations: Listed<RelationCodec>,
     left_out: Vec<TypeId>,
+    leaves_out_unlisted: bool,
     skipped: Vec<Box<str>>,
 }
 
@@ -169,7 +171,7 @@ impl Schema {
         self
     }
 
-    /// Saves go without this component type or relation, unless it is listed: a handle to a sprite, say,
+    /// Saves go without this type, whatever the world uses it as, unless it is listed: a handle to a sprite, say,
     /// that the game makes anew.
     ///
     /// ```
@@ -183,6 +185,13 @@ impl Schema {
     #[must_use]
     pub fn leave_out<T: 'static>(mut self) -> Self {
         self.left_out.push(TypeId::of::<T>());
+        self
+    }
+
+    /// [Leaves out](Self::leave_out) every resource, event type and `Local` that is not listed.
+    #[must_use]
+    pub fn leave_out_unlisted(mut self) -> Self {
+        self.leaves_out_unlisted = true;
         self
     }
 
@@ -206,19 +215,23 @@ impl Schema {
     /// Whether `world` can be saved. Saving fails with the same error, but some formats drop its text.
     ///
     /// # Errors
-    /// Names each component type and relation in use that is neither listed nor left out.
+    /// Names each type in use that is neither listed nor left out.
     pub fn check(&self, world: &World) -> Result<(), UnlistedTypes> {
-        let is_unknown = |name: Option<_>, id| name.is_none() && !self.left_out.contains(&id);
-        let components =
-            (world.store).types_in_use(|id| is_unknown(self.components.name_of(id), id));
-        let relations = world.relations.in_use().filter(|relation| {
-            is_unknown(self.relations.name_of(relation.id), relation.id)
-                && relation.links().next().is_some()
-        });
-        UnlistedTypes::among(
-            components.chain(relations.map(|it| it.type_name())),
-            "`Schema::component`, `Schema::relation` or `Schema::leave_out`",
-        )
+        let is_known = |role, id| {
+            let name = match role {
+                Role::Component => self.components.name_of(id),
+                Role::Relation => self.relations.name_of(id),
+                Role::Resource => self.resources.name_of(id),
+                Role::Event | Role::Local => None,
+            };
+            name.is_some()
+                || self.left_out.contains(&id)
+                || self.leaves_out_unlisted && !matches!(role, Role::Component | Role::Relation)
+        };
+        world.check_listed(is_known, |role, name| match role {
+            Role::Local => format!("move it to a resource, or call `Schema::leave_out::<{name}>`"),
+            _ => format!("call `Schema::{role}::<{name}>` or `leave_out`"),
+        })
     }
 
     /// `world`, ready for any serde format. Equal worlds give equal saves: the entries of a `HashMap`

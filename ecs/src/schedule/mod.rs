@@ -163,11 +163,14 @@ impl Schedule {
     /// the thread that calls [`run`](Self::run).
     ///
     /// ```
-    /// use ecs::{Next, Schedule, World};
+    /// use ecs::{Next, Schedule, View, World};
     ///
     /// let mut world = World::new();
-    /// let entity = world.spawn((1_u32, Next(2_u32)));
-    /// Schedule::new().add_exclusive(World::flip::<u32>).run(&mut world);
+    /// let entity = world.spawn((1_u32, Next(0_u32)));
+    /// Schedule::new()
+    ///     .add_system(|all: View<&mut Next<u32>>| all.into_iter().for_each(|next| next.0 = 2))
+    ///     .add_exclusive(World::flip::<u32>)
+    ///     .run(&mut world);
     /// assert_eq!(world.get::<u32>(entity), Some(&2));
     /// ```
     pub fn add_exclusive<F: FnMut(&mut World) + Send + 'static>(&mut self, system: F) -> &mut Self {

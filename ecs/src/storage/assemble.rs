@@ -10,7 +10,7 @@ use std::slice;
 
 use super::{ComponentType, Store, Table};
 use crate::Component;
-use crate::entity::{Location, Records, TableId};
+use crate::entity::{FreeIndices, Location, Records, TableId};
 use crate::panics::CarefulVec;
 
 /// In the record of an entity that has no row yet.
@@ -43,7 +43,7 @@ trait ComponentVec: Any {
 
 impl<T: Component> ComponentVec for CarefulVec<T> {
     fn component(&self) -> ComponentType {
-        ComponentType::of::<T>()
+        ComponentType::of_any::<T>()
     }
 
     fn len(&self) -> usize {
@@ -96,11 +96,15 @@ impl Assembly {
         let (mut records, count) = (Records::new(), live + free.len());
         records.reserve(count);
         (0..count).for_each(|_| _ = records.allocate(UNPLACED));
-        for &index in free.iter().rev() {
+        for &index in free {
             let entity = records.entity_at(index).ok_or(index)?;
             // SAFETY: it is alive.
-            unsafe { records.release(entity) };
+            unsafe { records.rewind().kill(entity) };
         }
+        let mut listed = FreeIndices::default();
+        listed.list.extend(free);
+        // SAFETY: those have just died, and the search for others starts at 0.
+        unsafe { records.rewind().finish(&listed) };
         Ok(Self(records))
     }
 
@@ -138,6 +142,7 @@ impl Assembly {
             let table: &mut Table = store.tables.change(id);
             // SAFETY: the table is new, and has exactly these columns, each with a value for each row.
             unsafe { table.adopt(entities, values) };
+            store.tables.note_rows(id);
         }
         assert_eq!(placed, records.live());
         store.records = records;

@@ -77,6 +77,7 @@ impl Column {
     pub(super) unsafe fn adopt(&mut self, data: NonNull<u8>, rows: usize) {
         self.memory = self.component.array(rows).expect("the slice exists");
         self.data = data;
+        self.stamps.iter_mut().for_each(|it| it.resize(rows));
     }
 
     /// Exchanges the values of two columns, whose rows must have the same layout and number.

@@ -4,15 +4,18 @@
 
 use std::any::TypeId;
 
-use super::{ComponentId, ComponentType};
+use super::{ComponentId, ComponentType, Tick};
+use crate::component::is_next;
 use crate::type_map::TypeMap;
 
 pub(crate) struct ComponentInfo {
     pub(crate) component: ComponentType,
     /// Whether a table has a column of it.
-    pub(crate) stored: bool,
+    pub(super) stored: bool,
     /// Whether its columns have stamps.
     pub(super) tracked: bool,
+    /// For a `Next<T>`, when it was last flipped.
+    pub(super) last_flip: Tick,
     /// Rises whenever an entity gains or loses such a component.
     pub(super) membership: u64,
 }
@@ -30,6 +33,11 @@ impl Components {
         self.ids.get(&id).copied()
     }
 
+    /// Whether a table has a column of that type, if the world has met it.
+    pub(crate) fn is_stored(&self, id: TypeId) -> Option<bool> {
+        Some(self.infos[self.id(id)?.0].stored)
+    }
+
     pub(crate) fn all(&self) -> &[ComponentInfo] {
         &self.infos
     }
@@ -39,7 +47,9 @@ impl Components {
             self.infos.push(ComponentInfo {
                 component,
                 stored: false,
-                tracked: false,
+                // A flip needs to know of every write, from the first on.
+                tracked: is_next(component.name),
+                last_flip: 0,
                 membership: 0,
             });
             ComponentId(self.infos.len() - 1)

@@ -8,13 +8,13 @@
 #![allow(unsafe_code, reason = "typed copies are made of untyped columns")]
 
 use std::any::TypeId;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr::NonNull;
 use std::slice;
 
 use super::stamps::StampsImage;
-use super::{ComponentId, Store, Table};
+use super::{ComponentId, Store, Table, Tick};
 use crate::entity::{FreeIndices, Location, Locator, TableId};
 use crate::panics::FirstPanic;
 use crate::type_map::TypeMap;
@@ -54,7 +54,7 @@ impl<T: Component + Clone> ColumnCopy for Vec<T> {
         let mut column = ManuallyDrop::new(column);
         let on_panic = DropsValues(&mut column);
         on_panic.0.extend_from_slice(self);
-        std::mem::forget(on_panic);
+        mem::forget(on_panic);
     }
 }
 
@@ -77,6 +77,12 @@ pub(crate) struct StoreImage {
     world: Option<u64>,
     /// Every table, since the empty ones have their place in the order too.
     tables: Vec<TableImage>,
+    /// That of the store's tables, which saves comparing them all.
+    layout: u64,
+    /// Those that have rows, in rising order.
+    filled: Vec<TableId>,
+    /// By component id.
+    last_flips: Vec<Tick>,
     free: FreeIndices,
 }
 
@@ -118,10 +124,6 @@ impl TableImage {
         cloners: &Cloners,
         stale: &mut Vec<usize>,
     ) {
-        if !self.is_of(table) {
-            self.archetype = table.component_ids().collect();
-            self.columns.clear();
-        }
         let entities = table.entities();
         let index_of = |&entity: &Entity| locator.index_of(entity).expect("a row lists the living");
         stale.clear();
@@ -159,7 +161,11 @@ impl StoreImage {
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.tables.iter().map(|it| it.entities.len()).sum()
+        self.filled().map(|it| it.1.entities.len()).sum()
+    }
+
+    fn filled(&self) -> impl Iterator<Item = (usize, &TableImage)> {
+        (self.filled.iter()).map(|id| (id.index(), &self.tables[id.index()]))
     }
 
     /// Becomes a copy of `store`. `cloners` must have every type that an entity has.
@@ -167,32 +173,59 @@ impl StoreImage {
         let (world, tables) = (store.records().world_number(), store.tables().all());
         if self.world.take() != Some(world) {
             self.tables.clear();
+            self.layout = 0;
         }
-        self.tables.resize_with(tables.len(), TableImage::default);
-        for (image, table) in self.tables.iter_mut().zip(tables) {
-            image.take(table, store.locator(), cloners, scratch);
+        if mem::replace(&mut self.layout, store.tables.layout) != self.layout {
+            self.tables.resize_with(tables.len(), TableImage::default);
+            for (image, table) in self.tables.iter_mut().zip(tables) {
+                if !image.is_of(table) {
+                    image.archetype = table.component_ids().collect();
+                    image.columns.clear();
+                }
+            }
         }
+        let mut copy = |id: TableId| {
+            self.tables[id.index()].take(&tables[id.index()], store.locator(), cloners, scratch);
+        };
+        let is_emptied = |id: &TableId| tables.get(id.index()).is_some_and(Table::is_empty);
+        self.filled.drain(..).filter(is_emptied).for_each(&mut copy);
+        self.filled.extend(store.tables.occupied().map(|it| it.0));
+        self.filled.iter().copied().for_each(copy);
+        self.last_flips.clear();
+        let types = store.tables().components().all();
+        self.last_flips.extend(types.iter().map(|it| it.last_flip));
         store.records().copy_free_indices(&mut self.free);
         self.world = Some(world);
     }
 }
 
 impl Store {
-    /// Becomes as `image` has it. A panic of a `Clone` changes nothing, and unwinds. One of a `Drop`
-    /// goes to `panic`.
-    pub(crate) fn restore(&mut self, image: &StoreImage, panic: &mut FirstPanic) -> Restored {
+    /// Becomes as `image` has it. `occupied` is scratch. A panic of
+    /// a `Clone` changes nothing, and unwinds. One of a `Drop` goes to `panic`.
+    pub(crate) fn restore(
+        &mut self,
+        image: &StoreImage,
+        occupied: &mut Vec<TableId>,
+        panic: &mut FirstPanic,
+    ) -> Restored {
         assert_eq!(image.world, Some(self.records.world_number()));
+        occupied.clear();
+        occupied.extend(self.tables.occupied().map(|it| it.0));
         self.stage(image);
         let current = self.tables.all();
         let is_same = |(image, table): &(&TableImage, &Table)| image.is_of(table);
-        let kept = image.tables.iter().zip(current).take_while(is_same).count();
+        let kept = match image.layout == self.tables.layout {
+            true => current.len(),
+            false => image.tables.iter().zip(current).take_while(is_same).count(),
+        };
         let has_other_tables = kept < current.len().max(image.tables.len());
 
         // All who must go are gone before any comes back, since they may share records and indices.
         let (live, mut rewind) = (self.records.live(), self.records.rewind());
         let mut has_others = has_other_tables || live != image.len();
         self.differing.clear();
-        for (table, id) in current.iter().zip(0..) {
+        for &TableId(id) in &*occupied {
+            let table = &current[id as usize];
             let wanted = image.tables[..kept]
                 .get(id as usize)
                 .map_or(&[][..], |it| &it.entities);
@@ -214,13 +247,23 @@ impl Store {
             let rest = image.tables[kept..].iter().map(|it| &it.archetype[..]);
             self.tables.replace_from(kept, rest, panic);
         }
+        self.tables.layout = image.layout;
+        for id in 0..self.tables.components().all().len() {
+            *self.tables.last_flip(ComponentId(id)) =
+                image.last_flips.get(id).copied().unwrap_or(0);
+        }
 
+        // The tables that have rows now, or are to have some.
+        occupied.retain(|id| id.index() < kept);
+        occupied.extend(&image.filled);
+        occupied.sort_unstable();
+        occupied.dedup();
         let mut differing = &self.differing[..];
-        for (image, id) in image.tables.iter().zip((0..).map(TableId)) {
-            let known = self.tables.all()[id.index()].len();
-            if known + image.entities.len() == 0 {
-                continue;
-            }
+        for &id in &*occupied {
+            let (image, known) = (
+                &image.tables[id.index()],
+                self.tables.all()[id.index()].len(),
+            );
             let own;
             (own, differing) = differing.split_at(differing.partition_point(|it| it.table == id));
             let rows = own
@@ -240,6 +283,7 @@ impl Store {
                     .into_iter()
                     .for_each(|it| it.restore(saved, image.entities.len()));
             }
+            self.tables.note_rows(id);
         }
         // SAFETY: exactly the image's entities are alive.
         unsafe { rewind.finish(&image.free) };
@@ -250,10 +294,9 @@ impl Store {
     fn stage(&mut self, image: &StoreImage) {
         self.differing
             .reserve(image.len().saturating_sub(self.differing.len()));
-        let filled = || (image.tables.iter().enumerate()).filter(|it| !it.1.entities.is_empty());
         let mut cloned = 0;
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            for (place, image) in filled() {
+            for (place, image) in image.filled() {
                 let table = self.tables.of_archetype(place, &image.archetype);
                 let (staged, capacity) = table.staging_for(image.entities.len());
                 for ((values, _), column) in image.columns.iter().zip(staged) {
@@ -265,7 +308,7 @@ impl Store {
         }));
         let Err(payload) = outcome else { return };
         let mut later = FirstPanic::default();
-        for (place, image) in filled() {
+        for (place, image) in image.filled() {
             if cloned > 0 {
                 let columns = cloned.min(image.columns.len());
                 let table = self.tables.of_archetype(place, &image.archetype);

@@ -21,7 +21,7 @@ mod values;
 #[cfg(feature = "serde")]
 pub(crate) use assemble::{Assembly, LooseColumn, LooseTable};
 pub(crate) use column::ComponentId;
-pub(crate) use components::Components;
+use components::Components;
 pub(crate) use edges::EdgeId;
 pub(crate) use image::{Cloners, StoreImage};
 pub(crate) use stamps::{Since, Stamps};

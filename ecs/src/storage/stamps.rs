@@ -25,6 +25,8 @@ pub(crate) struct Stamps {
     looped: AtomicU64,
     /// When each row's entity came to this table.
     arrived: Level,
+    /// No row came later.
+    last_arrival: AtomicU64,
 }
 
 impl Stamps {
@@ -34,6 +36,7 @@ impl Stamps {
             changed: Ticks::new(),
             looped: AtomicU64::new(0),
             arrived: Level::default(),
+            last_arrival: AtomicU64::new(0),
         };
         stamps.resize(rows);
         stamps
@@ -66,6 +69,7 @@ impl Stamps {
         self.added.set(row, added);
         self.changed.set(row, changed);
         self.arrived.at(row).store(arrived, Relaxed);
+        raise(&self.last_arrival, arrived);
     }
 
     #[inline]
@@ -91,6 +95,22 @@ impl Stamps {
         }
     }
 
+    /// Whether the value of `row` has been written, since it was added and after `tick`.
+    pub(super) fn is_rewritten(&self, row: usize, tick: Tick) -> bool {
+        self.last_write(row) > self.added.get(row).max(tick)
+    }
+
+    /// If the whole column was written after `tick`, the rows below `len` that have come since.
+    pub(super) fn missed_by_loop(
+        &self,
+        len: usize,
+        tick: Tick,
+    ) -> Option<impl Iterator<Item = usize>> {
+        let looped = Some(self.looped.load(Relaxed)).filter(|&it| it > tick)?;
+        let rows = 0..len * usize::from(self.last_arrival.load(Relaxed) >= looped);
+        Some(rows.filter(move |&row| self.arrived.at(row).load(Relaxed) >= looped))
+    }
+
     /// The rows below `len` that were added or changed after a tick, in order.
     pub(crate) fn rows(&self, len: usize, since: Since) -> impl Iterator<Item = usize> + use<'_> {
         let (ticks, tick, looped) = match since {
@@ -112,12 +132,14 @@ impl Stamps {
 pub(super) struct StampsImage {
     lines: Vec<LineCopy>,
     looped: Tick,
+    last_arrival: Tick,
 }
 
 impl StampsImage {
     pub(super) fn take(&mut self, stamps: Option<&Stamps>, rows: usize) {
         self.lines.clear();
         self.looped = stamps.map_or(0, |it| it.looped.load(Relaxed));
+        self.last_arrival = stamps.map_or(0, |it| it.last_arrival.load(Relaxed));
         if let Some(stamps) = stamps {
             stamps.added.copy_to(rows, &mut self.lines);
             stamps.changed.copy_to(rows, &mut self.lines);
@@ -134,5 +156,6 @@ impl Stamps {
         self.changed.restore(rows, &mut saved);
         self.arrived.restore(rows, &mut saved);
         self.looped.store(image.looped, Relaxed);
+        self.last_arrival.store(image.last_arrival, Relaxed);
     }
 }

@@ -6,15 +6,15 @@
 #![allow(unsafe_code, reason = "typed values enter and leave untyped rows here")]
 
 use std::any::TypeId;
-use std::mem::MaybeUninit;
+use std::mem::{self, MaybeUninit};
 use std::ptr::NonNull;
 
 use super::edges::ArchetypeEdge;
 use super::{ComponentId, ComponentType, EdgeId, Table, Tables, Tick, Values};
 use crate::bundle::{Owned, Source};
-use crate::entity::{Location, Locator, Records, Reservations, Reserved, TableId};
+use crate::entity::{Location, Locator, Records, Reserved, TableId};
 use crate::panics::FirstPanic;
-use crate::{Bundle, Component, Entity, NoSuchEntity};
+use crate::{Bundle, Component, Entity, Next, NoSuchEntity};
 
 /// The most memory that is reserved on the word of an iterator, which may lie.
 const TRUSTED_BYTES: usize = 64 << 20;
@@ -27,7 +27,7 @@ pub(crate) struct Store {
     pub(super) tables: Tables,
     /// Scratch for a restore: the rows that get another entity.
     pub(super) differing: Vec<Location>,
-    /// Stamps what is done through `&mut World`. Later than the tick of any loop or reader so far.
+    /// Stamps what arrives through `&mut World`, and the next tick what is written. Later than the tick of any loop or reader so far.
     pub(super) now: Tick,
 }
 
@@ -84,20 +84,10 @@ impl Store {
         self.records.locator()
     }
 
-    /// The names of the types that are `wanted`, once for each table that has values of one.
-    pub(crate) fn types_in_use(
-        &self,
-        wanted: impl Fn(TypeId) -> bool,
-    ) -> impl Iterator<Item = &'static str> {
-        let tables = self.tables.all().iter().filter(|table| !table.is_empty());
-        let types = tables.flat_map(Table::component_types);
-        types.filter_map(move |it| wanted(it.id).then_some(it.name))
-    }
-
     /// The first of `count` ticks that come after all that has happened, and before all else.
     #[inline]
     pub(crate) fn take_ticks(&mut self, count: usize) -> Tick {
-        let first = self.now + 1;
+        let first = self.now + 2;
         self.now = first + count as Tick;
         first
     }
@@ -126,7 +116,7 @@ impl Store {
     pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         let row = self.row(entity)?;
         let mut value = row.pointer()?;
-        row.table.note_write::<T>(row.index, self.now);
+        row.table.note_write::<T>(row.index, self.now + 1);
         // SAFETY: the row holds a value, and the store is borrowed exclusively.
         Some(unsafe { value.as_mut() })
     }
@@ -137,22 +127,16 @@ impl Store {
         unsafe { self.spawn_with(values, Records::allocate) }
     }
 
-    /// Spawns the entity of a reserved handle. The record that this frees goes to `reservations`.
+    /// Spawns the entity of a reserved handle.
     ///
     /// # Safety
     /// This world must have reserved the handle since its last restore, which must be neither spawned nor cancelled.
     #[inline]
-    pub(crate) unsafe fn spawn_reserved(
-        &mut self,
-        reserved: Reserved,
-        values: impl Values,
-        reservations: &mut Reservations,
-    ) {
+    pub(crate) unsafe fn spawn_reserved(&mut self, reserved: Reserved, values: impl Values) {
         // SAFETY: by the caller's promise, the reserved handle becomes a new entity at the location.
         unsafe {
             self.spawn_with(values, |records, location| {
-                let spare = records.allocate_reserved(reserved.entity, location);
-                reservations.recycle(reserved.exchanged_for(spare));
+                records.allocate_reserved(reserved, location);
                 reserved.entity
             });
         }
@@ -245,7 +229,7 @@ impl Store {
         // SAFETY: the replaced cells hold values. Then every cell that the values go to is empty.
         unsafe {
             if !edge.replaced.is_empty() {
-                table.vacate(row, &edge.replaced, self.now, &mut panic);
+                table.vacate(row, &edge.replaced, self.now + 1, &mut panic);
             }
             write(values, edge, table, row);
         }
@@ -297,6 +281,8 @@ impl Store {
             old.move_values(&rows[..count], new, &edge.carried);
             (first..first + count).for_each(|row| write(next_values(), edge, new, row));
         }
+        let source = edge.source;
+        self.tables.note_rows(source);
     }
 
     /// The edge that [`Self::remove`] would follow.
@@ -365,9 +351,13 @@ impl Store {
         self.records.reserve(additional);
     }
 
-    pub(crate) fn flip<T: Component>(&mut self, table: TableId) {
-        let tick = self.take_ticks(1);
-        self.tables.change(table).flip::<T>(tick);
+    /// Flips `T` in `tables`.
+    pub(crate) fn flip<T: Component>(&mut self, tables: &[TableId]) {
+        let (now, next) = (self.take_ticks(1), self.register::<Next<T>>());
+        let last_flip = mem::replace(self.tables.last_flip(next), now);
+        for &table in tables {
+            self.tables.change(table).flip::<T>(last_flip, now);
+        }
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

@@ -6,11 +6,11 @@
 #![allow(unsafe_code, reason = "rows are moved between untyped columns")]
 
 use std::any::TypeId;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
 use super::column::Column;
 use super::column_index::ColumnIndex;
-use super::{ComponentId, ComponentType, Stamps, Tick};
+use super::{ComponentId, ComponentType, Since, Stamps, Tick};
 use crate::panics::FirstPanic;
 use crate::{Component, Entity, Next};
 
@@ -201,18 +201,34 @@ impl Table {
         self.index.update(&self.columns);
     }
 
-    /// Exchanges the values of `T` and `Next<T>`, if the table has both. They have the same
+    /// Exchanges `T` and `Next<T>` in the rows whose `Next<T>` was written after `last_flip`. They have the same
     /// representation, so each column still holds values of its own type.
-    pub(super) fn flip<T: Component>(&mut self, now: Tick) {
-        if let Some(current) = self.index.position(TypeId::of::<T>())
-            && let Some(next) = self.index.position(TypeId::of::<Next<T>>())
-            && let Ok([current, next]) = self.columns.get_disjoint_mut([current, next])
-        {
-            current.swap_values(next);
-            let stamps = current.stamps.iter().chain(&next.stamps);
-            stamps.for_each(|stamps| stamps.note_loop(now));
-            self.index.update(&self.columns);
-        }
+    pub(super) fn flip<T: Component>(&mut self, last_flip: Tick, now: Tick) {
+        let types = [TypeId::of::<T>(), TypeId::of::<Next<T>>()];
+        let positions = types.map(|id| self.index.position(id).expect("the table has both"));
+        let [current, next] = (self.columns.get_disjoint_mut(positions)).expect("they differ");
+        let (len, [a, b]) = (
+            self.entities.len(),
+            [current.data(), next.data()].map(NonNull::cast::<T>),
+        );
+        // SAFETY: it is called with rows of the table, whose two columns do not overlap.
+        let swap =
+            |row| unsafe { ptr::swap_nonoverlapping(a.add(row).as_ptr(), b.add(row).as_ptr(), 1) };
+        let written = next.stamps.as_deref().expect("a `Next` is always tracked");
+        let is_due = |row: &usize| written.is_rewritten(*row, last_flip);
+        let stamps = || current.stamps.as_deref().into_iter().chain([written]);
+        let Some(missed) = written.missed_by_loop(len, last_flip) else {
+            for row in written.rows(len, Since::Changed(last_flip)).filter(is_due) {
+                swap(row);
+                stamps().for_each(|it| it.note_write(row, now));
+            }
+            return;
+        };
+        // The columns change places, so the few rows that are to stay as they are do so twice.
+        missed.filter(|row| !is_due(row)).for_each(swap);
+        stamps().for_each(|it| it.note_loop(now));
+        current.swap_values(next);
+        self.index.update(&self.columns);
     }
 
     /// Adds a last row for `entity`.
@@ -426,7 +442,7 @@ impl Table {
         entities: Vec<Entity>,
         values: impl Iterator<Item = (ComponentId, NonNull<u8>)>,
     ) {
-        debug_assert!(self.capacity == 0 && !self.tracked);
+        debug_assert!(self.capacity == 0);
         for (id, data) in values {
             let position = self.position(id).expect("the table has the type");
             // SAFETY: the caller's promise.

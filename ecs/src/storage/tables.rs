@@ -12,10 +12,10 @@ use std::mem;
 use super::column::Column;
 use super::edges::{ArchetypeEdge, Edges};
 use super::table_log::TableLog;
-use super::{ComponentId, ComponentType, Components, EdgeId, Table};
+use super::{ComponentId, ComponentType, Components, EdgeId, Table, Tick};
+use crate::bit_set::BitSet;
 use crate::entity::TableId;
 use crate::panics::FirstPanic;
-use crate::slips;
 
 /// The first is [`TableId::BARE`]. Only a restore removes any.
 #[derive(Default)]
@@ -33,6 +33,11 @@ pub(crate) struct Tables {
     /// membership of each of its types only when another table takes over.
     uncounted: (u32, u64),
     log: TableLog,
+    /// Every table that has rows, and hardly any other.
+    occupied: BitSet,
+    /// Names the list of archetypes: each new table gives it a number that it never had, and a restore the image's.
+    pub(super) layout: u64,
+    layouts: u64,
 }
 
 impl Tables {
@@ -45,6 +50,18 @@ impl Tables {
     #[inline]
     pub(crate) fn all(&self) -> &[Table] {
         &self.all
+    }
+
+    /// The tables that have rows, in order.
+    pub(crate) fn occupied(&self) -> impl Iterator<Item = (TableId, &Table)> {
+        let tables = (self.occupied.iter()).map(|it| (TableId(it as u32), &self.all[it]));
+        tables.filter(|it| !it.1.is_empty())
+    }
+
+    /// To be called after a table that was lent by [`Self::change`] has gained or lost rows, or many have moved out.
+    pub(super) fn note_rows(&mut self, id: TableId) {
+        self.occupied
+            .set(id.index(), !self.all[id.index()].is_empty());
     }
 
     #[inline]
@@ -72,6 +89,10 @@ impl Tables {
 
     pub(super) fn register(&mut self, component: ComponentType) -> ComponentId {
         self.components.register(component)
+    }
+
+    pub(super) fn last_flip(&mut self, next: ComponentId) -> &mut Tick {
+        &mut self.components.infos[next.0].last_flip
     }
 
     /// Gives every column of that type stamps, now and from now on.
@@ -148,9 +169,7 @@ impl Tables {
         let bundle: Vec<_> = types.iter().map(|&it| self.register(it)).collect();
         let kept = self.all[from.index()].component_ids();
         let archetype = kept.filter(|id| !bundle.contains(id));
-        let edge = self.add_edge(from, archetype.chain(bundle.clone()).collect(), bundle);
-        slips::check_stored(&self.components);
-        edge
+        self.add_edge(from, archetype.chain(bundle.clone()).collect(), bundle)
     }
 
     #[cold]
@@ -218,6 +237,9 @@ impl Tables {
             }
         }
         self.all.push(table);
+        self.occupied.resize(self.all.len());
+        self.layouts += 1;
+        self.layout = self.layouts;
         self.by_archetype.insert(key, id);
         self.log.note(id);
         id
@@ -247,7 +269,8 @@ impl Tables {
         panic: &mut FirstPanic,
     ) {
         self.flush_membership(TableId::BARE);
-        for mut table in self.all.drain(place..) {
+        for (mut table, index) in self.all.drain(place..).zip(place..) {
+            self.occupied.set(index, false);
             table.clear(panic);
             self.archetype.clear();
             self.archetype.extend(table.component_ids());
@@ -315,6 +338,7 @@ impl Tables {
     /// Lends a table to despawn every row.
     pub(super) fn for_clear(&mut self, id: TableId) -> &mut Table {
         self.count_membership(id);
+        self.occupied.set(id.index(), false);
         self.change(id)
     }
 
@@ -355,14 +379,22 @@ impl Tables {
     #[cold]
     fn prepare_arrival(&mut self, id: TableId) {
         self.log.note(id);
+        self.occupied.set(id.index(), true);
         self.reserve(id, 1);
     }
 
     #[inline]
     fn expect_departures(&mut self, id: TableId, most: usize) {
         if self.all[id.index()].len() <= most {
-            self.log.note(id);
+            self.prepare_departures(id, most);
         }
+    }
+
+    /// The table may lose its last row. If only one is to leave, it surely does.
+    #[cold]
+    fn prepare_departures(&mut self, id: TableId, most: usize) {
+        self.log.note(id);
+        self.occupied.set(id.index(), most > 1);
     }
 
     /// Counts that an entity gains or loses every type of that table.

@@ -176,7 +176,7 @@ unsafe impl<T: Component> Lend for Removed<'_, T> {
     }
 
     fn prepare(reader: &Reader, world: &mut World) {
-        let id = world.store.register::<T>();
+        let id = world.register::<T>();
         world.observers.removals_mut(id).cursors.register(reader);
     }
 

@@ -22,6 +22,7 @@ use crate::{Commands, ConfiguredSystem, SystemParam, World};
     message = "`{Self}` is not a system",
     label = "not a system",
     note = "a system returns `()` and takes up to 12 of `View<Q>`, `Res<T>`, `&mut Commands` and the others that `SystemParam` lists",
+    note = "`Query` is a trait here: for bevy's `Query<&T>`, write `View<&T>`",
     note = "commands are borrowed: write `commands: &mut Commands`",
     note = "a closure must spell out the types of its parameters, and be `Send + 'static`",
     note = "a parameter lives only for the call, so its lifetime cannot be `'static`",

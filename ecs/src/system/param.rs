@@ -4,6 +4,7 @@
 //! change while the world is shared.
 #![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
 
+use std::any::{TypeId, type_name};
 use std::ops::{Deref, DerefMut};
 
 use crate::access::{Accesses, Scoped};
@@ -168,8 +169,9 @@ unsafe impl<R: Relation> Lend for Links<'_, R> {
 
 /// A system's parameter that is state of its own, which starts as `T::default()`.
 ///
-/// It belongs to the system and not to a world: a schedule that runs on two worlds has one, and a
-/// [`restore`](World::restore) leaves it as it is.
+/// It belongs to the system and not to a world: a schedule that runs on two worlds has one. No snapshot
+/// or save can hold it, so they fail until its type is [left out](crate::Rollback::leave_out). Keep the state of a
+/// game in resources.
 ///
 /// ```
 /// use ecs::{Local, ResMut, Schedule, World};
@@ -211,9 +213,17 @@ unsafe impl<T: Default + Send + 'static> Lend for Local<'_, T> {
     type At<'w> = Local<'w, T>;
     type Borrows = ();
     type State = T;
+    const PREPARES: bool = true;
 
     fn new_state() -> T {
         T::default()
+    }
+
+    fn prepare(_: &T, world: &mut World) {
+        world
+            .locals
+            .entry(TypeId::of::<T>())
+            .or_insert(type_name::<T>());
     }
 
     #[inline]

@@ -31,7 +31,7 @@ pub trait IntoViews {}
 /// One part of a split.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query or a resource",
-    note = "to fetch a component, borrow it: `&{Self}` or `&mut {Self}`"
+    note = "only the component itself is borrowed, as in `(Entity, &Position, Option<&mut Velocity>)`"
 )]
 pub trait SplitPart {
     /// The parameter that a system would take for it.

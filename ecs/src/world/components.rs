@@ -1,11 +1,13 @@
 //! The components of single entities.
 
+use std::any::TypeId;
 use std::fmt;
 use std::mem::{self, MaybeUninit};
+use std::ops::Deref;
 
 use crate::bundle::{Owned, refuse_duplicates};
 use crate::storage::Row;
-use crate::{Bundle, Component, DisjointError, DynamicBundle, Entity, NoSuchEntity, World, slips};
+use crate::{Bundle, Component, DisjointError, DynamicBundle, Entity, NoSuchEntity, World, misuse};
 
 impl World {
     /// The `T` of `entity`, if it is alive and has one.
@@ -34,8 +36,7 @@ impl World {
     #[inline]
     #[must_use]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        slips::check::<T>(self.store.tables().components());
-        self.store.get_mut(entity)
+        self.store.get_mut(entity).or_else(missing)
     }
 
     /// The `T`s of several different entities at once. Compares each pair of them.
@@ -69,12 +70,7 @@ impl World {
     #[inline]
     #[must_use]
     pub fn entity(&self, entity: Entity) -> Option<EntityRef<'_>> {
-        self.store.row(entity).map(|row| EntityRef {
-            entity,
-            row,
-            #[cfg(debug_assertions)]
-            components: self.store.tables().components(),
-        })
+        self.store.row(entity).map(|row| EntityRef { entity, row })
     }
 
     /// Gives `entity` a component, and returns the one that it replaced.
@@ -194,12 +190,25 @@ impl World {
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
         refuse_duplicates::<B>();
-        slips::check_bundle::<B>(self.store.tables().components());
         if self.observers.any() {
             return self.remove_observed(entity);
         }
         self.store.remove(entity)
     }
+
+    /// Panics if a query asks for a type that it cannot mean in this world.
+    pub(crate) fn check_asked(&self, id: TypeId, name: &str) {
+        if self.store.tables().components().is_stored(id) != Some(true) {
+            misuse::check_unstored(name, self.relations.has(id));
+        }
+    }
+}
+
+/// What a lookup of `T` that has missed returns.
+#[inline]
+fn missing<T: Component, Found: Deref<Target = T>>() -> Option<Found> {
+    misuse::check_component::<T>();
+    None
 }
 
 /// A live entity, from [`World::entity`].
@@ -207,8 +216,6 @@ impl World {
 pub struct EntityRef<'w> {
     entity: Entity,
     row: Row<'w>,
-    #[cfg(debug_assertions)]
-    components: &'w crate::storage::Components,
 }
 
 impl<'w> EntityRef<'w> {
@@ -223,12 +230,7 @@ impl<'w> EntityRef<'w> {
     #[must_use]
     #[doc(alias = "getAs")]
     pub fn get_as<T: Component>(&self) -> Option<&'w T> {
-        let found = self.row.get();
-        #[cfg(debug_assertions)]
-        if found.is_none() {
-            slips::check::<T>(self.components);
-        }
-        found
+        self.row.get().or_else(missing)
     }
 
     /// The type names of the entity's components, for a debugger or an inspector, in alphabetical

@@ -1,13 +1,13 @@
 //! The events that a world holds, and how long it holds them.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 
 use super::resources::SharedCell;
 use crate::cursors::Cursors;
 use crate::log::Log;
 use crate::panics::FirstPanic;
 use crate::type_map::TypeMap;
-use crate::{Component, World};
+use crate::{Component, World, misuse};
 
 /// The events of one type.
 pub(crate) struct Channel<E> {
@@ -18,12 +18,17 @@ pub(crate) struct Channel<E> {
 }
 
 trait AnyChannel: Any + Send + Sync {
+    fn event_type(&self) -> (TypeId, &'static str);
     fn begin_run(&mut self);
     fn trim(&mut self, run_ended: bool, panic: &mut FirstPanic);
     fn shrink_to_fit(&mut self);
 }
 
 impl<E: Component> AnyChannel for Channel<E> {
+    fn event_type(&self) -> (TypeId, &'static str) {
+        (TypeId::of::<E>(), type_name::<E>())
+    }
+
     fn begin_run(&mut self) {
         self.run_start = self.log.get_mut().end();
     }
@@ -65,6 +70,7 @@ impl Events {
     #[inline]
     pub(crate) fn open<E: Component>(&mut self) -> &mut Channel<E> {
         let place = *self.places.entry(TypeId::of::<E>()).or_insert_with(|| {
+            misuse::check_value::<E>();
             self.channels.push(Box::new(Channel::<E> {
                 log: SharedCell::new(Log::default()),
                 cursors: Cursors::default(),
@@ -74,6 +80,10 @@ impl Events {
         });
         let channel: &mut dyn Any = &mut *self.channels[place];
         channel.downcast_mut().expect("it is listed by its type")
+    }
+
+    pub(super) fn types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        self.channels.iter().map(|it| it.event_type())
     }
 
     pub(crate) fn begin_run(&mut self) {

@@ -11,7 +11,7 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use crate::entity::Records;
-use crate::{Component, Entity, With, World};
+use crate::{Component, Entity, With, World, misuse};
 
 struct List<T> {
     entities: Vec<Entity>,
@@ -74,7 +74,7 @@ impl World {
             let holders = self.read::<(Entity, With<T>)>().into_iter();
             list.refill(holders.map(|(entity, ())| entity), self.store.records());
         };
-        crate::slips::check::<T>(self.store.tables().components());
+        misuse::check_component::<T>();
         let version = self.store.tables().membership(TypeId::of::<T>());
         // SAFETY: the module's invariant.
         &unsafe { self.cache.get(version, refill) }.entities

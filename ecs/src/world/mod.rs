@@ -7,8 +7,10 @@ mod observers;
 mod operations;
 mod resources;
 mod run;
+mod unlisted;
 mod views;
 
+use std::any::TypeId;
 use std::fmt;
 use std::mem::MaybeUninit;
 
@@ -19,6 +21,7 @@ pub(crate) use observers::{Removals, RemovalsImage};
 use resources::Resources;
 use run::Running;
 pub(crate) use run::as_one_run;
+pub(crate) use unlisted::Role;
 
 use crate::bundle::{Owned, refuse_duplicates};
 use crate::cache::Cache;
@@ -26,6 +29,7 @@ use crate::cursors::Cursors;
 use crate::entity::TableId;
 use crate::relations::Relations;
 use crate::storage::Store;
+use crate::type_map::TypeMap;
 use crate::{Bundle, DynamicBundle, Entity, NoSuchEntity};
 
 /// Entities with their components and links, resources, and events.
@@ -54,11 +58,13 @@ pub struct World {
     pub(crate) observers: Observers,
     /// For each reader of additions or writes, the tick of its last run.
     pub(crate) change_cursors: Cursors,
+    /// The types of the `Local`s of the systems that have met this world, with their names.
+    pub(crate) locals: TypeMap<TypeId, &'static str>,
     pub(crate) running: Running,
     /// What `spawn_batch` returns in a world with observers.
     last_batch: Vec<Entity>,
-    /// Scratch for `clear`.
-    occupied_tables: Vec<TableId>,
+    /// Scratch.
+    pub(crate) table_list: Vec<TableId>,
 }
 
 impl World {
@@ -80,9 +86,10 @@ impl World {
             relations: Relations::default(),
             observers: Observers::default(),
             change_cursors: Cursors::default(),
+            locals: TypeMap::default(),
             running: Running::default(),
             last_batch: Vec::new(),
-            occupied_tables: Vec::new(),
+            table_list: Vec::new(),
         }
     }
 

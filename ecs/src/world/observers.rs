@@ -1,5 +1,6 @@
 //! What must be told when a component arrives or leaves: hooks, and the logs of removals.
 
+use std::any::{TypeId, type_name};
 use std::cell::Cell;
 use std::mem;
 
@@ -8,7 +9,7 @@ use crate::entity::Locator;
 use crate::log::{Log, LogImage};
 use crate::panics::FirstPanic;
 use crate::storage::{ComponentId, Row, Store};
-use crate::{Commands, Component, Entity, World};
+use crate::{Commands, Component, Entity, World, misuse};
 
 /// How deep the commands of hooks may set off further hooks that record commands.
 const MAX_DEPTH: u32 = 256;
@@ -259,7 +260,7 @@ impl World {
         &mut self,
         hook: impl Fn(Entity, &T, &mut Commands) + Send + Sync + 'static,
     ) {
-        let id = self.store.register::<T>();
+        let id = self.register::<T>();
         self.observers.hooks_of(id).on_add.push(erase(hook));
     }
 
@@ -282,8 +283,19 @@ impl World {
         &mut self,
         hook: impl Fn(Entity, &T, &mut Commands) + Send + Sync + 'static,
     ) {
-        let id = self.store.register::<T>();
+        let id = self.register::<T>();
         self.observers.hooks_of(id).on_remove.push(erase(hook));
+    }
+
+    /// The id of a type that is about to be observed.
+    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
+        let known = self.store.tables().components().id(TypeId::of::<T>());
+        known.unwrap_or_else(|| {
+            if self.relations.has(TypeId::of::<T>()) {
+                misuse::check_unstored(type_name::<T>(), true);
+            }
+            self.store.register::<T>()
+        })
     }
 
     /// Ends an operation: applies the commands of its hooks, and continues its first panic.

@@ -161,9 +161,7 @@ impl World {
 
     pub(super) fn clear_observed(&mut self) {
         let mut reaction = self.observers.begin();
-        let mut tables = mem::take(&mut self.occupied_tables);
-        tables.clear();
-        tables.extend(self.read::<()>().tables().map(|(id, _)| id));
+        let tables = self.take_tables::<()>();
         for id in &tables {
             let table = &self.store.tables().all()[id.index()];
             if table.component_ids().any(|id| self.observers.observe(id)) {
@@ -175,7 +173,7 @@ impl World {
         }
         self.relations.clear();
         reaction.panic.catch(|| self.store.clear(&tables));
-        self.occupied_tables = tables;
+        self.table_list = tables;
         self.react(reaction);
     }
 

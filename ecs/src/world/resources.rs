@@ -7,12 +7,12 @@
     reason = "systems that share the world write different resources"
 )]
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::cell::UnsafeCell;
 
 use crate::panics::FirstPanic;
 use crate::type_map::TypeMap;
-use crate::{Component, World};
+use crate::{Component, World, misuse};
 
 /// The home of a resource, or of a type's events: what a system may write through `&World`.
 pub(crate) struct SharedCell<T>(UnsafeCell<T>);
@@ -44,12 +44,21 @@ impl<T> SharedCell<T> {
 }
 
 #[derive(Default)]
-pub(crate) struct Resources(TypeMap<TypeId, Box<dyn Any + Send + Sync>>);
+pub(crate) struct Resources(TypeMap<TypeId, Resource>);
+
+struct Resource {
+    name: &'static str,
+    cell: Box<dyn Any + Send + Sync>,
+}
 
 impl Resources {
     #[inline]
     pub(crate) fn get<T: Component>(&self) -> Option<&SharedCell<T>> {
-        self.0.get(&TypeId::of::<T>())?.downcast_ref()
+        self.0.get(&TypeId::of::<T>())?.cell.downcast_ref()
+    }
+
+    pub(super) fn types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        self.0.iter().map(|(&id, it)| (id, it.name))
     }
 }
 
@@ -71,10 +80,14 @@ impl World {
     /// ```
     #[doc(alias = "insert_resource")]
     pub fn add_resource<T: Component>(&mut self, value: T) -> Option<T> {
+        misuse::check_value::<T>();
         let old = self.remove_resource();
         self.resources.0.insert(
             TypeId::of::<T>(),
-            Box::new(SharedCell(UnsafeCell::new(value))),
+            Resource {
+                name: type_name::<T>(),
+                cell: Box::new(SharedCell::new(value)),
+            },
         );
         old
     }
@@ -89,7 +102,14 @@ impl World {
     /// ```
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
         let resource = self.resources.0.remove(&TypeId::of::<T>())?;
-        Some(resource.downcast::<SharedCell<T>>().ok()?.0.into_inner())
+        Some(
+            resource
+                .cell
+                .downcast::<SharedCell<T>>()
+                .ok()?
+                .0
+                .into_inner(),
+        )
     }
 
     /// The resource `T`, if there is one.
@@ -115,6 +135,6 @@ impl World {
     #[must_use]
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
         let resource = self.resources.0.get_mut(&TypeId::of::<T>())?;
-        Some(resource.downcast_mut::<SharedCell<T>>()?.0.get_mut())
+        Some(resource.cell.downcast_mut::<SharedCell<T>>()?.0.get_mut())
     }
 }

@@ -1,5 +1,6 @@
 //! The components of many entities at once.
 
+use crate::entity::TableId;
 use crate::{Component, Next, Query, ReadOnlyQuery, Split, View, With, World};
 
 impl World {
@@ -78,26 +79,33 @@ impl World {
         Qs::views(self)
     }
 
-    /// Exchanges `T` and [`Next<T>`] on every entity that has both, by swapping columns: no value
-    /// is copied. Both count as changed.
+    /// Exchanges `T` and [`Next<T>`] wherever the `Next<T>` has been lent for writing since the last flip. Both
+    /// then count as changed. After a loop over a whole table that swaps two columns, and copies no value.
     ///
-    /// Write **every** `Next<T>` before each flip. One that is left out brings back the value from
-    /// before the last flip.
+    /// What is lent is what counts as [`Changed`](crate::Changed), but for a value's arrival. So a loop over
+    /// `&mut Next<T>` flips every entity that it matches, and one over [`Mut<Next<T>>`](crate::Mut) those that it writes.
     ///
     /// ```
     /// use ecs::{Next, World};
     ///
     /// let mut world = World::new();
-    /// let entity = world.spawn(("old", Next("new")));
+    /// let [moved, idle] = [(); 2].map(|()| world.spawn(("old", Next(""))));
+    /// world.get_mut::<Next<&str>>(moved).unwrap().0 = "new";
     /// world.flip::<&str>();
-    /// assert_eq!(world.get::<&str>(entity), Some(&"new"));
-    /// assert_eq!(world.get::<Next<&str>>(entity), Some(&Next("old")));
+    /// assert_eq!(world.get::<&str>(moved), Some(&"new"));
+    /// assert_eq!(world.get::<&str>(idle), Some(&"old"));
     /// ```
     pub fn flip<T: Component>(&mut self) {
-        let mut last = None;
-        while let Some(table) = self.read::<(With<T>, With<Next<T>>)>().table_after(last) {
-            self.store.flip::<T>(table);
-            last = Some(table);
-        }
+        let tables = self.take_tables::<(With<T>, With<Next<T>>)>();
+        self.store.flip::<T>(&tables);
+        self.table_list = tables;
+    }
+
+    /// The tables that match and have rows. Put the list back in `table_list`, for its memory.
+    pub(crate) fn take_tables<Q: ReadOnlyQuery>(&mut self) -> Vec<TableId> {
+        let mut tables = std::mem::take(&mut self.table_list);
+        tables.clear();
+        tables.extend(self.read::<Q>().tables().map(|(id, _)| id));
+        tables
     }
 }

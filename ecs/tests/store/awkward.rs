@@ -129,8 +129,10 @@ fn works_everywhere<T: Awkward + Clone>() {
     commands.spawn((T::new(0),));
     drop(commands);
 
+    _ = world.get_mut::<Next<T>>(entities[0]);
     world.flip::<T>();
     world.get::<T>(entities[0]).unwrap().check(60);
+    _ = world.query::<&mut Next<T>>().iter();
     world.flip::<T>();
     world.remove::<Next<T>>(entities[0]).unwrap().0.check(60);
     let rollback = Rollback::new().component::<u8>().component::<T>();

@@ -47,6 +47,11 @@ fn single_writes_are_exact() {
     assert_eq!(watcher.changed(&mut world), []);
 }
 
+fn write_and_flip(world: &mut World) {
+    _ = world.query::<&mut Next<usize>>().iter();
+    world.flip::<usize>();
+}
+
 #[test]
 fn every_kind_of_loop_counts_for_what_it_could_reach() {
     type Reach<'a> = (&'a mut usize, With<Next<usize>>);
@@ -68,7 +73,7 @@ fn every_kind_of_loop_counts_for_what_it_could_reach() {
                 .par_chunks(1, |_, _| {})
         },
         |world| world.propagate(|_, next: &Next<usize>| next.0),
-        World::flip::<usize>,
+        write_and_flip,
     ];
     let (mut watcher, mut world, e) = Watcher::of(10);
     for n in [2, 5] {
@@ -82,7 +87,7 @@ fn every_kind_of_loop_counts_for_what_it_could_reach() {
     }
     let mut next = SystemState::<Changed<Next<usize>>>::new();
     next.run(&mut world, |_| {});
-    world.flip::<usize>();
+    write_and_flip(&mut world);
     assert_eq!(next.run(&mut world, |mut it| it.iter().count()), 2);
 }
 

@@ -145,6 +145,7 @@ fn flip_moves_no_value_and_spares_those_without_both() {
     let mut world = World::new();
     let both = world.spawn((1_u32, Next(2_u32)));
     let (now, next) = (world.spawn((3_u32,)), world.spawn((Next(4_u32),)));
+    _ = world.query::<&mut Next<u32>>().iter();
     let address = &raw const world.read::<&Next<u32>>().get(both).unwrap().0;
     world.flip::<u32>();
     assert!(std::ptr::eq(

@@ -282,3 +282,15 @@ fn a_warm_retake_or_restore_of_plain_data_allocates_nothing() {
         assert_eq!([(); 30].map(|()| round()), [0; 30]);
     });
 }
+
+#[test]
+fn a_snapshot_holds_nothing_of_a_burst_that_is_over() {
+    let bytes_after = |count| {
+        let mut world = World::new();
+        crate::bursts::burst(&mut world, count, 100, &mut crate::support::Random(1));
+        let before = BYTES.get();
+        let _snapshot = Rollback::new().component::<usize>().take(&world).unwrap();
+        BYTES.get() - before
+    };
+    assert!(bytes_after(100_000) < 2 * bytes_after(100));
+}

@@ -168,6 +168,7 @@ impl Trial {
                 }
             }
             36..38 => {
+                _ = world.query::<&mut Next<Boxed>>().iter();
                 world.flip::<Boxed>();
                 let kinds = (Boxed::KIND, Next::<Boxed>::KIND);
                 let buffered =

@@ -232,6 +232,7 @@ impl Renderer {
 
 fn rollback() -> Rollback {
     (tags().component::<Born>().component::<Aim>())
+        .leave_out::<Input>()
         .component::<usize>()
         .component::<Next<usize>>()
         .component::<u64>()

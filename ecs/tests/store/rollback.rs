@@ -118,16 +118,18 @@ fn a_reserved_spawn_lapses_at_a_restore_even_if_its_record_comes_back_to_life() 
     let snapshot = numbers().take(&world).unwrap();
     // A reserved spawn takes over the index, which makes the old record a spare.
     world.despawn(old).unwrap();
-    world.spawner().spawn(&mut commands, ());
+    for _ in 0..200 {
+        world.spawner().spawn(&mut commands, ());
+    }
     commands.apply(&mut world);
     let mut reserve = || world.spawner().spawn(&mut commands, (2_usize,));
-    let pending = Vec::from_iter((0..20).map(|_| reserve()));
+    let pending = Vec::from_iter((0..1000).map(|_| reserve()));
     assert!(pending.iter().any(|it| it.address() == old.address()));
     commands.add(old, Tag::<0>);
 
     world.restore(&snapshot).unwrap();
     let fresh = world.spawner().spawn(&mut commands, (3_usize,));
-    assert_eq!(commands.apply(&mut world), 20);
+    assert_eq!(commands.apply(&mut world), 1000);
     assert_eq!(rows(&world), [(fresh, 3), (old, 1)]);
     world.despawn(old).unwrap();
     for _ in 0..2000 {
@@ -204,7 +206,7 @@ fn only_the_listed_resources_and_events_come_back() {
     world.add_resource(1_u16);
     (1..=3_u8).for_each(|event| world.send(event));
     read(&mut world, 1);
-    let snapshot = rollback.take(&world).unwrap();
+    let snapshot = rollback.leave_out::<char>().take(&world).unwrap();
 
     for _ in 0..2 {
         world.add_resource(2_u8);
@@ -309,6 +311,7 @@ fn each_system_sees_the_changes_that_it_had_yet_to_see() {
     world.despawn(dead).unwrap();
     world.remove::<usize>(lost);
     let born = world.spawn((0_usize,));
+    _ = world.get_mut::<Next<usize>>(flipped);
     world.flip::<usize>();
     changes(&mut quick, &mut world);
     let snapshot = numbers().take(&world).unwrap();
@@ -381,8 +384,8 @@ fn each_unlisted_type_in_use_is_named_and_the_snapshot_stays() {
     let error = numbers().retake(&world, &mut snapshot).unwrap_err();
     assert_eq!(
         error.to_string(),
-        "the world uses types that are not listed: `bool`, `char`. \
-         For each, call `Rollback::component`"
+        "the world uses types that are not listed: for the component `bool`, call \
+         `Rollback::component::<bool>`; for the component `char`, call `Rollback::component::<char>`"
     );
     assert_eq!(numbers().take(&world).unwrap_err(), error);
     world.restore(&snapshot).unwrap();

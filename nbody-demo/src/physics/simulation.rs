@@ -87,10 +87,10 @@ impl Simulation {
     #[must_use]
     pub fn bytes_needed(count: usize, settings: &Settings) -> u64 {
         let per_body = match (settings.method, settings.precision) {
-            (Method::Direct, Precision::F32) => 210,
-            (Method::Direct, Precision::F64) => 290,
-            (Method::Tree, Precision::F32) => 250,
-            (Method::Tree, Precision::F64) => 330,
+            (Method::Direct, Precision::F32) => 240,
+            (Method::Direct, Precision::F64) => 320,
+            (Method::Tree, Precision::F32) => 280,
+            (Method::Tree, Precision::F64) => 360,
         };
         (count as u64).saturating_mul(per_body)
     }

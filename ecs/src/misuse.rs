@@ -1,0 +1,89 @@
+//! Refuses the types that Rust accepts as components, but that stand for something else: `get::<&Pos>`
+//! would look for a stored reference, and find none.
+//!
+//! Stable Rust cannot exempt a type from a blanket impl, so this goes by names, at run time. Only these
+//! messages depend on that. A type is checked where it is first stored or planned, and where a lookup misses.
+
+use std::any::{TypeId, type_name};
+
+/// Whether the name is of an item of this crate, below that path.
+macro_rules! is_ours {
+    ($name:expr, $path:literal) => {
+        $name.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::", $path))
+    };
+}
+
+const RELATION: &str = "is a relation, and links are not components. Make one with `link`, and read \
+                        them with `target`, `sources` or `Links`";
+
+/// Panics if `T` cannot be meant as a component. For any other type it compiles to nothing, since every
+/// test is between constants.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn check_component<T: 'static>() {
+    let name = type_name::<T>();
+    // A wide reference, such as `&str`, points to something that could not be a component itself.
+    let fault = if name.starts_with('&') && size_of::<T>() == size_of::<usize>() {
+        "is a reference, not a component. Leave out the `&`, as in `get::<Pos>` and `Without<Dead>`. To \
+         store a reference, wrap it in a struct"
+    } else if name.starts_with('(') && TypeId::of::<T>() != TypeId::of::<()>() {
+        "is a tuple, where one component goes. Use `add_bundle` and `remove_bundle` for several, `(&A, &B)` \
+         in a query and `(With<A>, With<B>)` in a filter. Bundles do not nest. To store a tuple, wrap it in \
+         a struct"
+    } else if is_ours!(name, "bundle::") {
+        "is not a component. Pass it to `spawn_dynamic` or `add_dynamic`"
+    } else if is_ours!(name, "query::") {
+        "is a query, not a component. Write it by itself, without a `&` or a filter around it"
+    } else if is_ours!(name, "system::") && !is_ours!(name, "system::state::") {
+        "is not a component. Take it as a parameter of its own, beside the view"
+    } else if is_ours!(name, "relations::") {
+        RELATION
+    } else {
+        return;
+    };
+    refuse(name, fault);
+}
+
+/// Panics if `T` is a function, as `Health` is without its arguments. Nobody can name such a type to ask for it.
+#[track_caller]
+pub(crate) fn check_value<T>() {
+    if size_of::<T>() == 0 && is_function(type_name::<T>()) {
+        let fault = "is a function, not a value. Call it, as in `Health(10)` or `Health::new()`";
+        refuse(type_name::<T>(), fault);
+    }
+}
+
+/// For a type that is asked for, and that the world has never stored. Panics if something else is far more likely meant.
+#[track_caller]
+pub(crate) fn check_unstored(name: &str, is_relation: bool) {
+    let fault = if is_relation {
+        RELATION
+    } else if name.starts_with("core::option::Option<") {
+        "is borrowed, but no entity has such a component. Write `Option<&T>`. To store an `Option`, wrap it in a struct"
+    } else if is_ours!(name, "entity::") {
+        "is borrowed, but no entity has such a component. Write `Entity`, without a `&`. To store a handle, wrap it in a struct"
+    } else {
+        return;
+    };
+    refuse(name, fault);
+}
+
+#[cold]
+#[track_caller]
+fn refuse(name: &str, fault: &str) -> ! {
+    panic!("`{}` {fault}", name.trim_end_matches("::{{constructor}}"))
+}
+
+/// Whether the last part of the path, outside any `<>`, is a constructor or starts with a small letter.
+fn is_function(name: &str) -> bool {
+    let (mut depth, mut last) = (0, "");
+    for (at, letter) in name.char_indices() {
+        match letter {
+            '<' | '[' => depth += 1,
+            '>' | ']' if !name[..at].ends_with('-') => depth -= 1,
+            ':' if depth == 0 => last = &name[at + 1..],
+            _ => {}
+        }
+    }
+    last == "{{constructor}}" || last.starts_with(char::is_lowercase)
+}
