@@ -58,7 +58,7 @@ pub(crate) struct Shell {
 }
 
 /// An event.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Damage {
     pub(crate) tank: Entity,
     pub(crate) amount: u32,
@@ -116,7 +116,7 @@ pub(crate) fn schema() -> Schema {
         .resource::<Clock>("clock")
         .resource::<Roster>("roster")
         .resource::<Armies>("armies")
+        .event::<Damage>("damage")
         .relation::<ChildOf>("child_of")
         .leave_out::<Routes>()
-        .leave_out::<Damage>()
 }

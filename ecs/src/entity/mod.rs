@@ -19,7 +19,7 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 #[cfg(feature = "serde")]
-pub(crate) use numbering::{in_any_order, while_loading, while_saving};
+pub(crate) use numbering::{in_any_order, while_loading, while_saving, with_compact_handles};
 pub(crate) use records::{Locator, Records};
 pub(crate) use reserve::{Reservations, Reserved, SpareRecords};
 pub(crate) use rewind::FreeIndices;

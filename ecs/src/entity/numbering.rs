@@ -29,6 +29,8 @@ thread_local! {
 struct Numbering<'w> {
     records: &'w Records,
     is_loading: bool,
+    /// Whether the values that are being loaded hold their handles as integers.
+    is_compact: Cell<bool>,
     dead: RefCell<Dead>,
 }
 
@@ -40,7 +42,8 @@ struct Dead {
     places: HashMap<Entity, usize>,
 }
 
-/// Runs `body`, in which handles serialise as those of `records`.
+/// Runs `body`, in which handles serialise as those of `records`. Those that have been serialised also
+/// deserialise as themselves, so that a value can be read back.
 pub(crate) fn while_saving<R>(records: &Records, body: impl FnOnce() -> R) -> R {
     scoped(records, false, body)
 }
@@ -48,6 +51,15 @@ pub(crate) fn while_saving<R>(records: &Records, body: impl FnOnce() -> R) -> R 
 /// Runs `body`, in which handles deserialise as those of `records`.
 pub(crate) fn while_loading<R>(records: &Records, body: impl FnOnce() -> R) -> R {
     scoped(records, true, body)
+}
+
+/// Runs `body`, which loads values that hold their handles as integers. Elsewhere an integer is no handle,
+/// so that an untagged enum cannot take one for the other.
+pub(crate) fn with_compact_handles<R>(body: impl FnOnce() -> R) -> R {
+    with_current(|it| it.is_compact.set(true));
+    let result = body();
+    with_current(|it| it.is_compact.set(false));
+    result
 }
 
 /// Runs `body`, which serialises handles in no fixed order. The dead ones that it was the first to meet are
@@ -78,6 +90,7 @@ fn scoped<R>(records: &Records, is_loading: bool, body: impl FnOnce() -> R) -> R
     let numbering = Numbering {
         records,
         is_loading,
+        is_compact: Cell::new(false),
         dead: RefCell::default(),
     };
     let _restore = Restore(CURRENT.replace((&raw const numbering).cast()));
@@ -116,6 +129,10 @@ impl Numbering<'_> {
         match number {
             0.. => self.records.entity_at(u32::try_from(number).ok()?),
             PLACEHOLDER => Some(Entity::PLACEHOLDER),
+            ..=FIRST_DEAD if !self.is_loading => {
+                let place = usize::try_from(FIRST_DEAD - number).ok()?;
+                self.dead.borrow().list.get(place).copied()
+            }
             // With the placeholder's world number every world refuses it, and never follows it.
             ..=FIRST_DEAD => Some(Entity {
                 record: NonNull::without_provenance(NonZero::new(
@@ -147,13 +164,15 @@ impl Serialize for Entity {
 impl<'de> Deserialize<'de> for Entity {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // serde's own buffer, as for `untagged`, calls itself human-readable whatever it was filled from.
-        let number = if deserializer.is_human_readable() {
+        let number = if !deserializer.is_human_readable() {
+            deserializer.deserialize_i64(Number)?
+        } else if with_current(|it| it.is_compact.get()) == Some(true) {
+            // serde's own buffer, as for `untagged`, calls itself human-readable whatever filled it.
             deserializer.deserialize_any(Number)?
         } else {
-            deserializer.deserialize_i64(Number)?
+            deserializer.deserialize_str(Number)?
         };
-        match with_current(|it| it.is_loading.then(|| it.entity_of(number))).flatten() {
+        match with_current(|it| it.entity_of(number)) {
             Some(Some(entity)) => Ok(entity),
             Some(None) => Err(de::Error::custom(format_args!(
                 "a handle names entity {number}, which is not in the save"

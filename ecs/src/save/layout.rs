@@ -4,7 +4,7 @@
 use super::packed::checksum;
 
 /// The number that saves are written with. Every earlier one must stay readable.
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 macro_rules! fields {
     ($($field:ident $name:literal)*) => {
@@ -21,10 +21,12 @@ macro_rules! fields {
 // In the order written. It is alphabetical, and so survives a format that sorts its keys.
 fields! {
     Format "format"
+    IsBinary "format_is_binary"
     Free "free"
     Indices "indices"
     Links "links"
     Resources "resources"
+    Sections "sections"
     Tables "tables"
     Tally "tally"
 }
@@ -34,13 +36,26 @@ impl Field {
         Self::NAMES[self as usize]
     }
 
-    /// How many a save has. Only a binary one has the last.
-    pub(super) fn count(is_human_readable: bool) -> usize {
-        Self::ALL.len() - usize::from(is_human_readable)
+    /// Whether a save of that format number has it.
+    pub(super) fn is_in(self, format: u32, is_binary: bool) -> bool {
+        match self {
+            Self::IsBinary | Self::Sections => format >= 2,
+            Self::Tally => is_binary,
+            _ => true,
+        }
     }
 }
 
-/// A checksum of the names of all relations, resources and columns. In a binary format a damaged count
+/// How values appear in a human-readable format.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Count {
+    /// By itself.
+    One,
+    /// As a list.
+    Many,
+}
+
+/// A checksum of the names of all relations, resources, sections and columns. In a binary format a damaged count
 /// could otherwise drop some unnoticed.
 #[derive(Default)]
 pub(super) struct Tally(u64);

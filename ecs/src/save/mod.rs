@@ -1,17 +1,20 @@
 //! Saves, in any serde format. `docs/rollback.md` describes the layout, which `write` and `read` follow.
 //!
 //! A [`Schema`] knows its types only at run time, while serde wants both the type and the format at
-//! compile time. `values` has the two ways round that. For a human-readable format, `erased` puts
-//! the format behind trait objects. For a binary one, `packed` encodes the values itself and hands the
-//! format bytes, because most binary formats could neither skip a type nor notice a new field.
+//! compile time. So the two never meet: a type writes to and reads from `packed`, an encoding of our own,
+//! and the format carries that, as bytes or spelled out as text. It follows that a save can try whether
+//! its values will load, whatever the format, which `outgoing` does.
 
 mod erased;
 mod error;
+mod fingerprint;
+mod incoming;
 mod layout;
+mod outgoing;
 mod packed;
 mod read;
+mod sections;
 mod unordered;
-mod values;
 mod write;
 
 use std::any::{TypeId, type_name};
@@ -19,9 +22,11 @@ use std::collections::BTreeMap;
 use std::{fmt, slice};
 
 pub use error::LoadError;
+use incoming::Incoming;
+use outgoing::Outgoing;
+use sections::{SectionCodec, section_name};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use values::{Incoming, Outgoing};
 
 use crate::entity::{Records, TableId};
 use crate::panics::CarefulVec;
@@ -34,9 +39,9 @@ use crate::{Component, Next, Relation, UnlistedTypes, World};
 /// The types that a save holds, each under a name that stays when the type's own changes. Needs the
 /// feature `serde`.
 ///
-/// Every component type that an entity has, and every relation that has a link, must be listed or
-/// [left out](Self::leave_out). That includes [`ChildOf`](crate::ChildOf). Resources that are not
-/// listed, events, hooks and what systems have seen are not saved.
+/// Every type that the world uses must be listed or [left out](Self::leave_out): components, relations
+/// such as [`ChildOf`](crate::ChildOf), resources, events and `Local`s. Hooks, and the changes that systems
+/// have seen, are not saved.
 ///
 /// ```
 /// use ecs::{Entity, Schema, World};
@@ -62,6 +67,9 @@ pub struct Schema {
     components: Listed<ComponentCodec>,
     resources: Listed<ResourceCodec>,
     relations: Listed<RelationCodec>,
+    /// Their values are in `sections`.
+    events: Listed<()>,
+    sections: BTreeMap<Box<str>, SectionCodec>,
     left_out: Vec<TypeId>,
     leaves_out_unlisted: bool,
     skipped: Vec<Box<str>>,
@@ -171,6 +179,38 @@ impl Schema {
         self
     }
 
+    /// Lists an event type. A save then holds the events in flight, and how far each reader has got.
+    ///
+    /// In a loaded world a reader is known by its system's name: the path of its function, or what
+    /// [`named`](crate::prelude::ConfigureSystem::named) gave it. Readers of the same name, such as the
+    /// closures of one function, are told apart by their order. A reader that the save does not know sees
+    /// all events in flight.
+    ///
+    /// # Panics
+    /// If the type, or another event type of that name, is listed already.
+    ///
+    /// ```
+    /// use ecs::{EventReader, Schema, SystemState, World};
+    ///
+    /// let (mut world, mut keys) = (World::new(), SystemState::<EventReader<char>>::new());
+    /// world.send('a');
+    /// world.send('b');
+    /// keys.run(&mut world, |mut keys| assert_eq!(keys.read().next(), Some(&'a')));
+    ///
+    /// let schema = Schema::new().event::<char>("key");
+    /// let mut world = schema.load(serde_json::to_value(schema.saving(&world))?)?;
+    /// keys.run(&mut world, |mut keys| assert!(keys.read().eq(&['b'])));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn event<E: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
+        self.events.add::<E>(name, ());
+        let sections = sections::of_events::<E>().map(|(kind, it)| (section_name(kind, name), it));
+        self.sections.extend(sections);
+        self
+    }
+
     /// Saves go without this type, whatever the world uses it as, unless it is listed: a handle to a sprite, say,
     /// that the game makes anew.
     ///
@@ -212,7 +252,7 @@ impl Schema {
         self
     }
 
-    /// Whether `world` can be saved. Saving fails with the same error, but some formats drop its text.
+    /// Whether the schema covers `world`. Saving fails with the same error, but some formats drop its text.
     ///
     /// # Errors
     /// Names each type in use that is neither listed nor left out.
@@ -222,7 +262,8 @@ impl Schema {
                 Role::Component => self.components.name_of(id),
                 Role::Relation => self.relations.name_of(id),
                 Role::Resource => self.resources.name_of(id),
-                Role::Event | Role::Local => None,
+                Role::Event => self.events.name_of(id),
+                Role::Local => None,
             };
             name.is_some()
                 || self.left_out.contains(&id)
@@ -237,10 +278,15 @@ impl Schema {
     /// `world`, ready for any serde format. Equal worlds give equal saves: the entries of a `HashMap`
     /// or `HashSet` are sorted.
     ///
-    /// Serialising it fails, before anything is written, if [`check`](Self::check) does.
+    /// Serialising it fails, before anything is written, if [`check`](Self::check) does. It also fails at
+    /// a value that would not load, or would load as another, with an error that names the type. To find
+    /// that out, it deserialises some of the values and drops the copies.
     #[must_use]
     pub fn saving<'a>(&'a self, world: &'a World) -> impl Serialize + use<'a> {
-        write::Saving::new(self, world)
+        write::Saving {
+            schema: self,
+            world,
+        }
     }
 
     /// A new world from a save. It has the saved one's values, links, indices and orders of iteration,
@@ -261,6 +307,7 @@ impl fmt::Debug for Schema {
             .field("components", &self.components.by_name.keys())
             .field("resources", &self.resources.by_name.keys())
             .field("relations", &self.relations.by_name.keys())
+            .field("events", &self.events.by_name.keys())
             .finish_non_exhaustive()
     }
 }

@@ -6,10 +6,11 @@ use std::fmt::{self, Display};
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::Schema;
 use super::error::{LoadError, Message};
-use super::layout::{FORMAT, Field, Tally};
-use super::values::{Count, Incoming, Reading};
-use super::{Listed, Schema};
+use super::incoming::{ByteAccess, Encoding, Incoming, Reading};
+use super::layout::{Count, FORMAT, Field, Tally};
+use super::sections::subject;
 use crate::World;
 use crate::entity::{Records, while_loading};
 use crate::panics::CarefulVec;
@@ -23,10 +24,14 @@ type Named<'s> = BTreeMap<&'s str, Box<dyn Incoming>>;
 struct Gathered<'s> {
     schema: &'s Schema,
     seen: Vec<Field>,
+    format: u32,
+    is_binary: bool,
+    byte_access: ByteAccess,
     free: Vec<u32>,
     indices: Vec<Vec<u32>>,
     links: Vec<(&'s str, Vec<Link>)>,
     resources: Named<'s>,
+    sections: Named<'s>,
     /// `None` for an empty table of a type that the game no longer has.
     tables: Vec<Option<Named<'s>>>,
     tally: Tally,
@@ -42,22 +47,26 @@ pub(super) fn load<'de>(
     let mut gathered = Gathered {
         schema,
         seen: Vec::new(),
+        format: FORMAT,
+        // A save of format 1 does not say.
+        is_binary: !deserializer.is_human_readable(),
+        byte_access: ByteAccess::Borrow,
         free: Vec::new(),
         indices: Vec::new(),
         links: Vec::new(),
         resources: Named::new(),
+        sections: Named::new(),
         tables: Vec::new(),
         tally: Tally::default(),
         saved_tally: None,
         error: None,
     };
-    let (mut assembly, count) = (None, Field::count(deserializer.is_human_readable()));
+    let mut assembly = None;
     let visitor = Save(&mut gathered, &mut assembly);
-    let read = deserializer.deserialize_struct("World", &Field::NAMES[..count], visitor);
+    let read = deserializer.deserialize_struct("World", Field::NAMES, visitor);
     // Ours comes first, since the format may even have swallowed it.
     (gathered.error.take()).map_or_else(|| read.map_err(damaged), Err)?;
-    let mut fields = Field::ALL[..count].iter();
-    match fields.find(|it| !gathered.seen.contains(it)) {
+    match gathered.next_field() {
         Some(field) => Err(damaged(Message::missing_field(field.name()))),
         None => gathered.into_world(assembly.expect("the tables have been read")),
     }
@@ -81,6 +90,12 @@ impl<'s> Gathered<'s> {
         E::custom(self.error.get_or_insert(error))
     }
 
+    /// The first field that the save should have, and that has not been read.
+    fn next_field(&self) -> Option<Field> {
+        let mut fields = Field::ALL.iter().copied();
+        fields.find(|it| it.is_in(self.format, self.is_binary) && !self.seen.contains(it))
+    }
+
     /// Lends `read` a seed that adds to `values`.
     fn read_values<T, E: Error>(
         &mut self,
@@ -94,6 +109,11 @@ impl<'s> Gathered<'s> {
             name,
             values: values.map(|it| it as _),
             count,
+            encoding: match (self.is_binary, self.format) {
+                (true, _) => Encoding::Pieces(self.byte_access),
+                (false, 1) => Encoding::Native,
+                (false, _) => Encoding::Spelled,
+            },
             fault: &mut fault,
         };
         read(reading).map_err(|error| match fault {
@@ -108,7 +128,7 @@ impl<'s> Gathered<'s> {
 
     /// Reads one relation, or all of a map's.
     fn read_links<'de, A: MapAccess<'de>>(&mut self, mut map: A) -> Result<(), A::Error> {
-        while let Some(name) = map.next_key::<String>()? {
+        while let Some(name) = map.next_key_seed(Name)? {
             self.tally.add(&name);
             let mut links = CarefulVec::<Link>(Vec::new());
             let values = Some(&mut links as _);
@@ -122,32 +142,36 @@ impl<'s> Gathered<'s> {
         Ok(())
     }
 
-    /// Reads a map of resources, or of the columns of a table with `rows`. Returns `None` if there
-    /// are no rows and a name is unknown, which loses nothing.
+    /// Reads a map of resources or of columns, which have as many values as `rows` says, or else of
+    /// sections. Returns `None` if there are no rows and a name is unknown, which loses nothing.
     fn read_named<'de, A: MapAccess<'de>, Codec>(
         &mut self,
         mut map: A,
-        (count, rows): (Count, usize),
-        listed: &'s Listed<Codec>,
+        (count, rows): (Count, Option<usize>),
+        listed: &'s BTreeMap<Box<str>, Codec>,
         incoming: impl Fn(&Codec) -> Box<dyn Incoming>,
     ) -> Result<Option<Named<'s>>, A::Error> {
         let (mut named, mut is_known) = (Named::new(), true);
-        while let Some(name) = map.next_key::<String>()? {
+        while let Some(name) = map.next_key_seed(Name)? {
             self.tally.add(&name);
-            let Some((name, codec)) = listed.by_name.get_key_value(&*name) else {
+            let Some((name, codec)) = listed.get_key_value(&*name) else {
                 self.read_values(&name, count, None, |it| map.next_value_seed(it))?;
-                is_known &= self.is_skipped(&name);
-                if !is_known && rows > 0 {
+                is_known &= self.is_skipped(if rows.is_some() {
+                    &name
+                } else {
+                    subject(&name)
+                });
+                if !is_known && rows != Some(0) {
                     return Err(self.fail(LoadError::UnknownName(name)));
                 }
                 continue;
             };
             let mut values = incoming(codec);
-            values.expect(rows);
+            values.expect(rows.unwrap_or(0));
             self.read_values(name, count, Some(&mut *values), |it| {
                 map.next_value_seed(it)
             })?;
-            if values.len() != rows {
+            if let Some(rows) = rows.filter(|&rows| rows != values.len()) {
                 let cause = format!("there are {} values in place of {rows}", values.len());
                 return Err(self.fail(damaged_in(name, cause)));
             } else if named.insert(name, values).is_some() {
@@ -158,9 +182,17 @@ impl<'s> Gathered<'s> {
     }
 
     fn read_resources<'de, A: MapAccess<'de>>(&mut self, map: A) -> Result<(), A::Error> {
-        let listed = &self.schema.resources;
-        let resources = self.read_named(map, (Count::One, 1), listed, |it| (it.incoming)())?;
+        let listed = &self.schema.resources.by_name;
+        let resources =
+            self.read_named(map, (Count::One, Some(1)), listed, |it| (it.incoming)())?;
         self.resources = resources.unwrap_or_default();
+        Ok(())
+    }
+
+    fn read_sections<'de, A: MapAccess<'de>>(&mut self, map: A) -> Result<(), A::Error> {
+        let listed = &self.schema.sections;
+        let sections = self.read_named(map, (Count::Many, None), listed, |it| (it.incoming)())?;
+        self.sections = sections.unwrap_or_default();
         Ok(())
     }
 
@@ -168,8 +200,9 @@ impl<'s> Gathered<'s> {
         let Some(rows) = self.indices.get(self.tables.len()).map(Vec::len) else {
             return Err(self.fail(damaged("a table has no list of indices")));
         };
-        let listed = &self.schema.components;
-        let columns = self.read_named(map, (Count::Many, rows), listed, |it| (it.incoming)())?;
+        let listed = &self.schema.components.by_name;
+        let columns =
+            self.read_named(map, (Count::Many, Some(rows)), listed, |it| (it.incoming)())?;
         self.tables.push(columns);
         Ok(())
     }
@@ -221,6 +254,10 @@ impl<'s> Gathered<'s> {
         for (name, value) in self.resources {
             (schema.resources.by_name[name].add_to)(value, &mut world);
         }
+        for (name, values) in self.sections {
+            (schema.sections[name].add_to)(values, &mut world)
+                .map_err(|it| damaged_in(name, it))?;
+        }
         Ok(world)
     }
 }
@@ -236,7 +273,7 @@ impl<'de> Visitor<'de> for Save<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
-        for &field in Field::ALL {
+        while let Some(field) = self.0.next_field() {
             if fields.next_element_seed(Value(field, &mut self))?.is_none() {
                 break;
             }
@@ -245,22 +282,50 @@ impl<'de> Visitor<'de> for Save<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<(), A::Error> {
-        while let Some(field) = fields.next_key()? {
+        // A format that names fields describes itself, and so need not trust a length.
+        self.0.byte_access = ByteAccess::Copy;
+        while let Some(field) = fields.next_key_seed(FieldName(self.0))? {
             fields.next_value_seed(Value(field, &mut self))?;
         }
         Ok(())
     }
 }
 
-impl<'de> Deserialize<'de> for Field {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_identifier(FieldName)
+/// The name of a type. Unlike a `String`, it asks the format to lend the text: see [`ByteAccess`].
+struct Name;
+
+impl<'de> DeserializeSeed<'de> for Name {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
+        deserializer.deserialize_str(self)
     }
 }
 
-struct FieldName;
+impl Visitor<'_> for Name {
+    type Value = String;
 
-impl Visitor<'_> for FieldName {
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name of a type")
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
+        Ok(name.into())
+    }
+}
+
+/// The name of a field, or its place among those that the save has.
+struct FieldName<'a, 's>(&'a Gathered<'s>);
+
+impl<'de> DeserializeSeed<'de> for FieldName<'_, '_> {
+    type Value = Field;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Field, D::Error> {
+        deserializer.deserialize_identifier(self)
+    }
+}
+
+impl Visitor<'_> for FieldName<'_, '_> {
     type Value = Field;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -268,7 +333,11 @@ impl Visitor<'_> for FieldName {
     }
 
     fn visit_u64<E: Error>(self, place: u64) -> Result<Field, E> {
-        let field = Field::ALL.iter().copied().find(|&it| it as u64 == place);
+        let Gathered {
+            format, is_binary, ..
+        } = *self.0;
+        let fields = Field::ALL.iter().filter(|it| it.is_in(format, is_binary));
+        let field = fields.zip(0..).find(|it| it.1 == place).map(|it| *it.0);
         field.ok_or_else(|| E::unknown_field(&place.to_string(), Field::NAMES))
     }
 
@@ -294,13 +363,24 @@ impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
             let cause = Message::duplicate_field(field.name());
             return Err(gathered.fail(damaged(cause)));
         }
+        // Both say how the values are held.
+        if let Some(first @ (Field::Format | Field::IsBinary)) = gathered.next_field()
+            && first != field
+        {
+            let cause = format_args!("`{}` must come before `{}`", first.name(), field.name());
+            return Err(gathered.fail(damaged(cause)));
+        }
         gathered.seen.push(field);
         match field {
             Field::Format => match u32::deserialize(deserializer)? {
-                FORMAT => Ok(()),
+                known @ 1..=FORMAT => {
+                    gathered.format = known;
+                    Ok(())
+                }
                 0 => Err(gathered.fail(damaged("there is no format 0"))),
                 newer => Err(gathered.fail(LoadError::NewerFormat(newer))),
             },
+            Field::IsBinary => bool::deserialize(deserializer).map(|it| gathered.is_binary = it),
             Field::Tally => {
                 Deserialize::deserialize(deserializer).map(|it| gathered.saved_tally = Some(it))
             }
@@ -312,7 +392,7 @@ impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
                 Ok(())
             }
             Field::Indices | Field::Links => deserializer.deserialize_seq(List(field, gathered)),
-            Field::Resources | Field::Tables => {
+            Field::Resources | Field::Sections | Field::Tables => {
                 let assembly = match assembly {
                     Some(assembly) => assembly,
                     None => {
@@ -320,8 +400,8 @@ impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
                     }
                 };
                 while_loading(assembly.records(), || match field {
-                    Field::Resources => Map(field, gathered).deserialize(deserializer),
-                    _ => deserializer.deserialize_seq(List(field, gathered)),
+                    Field::Tables => deserializer.deserialize_seq(List(field, gathered)),
+                    _ => Map(field, gathered).deserialize(deserializer),
                 })
             }
         }
@@ -377,6 +457,7 @@ impl<'de> Visitor<'de> for Map<'_, '_> {
         match self.0 {
             Field::Links => self.1.read_links(map),
             Field::Resources => self.1.read_resources(map),
+            Field::Sections => self.1.read_sections(map),
             _ => self.1.read_table(map),
         }
     }

@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 use super::packed::Packer;
 use crate::entity::in_any_order;
 
-fn is_unordered<Collection>() -> bool {
+pub(super) fn is_unordered<Collection>() -> bool {
     let path = type_name::<Collection>().split('<').next();
     path.is_some_and(|path| path.ends_with("::HashMap") || path.ends_with("::HashSet"))
 }
@@ -26,9 +26,10 @@ fn sorted<T, K: Serialize, E: Error>(
     let mut packer = Packer::default();
     let mut pack_keys = || {
         keyed.iter_mut().try_for_each(|(bytes, item)| {
-            packer.clear();
+            packer.start(false);
             key(item).serialize(&mut packer).map_err(E::custom)?;
-            packer.finish("").clone_into(bytes);
+            packer.finish("");
+            packer.piece().clone_into(bytes);
             Ok::<_, E>(())
         })
     };

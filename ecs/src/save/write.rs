@@ -6,14 +6,21 @@ use serde::ser::{Error, SerializeStruct};
 use serde::{Serialize, Serializer};
 
 use super::Schema;
-use super::layout::{FORMAT, Field, Tally};
-use super::values::{Count, Outgoing, Writing};
+use super::layout::{Count, FORMAT, Field, Tally};
+use super::outgoing::{Outgoing, Writing};
 use crate::World;
 use crate::entity::{FreeIndices, TableId, while_saving};
 
 pub(super) struct Saving<'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) world: &'a World,
+}
+
+/// A save to a format whose kind is known.
+struct Writer<'a> {
     schema: &'a Schema,
     world: &'a World,
+    is_binary: bool,
 }
 
 /// Tables that differ only in types that are left out, and so are saved as one.
@@ -32,23 +39,29 @@ impl Serialize for Named<'_> {
     }
 }
 
-fn list<'a, T: Serialize>(name: &'a str, values: &'a [T]) -> Writing<'a> {
-    Writing {
-        name,
-        slices: vec![Box::new(values)],
-        count: Count::Many,
+impl<'a> Writer<'a> {
+    fn writing<'v>(
+        &self,
+        name: &'v str,
+        count: Count,
+        slices: Vec<Box<dyn Outgoing + 'v>>,
+    ) -> Writing<'v> {
+        Writing {
+            name,
+            slices,
+            count,
+            is_binary: self.is_binary,
+        }
     }
-}
 
-impl<'a> Saving<'a> {
-    pub(super) fn new(schema: &'a Schema, world: &'a World) -> Self {
-        Self { schema, world }
+    fn list<'v>(&self, name: &'v str, values: impl Outgoing + 'v) -> Writing<'v> {
+        self.writing(name, Count::Many, vec![Box::new(values)])
     }
 
     /// The empty ones too, since they have their place in the order of iteration.
     fn tables(&self) -> Vec<SavedTable<'a>> {
         let (mut saved, mut places) = (Vec::new(), HashMap::new());
-        let Self { schema, world } = *self;
+        let Self { schema, world, .. } = *self;
         for (table, id) in world.store.tables().all().iter().zip((0..).map(TableId)) {
             let names = table.component_types().filter_map(|it| {
                 let name = schema.components.name_of(it.id);
@@ -86,11 +99,7 @@ impl<'a> Saving<'a> {
                 .parts
                 .iter()
                 .map(|&id| outgoing(&self.world.store, id));
-            Writing {
-                name,
-                slices: slices.collect(),
-                count: Count::Many,
-            }
+            self.writing(name, Count::Many, slices.collect())
         };
         Named(table.names.iter().map(column).collect())
     }
@@ -98,14 +107,15 @@ impl<'a> Saving<'a> {
     fn resources(&self) -> Named<'a> {
         let resources = self.schema.resources.by_name.iter();
         let present = resources.filter_map(|(name, codec)| {
-            let value: Box<dyn Outgoing> = (codec.outgoing)(self.world)?;
-            Some(Writing {
-                name,
-                slices: vec![value],
-                count: Count::One,
-            })
+            Some(self.writing(name, Count::One, vec![(codec.outgoing)(self.world)?]))
         });
         Named(present.collect())
+    }
+
+    fn sections(&self) -> Named<'a> {
+        let sections = (self.schema.sections.iter())
+            .map(|(name, codec)| self.writing(name, Count::Many, (codec.outgoing)(self.world)));
+        Named(sections.filter(|it| it.len() > 0).collect())
     }
 }
 
@@ -113,31 +123,46 @@ impl Serialize for Saving<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { schema, world } = *self;
         schema.check(world).map_err(S::Error::custom)?;
+        // Asked once, and saved. Inside a tagged enum or a flattened field, serde's own layers may give
+        // other answers further in, and again when the save is loaded.
+        let is_binary = !serializer.is_human_readable();
+        let writer = Writer {
+            schema,
+            world,
+            is_binary,
+        };
         let mut free = FreeIndices::default();
         world.store.records().copy_free_indices(&mut free);
-        let tables = self.tables();
-        let indices = Vec::from_iter(tables.iter().map(|table| self.indices(table)));
-        let indices = Vec::from_iter(indices.iter().map(|it| list("indices", it)));
+        let tables = writer.tables();
+        let indices = Vec::from_iter(
+            tables
+                .iter()
+                .map(|it| writer.list("indices", writer.indices(it))),
+        );
         let links = Vec::from_iter(world.relations.in_use().filter_map(|relation| {
             let name = schema.relations.name_of(relation.id)?;
-            Some((name, Vec::from_iter(relation.links())))
+            Some(Named(vec![
+                writer.list(name, Vec::from_iter(relation.links())),
+            ]))
         }));
-        let links = Vec::from_iter(links.iter().map(|(name, it)| Named(vec![list(name, it)])));
-        let tables = Vec::from_iter(tables.iter().map(|table| self.columns(table)));
-        let (resources, mut tally) = (self.resources(), Tally::default());
-        let all = links.iter().chain([&resources]).chain(&tables);
+        let tables = Vec::from_iter(tables.iter().map(|table| writer.columns(table)));
+        let (resources, sections, mut tally) =
+            (writer.resources(), writer.sections(), Tally::default());
+        let all = links.iter().chain([&resources, &sections]).chain(&tables);
         all.flat_map(|it| &it.0).for_each(|it| tally.add(it.name));
 
         while_saving(world.store.records(), || {
-            let is_readable = serializer.is_human_readable();
-            let mut save = serializer.serialize_struct("World", Field::count(is_readable))?;
+            let fields = Field::ALL.iter().filter(|it| it.is_in(FORMAT, is_binary));
+            let mut save = serializer.serialize_struct("World", fields.count())?;
             save.serialize_field(Field::Format.name(), &FORMAT)?;
-            save.serialize_field(Field::Free.name(), &list("free", &free.list))?;
+            save.serialize_field(Field::IsBinary.name(), &is_binary)?;
+            save.serialize_field(Field::Free.name(), &writer.list("free", &free.list[..]))?;
             save.serialize_field(Field::Indices.name(), &indices)?;
             save.serialize_field(Field::Links.name(), &links)?;
             save.serialize_field(Field::Resources.name(), &resources)?;
+            save.serialize_field(Field::Sections.name(), &sections)?;
             save.serialize_field(Field::Tables.name(), &tables)?;
-            if !is_readable {
+            if is_binary {
                 save.serialize_field(Field::Tally.name(), &tally.to_bytes())?;
             }
             save.end()

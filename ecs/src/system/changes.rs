@@ -87,8 +87,8 @@ macro_rules! stamp_reader {
                 Reader::default()
             }
 
-            fn prepare(reader: &Reader, world: &mut World) {
-                if world.change_cursors.register(reader) {
+            fn prepare(reader: &Reader, world: &mut World, system: &str) {
+                if world.change_cursors.register(reader, system) {
                     world.store.track::<T>();
                 }
             }
@@ -175,9 +175,10 @@ unsafe impl<T: Component> Lend for Removed<'_, T> {
         Reader::default()
     }
 
-    fn prepare(reader: &Reader, world: &mut World) {
+    fn prepare(reader: &Reader, world: &mut World, system: &str) {
         let id = world.register::<T>();
-        world.observers.removals_mut(id).cursors.register(reader);
+        let cursors = &mut world.observers.removals_mut(id).cursors;
+        cursors.register(reader, system);
     }
 
     #[inline]

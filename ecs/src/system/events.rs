@@ -86,7 +86,7 @@ unsafe impl<E: Component> Lend for EventWriter<'_, E> {
 
     fn new_state() {}
 
-    fn prepare((): &(), world: &mut World) {
+    fn prepare((): &(), world: &mut World, _: &str) {
         world.events.open::<E>();
     }
 
@@ -159,12 +159,14 @@ unsafe impl<E: Component> Lend for EventReader<'_, E> {
         Reader::default()
     }
 
-    fn prepare(reader: &Reader, world: &mut World) {
+    fn prepare(reader: &Reader, world: &mut World, system: &str) {
         let cursors = &mut world.events.open::<E>().cursors;
-        cursors.register(reader);
+        cursors.register(reader, system);
         // From now on it holds events back, even if its first turn is yet to come.
-        let cursor = cursors.of(reader);
-        cursor.set(cursor.get().unwrap_or(0));
+        if cursors.of(reader).get().is_none() {
+            let position = cursors.take_awaited(system).unwrap_or(0);
+            cursors.of(reader).set(position);
+        }
     }
 
     #[inline]

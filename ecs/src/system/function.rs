@@ -66,7 +66,7 @@ pub struct Erased<Out> {
 }
 
 trait Body<Out>: Send {
-    fn prepare(&self, world: &mut World);
+    fn prepare(&self, world: &mut World, system: &str);
     /// # Safety
     /// As for [`Erased::call`].
     unsafe fn call(&mut self, call: Call<'_>) -> Out;
@@ -79,14 +79,14 @@ type VisitList<'a> = &'a mut dyn FnMut(&mut Commands);
 struct Bound<Func, State, Out> {
     function: Func,
     state: State,
-    prepare: fn(&State, &mut World),
+    prepare: fn(&State, &mut World, &str),
     call: unsafe fn(&mut Func, &mut State, Call<'_>) -> Out,
     each_list: fn(&mut State, VisitList<'_>),
 }
 
 impl<Func: Send, State: Send, Out> Body<Out> for Bound<Func, State, Out> {
-    fn prepare(&self, world: &mut World) {
-        (self.prepare)(&self.state, world);
+    fn prepare(&self, world: &mut World, system: &str) {
+        (self.prepare)(&self.state, world, system);
     }
 
     unsafe fn call(&mut self, call: Call<'_>) -> Out {
@@ -133,7 +133,7 @@ impl<Out: 'static> Erased<Out> {
             if certain {
                 (self.require)(world, &self.name);
             }
-            never_locked(&mut self.body).prepare(world);
+            never_locked(&mut self.body).prepare(world, &self.name);
         }
     }
 

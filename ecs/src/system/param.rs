@@ -67,7 +67,7 @@ pub unsafe trait Lend {
 
     /// Gives `world` what the parameter needs in it. Comes before every `lend`.
     #[doc(hidden)]
-    fn prepare(_: &Self::State, _: &mut World) {}
+    fn prepare(_: &Self::State, _: &mut World, _system: &str) {}
 
     /// Panics if the parameter is a resource that `world` lacks.
     #[doc(hidden)]
@@ -219,7 +219,7 @@ unsafe impl<T: Default + Send + 'static> Lend for Local<'_, T> {
         T::default()
     }
 
-    fn prepare(_: &T, world: &mut World) {
+    fn prepare(_: &T, world: &mut World, _: &str) {
         world
             .locals
             .entry(TypeId::of::<T>())
@@ -250,8 +250,8 @@ macro_rules! tuple_param {
                 ($($part::new_state(),)*)
             }
 
-            fn prepare(_state: &Self::State, _world: &mut World) {
-                $($part::prepare(&_state.$index, _world);)*
+            fn prepare(_state: &Self::State, _world: &mut World, _system: &str) {
+                $($part::prepare(&_state.$index, _world, _system);)*
             }
 
             fn require(_world: &World, _system: &str) {

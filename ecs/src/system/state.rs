@@ -76,9 +76,9 @@ impl<P: SystemParam> SystemState<P> {
     pub fn run<R>(&mut self, world: &mut World, body: impl for<'w> FnOnce(P::At<'w>) -> R) -> R {
         let state = &mut self.state;
         as_one_run(world, false, |world| {
-            P::prepare(state, world);
-            let now = world.store.take_ticks(1);
             let system = type_name::<Self>();
+            P::prepare(state, world, system);
+            let now = world.store.take_ticks(1);
             let call = Call { world, now, system };
             // SAFETY: the module's invariant. `body` accepts any lifetime, so it keeps nothing.
             let outcome = catch_unwind(AssertUnwindSafe(|| body(unsafe { P::lend(state, call) })));

@@ -96,8 +96,8 @@ unsafe impl<T: Component> Lend for Watched<'_, T> {
         (Parts::<T>::new_state(), Shown::default())
     }
 
-    fn prepare((parts, _): &Self::State, world: &mut World) {
-        Parts::<T>::prepare(parts, world);
+    fn prepare((parts, _): &Self::State, world: &mut World, system: &str) {
+        Parts::<T>::prepare(parts, world, system);
     }
 
     unsafe fn lend<'w>((parts, shown): &'w mut Self::State, call: Call<'w>) -> Watched<'w, T> {

@@ -37,6 +37,7 @@ impl<E: Component> AnyChannel for Channel<E> {
         let (log, seen) = (self.log.get_mut(), self.cursors.slowest());
         if run_ended {
             log.end_round(seen.unwrap_or(self.run_start), panic);
+            self.cursors.end_run();
         } else {
             log.drop_before(seen.unwrap_or(0), panic);
         }

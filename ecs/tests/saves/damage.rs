@@ -12,8 +12,8 @@ use serde::de::{DeserializeSeed, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-use crate::fixture::FORMAT_1;
-use crate::formats::{Format, Random};
+use crate::fixture::{FORMAT_1, FORMAT_2, schema_2, world_2};
+use crate::formats::{FORMATS, Format, Random};
 use crate::sample::{self, Hunts, Name, Plan};
 
 thread_local! {
@@ -82,9 +82,9 @@ fn mutate(save: &mut Vec<u8>, random: &mut Random) {
 
 #[test]
 fn every_cut_is_an_error() {
-    for (format, save) in FORMAT_1 {
+    for (format, save) in [FORMAT_1, FORMAT_2].concat() {
         for len in 0..save.len() {
-            let error = try_load(format, &sample::schema(), &save[..len]).unwrap_err();
+            let error = try_load(format, &schema_2(), &save[..len]).unwrap_err();
             assert!(error.to_string().contains("cut short"), "{len}: {error}");
         }
     }
@@ -92,20 +92,49 @@ fn every_cut_is_an_error() {
 
 #[test]
 fn every_flipped_bit_of_a_binary_save_is_an_error() {
-    let (format, save) = FORMAT_1[1];
-    let schema = sample::schema();
-    for bit in 0..8 * save.len() {
-        let mut damaged = save.to_vec();
-        damaged[bit / 8] ^= 1 << (bit % 8);
-        assert!(format.load(&schema, &damaged).is_err(), "bit {bit}");
+    let schema = schema_2();
+    for (format, save) in [FORMAT_1[1], FORMAT_2[1]] {
+        for bit in 0..8 * save.len() {
+            let mut damaged = save.to_vec();
+            damaged[bit / 8] ^= 1 << (bit % 8);
+            assert!(format.load(&schema, &damaged).is_err(), "bit {bit}");
+        }
+    }
+}
+
+/// [`try_load`] fails if it allocates for a length that the save cannot hold.
+#[test]
+fn one_damaged_byte_in_any_format_is_an_error_or_a_sound_world() {
+    let (schema, (world, _readers)) = (schema_2(), world_2());
+    for format in FORMATS {
+        let save = format.save(&schema, &world);
+        // Each starts a length of four or eight bytes, or makes one huge.
+        let bytes: &[u8] = match format {
+            Format::Bincode => &[0xFC, 0xFD],
+            Format::MessagePack | Format::MessagePackNamed => &[0xC6, 0xDB, 0xDD],
+            Format::Cbor => &[0x5B, 0x7B, 0x9B],
+            Format::Postcard | Format::BincodeFixed => &[0xFF],
+            Format::Json | Format::JsonTree | Format::Ron => b"9",
+        };
+        for (at, &byte) in (0..save.len()).flat_map(|at| bytes.iter().map(move |it| (at, it))) {
+            let mut damaged = save.clone();
+            damaged[at] = byte;
+            if try_load(format, &schema, &damaged).is_ok() && format.is_binary() {
+                let loaded = format.load(&schema, &damaged).unwrap();
+                assert!(
+                    format.save(&schema, &loaded) == save,
+                    "{format:?}: byte {at}"
+                );
+            }
+        }
     }
 }
 
 #[test]
 fn mutated_saves_load_soundly_or_not_at_all() {
-    let (schema, mut random, mut loaded) = (sample::schema(), Random(1), 0);
+    let (schema, mut random, mut loaded) = (schema_2(), Random(1), 0);
     for round in 0..6000 {
-        let (format, save) = FORMAT_1[round % 2];
+        let (format, save) = [FORMAT_1, FORMAT_2][round / 2 % 2][round % 2];
         let mut save = save.to_vec();
         (0..1 + random.below(3)).for_each(|_| mutate(&mut save, &mut random));
         loaded += usize::from(try_load(format, &schema, &save).is_ok());
@@ -227,13 +256,55 @@ fn each_fault_is_named() {
 }
 
 #[test]
+fn each_fault_of_format_2_is_named() {
+    let faults = [
+        (
+            "/sections/readers:tagged/0/1",
+            json!(3),
+            "unread events are missing",
+        ),
+        (
+            "/resources/awkward/0",
+            json!({ "$some": 1, "x": 2 }),
+            "not alone",
+        ),
+        (
+            "/resources/awkward/1",
+            json!({ "$map": 1 }),
+            "`$map` holds something else",
+        ),
+        (
+            "/resources/awkward/2/0",
+            json!({ "$number": "many" }),
+            "`$number` holds",
+        ),
+        (
+            "/resources/awkward",
+            json!({ "$piece": "abc" }),
+            "`$piece` holds",
+        ),
+        (
+            "/resources/awkward",
+            json!({ "$piece": "00".repeat(20) }),
+            "checksum",
+        ),
+    ];
+    for (path, value, cause) in faults {
+        let mut save: Value = serde_json::from_slice(FORMAT_2[0].1).unwrap();
+        *save.pointer_mut(path).unwrap() = value;
+        let error = schema_2().load(save).unwrap_err();
+        assert!(error.to_string().contains(cause), "{path}: {error}");
+    }
+}
+
+#[test]
 fn a_newer_format_is_named_whatever_follows() {
     for (format, save) in [
-        (Format::Json, &br#"{"format":2,"new":"#[..]),
-        (Format::Postcard, &[2]),
+        (Format::Json, &br#"{"format":3,"new":"#[..]),
+        (Format::Postcard, &[3]),
     ] {
         let error = format.load(&Schema::new(), save).unwrap_err();
-        assert_eq!(error, LoadError::NewerFormat(2));
+        assert_eq!(error, LoadError::NewerFormat(3));
     }
 }
 

@@ -120,12 +120,8 @@ fn an_unknown_name_is_an_error_unless_it_is_skipped() {
 fn a_type_in_use_must_be_listed_or_left_out() {
     let world = sample::world();
     let error = without("plan").check(&world).unwrap_err();
-    let expected = format!(
-        "the world uses types that are not listed: `{}`. \
-         For each, call `Schema::component`, `Schema::relation` or `Schema::leave_out`",
-        std::any::type_name::<Plan>()
-    );
-    assert_eq!(error.to_string(), expected);
+    let call = format!("`Schema::component::<{}>`", std::any::type_name::<Plan>());
+    assert!(error.to_string().contains(&call), "{error}");
     let error = Format::Json
         .try_save(&without("hunts"), &world)
         .unwrap_err();

@@ -1,9 +1,11 @@
-//! Saves, in JSON and in postcard.
+//! Saves, in JSON, RON, postcard, bincode, MessagePack and CBOR.
 
 mod damage;
+mod events;
 mod evolution;
 mod fixture;
 mod formats;
+mod generated;
 mod round_trip;
 mod sample;
 mod values;

@@ -144,6 +144,24 @@ fn handles_are_keys_inside_tagged_and_untagged_enums_too() {
 }
 
 #[test]
+fn dead_handles_inside_a_tagged_enum_stay_apart() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Tagged {
+        Fallen { all: HashSet<Entity> },
+    }
+    let mut world = World::new();
+    let all = HashSet::from_iter(world.spawn_batch([(); 9]).iter().copied());
+    world.clear();
+    world.add_resource(Tagged::Fallen { all });
+    for format in FORMATS {
+        let loaded = format.reload(&Schema::new().resource::<Tagged>("fallen"), &world);
+        let Tagged::Fallen { all } = loaded.resource().unwrap();
+        assert_eq!(all.iter().filter(|&&it| !loaded.contains(it)).count(), 9);
+    }
+}
+
+#[test]
 fn a_loaded_world_can_be_watched_and_rolled_back() {
     let mut world = World::new();
     world.spawn_batch((0..10_000_u32).map(|n| (n,)));
@@ -187,7 +205,7 @@ fn a_handle_is_an_error_outside_a_save_and_after_a_panic_in_one() {
     assert!(catch_unwind(save).is_err());
     let error = serde_json::to_string(&Entity::PLACEHOLDER).unwrap_err();
     assert!(error.to_string().contains("Schema::saving"), "{error}");
-    let error = serde_json::from_str::<Entity>("0").unwrap_err();
+    let error = serde_json::from_str::<Entity>("\"#0\"").unwrap_err();
     assert!(error.to_string().contains("Schema::load"), "{error}");
 }
 
@@ -204,14 +222,16 @@ fn a_component_may_save_a_world_of_its_own() {
             (sample::schema().load(from).map(Self)).map_err(serde::de::Error::custom)
         }
     }
-    let schema = Schema::new().component::<(Pocket, Entity)>("pocket");
+    let schema = Schema::new().component::<[(Pocket, Entity); 1]>("pocket");
     let mut world = World::new();
     let owner = world.spawn(());
-    world.add(owner, (Pocket(sample::world()), owner)).unwrap();
+    world
+        .add(owner, [(Pocket(sample::world()), owner)])
+        .unwrap();
     for format in FORMATS {
         let mut loaded = format.reload(&schema, &world);
         let owner = loaded.entity_at(0).unwrap();
-        let (Pocket(inner), handle) = loaded.remove::<(Pocket, Entity)>(owner).unwrap();
+        let [(Pocket(inner), handle)] = loaded.remove::<[(Pocket, Entity); 1]>(owner).unwrap();
         assert_eq!(handle, owner);
         sample::assert_whole(inner);
     }

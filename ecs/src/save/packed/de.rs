@@ -17,8 +17,13 @@ type Names = &'static [&'static str];
 type Outcome<T = ()> = Result<T, Message>;
 
 pub(in crate::save) struct Unpacker<'de> {
+    values: &'de [u8],
+    /// The end of `values` that has yet to be read.
     rest: &'de [u8],
     depth: u32,
+    is_readable: bool,
+    /// The depth at which a type first asked what comes next, in place of saying what it expects.
+    guess: Option<u32>,
     shapes: Vec<Shape<'de>>,
 }
 
@@ -79,11 +84,8 @@ impl<'de> Unpacker<'de> {
         let len = usize::try_from(u64::from_le_bytes(*len)).ok();
         let (values, shapes) =
             (len.and_then(|it| body.split_at_checked(it))).ok_or_else(cut_short)?;
-        let mut unpacker = Self {
-            rest: shapes,
-            depth: 0,
-            shapes: Vec::new(),
-        };
+        let mut unpacker = Self::without_shapes(values);
+        let first = std::mem::replace(&mut unpacker.rest, shapes);
         while !unpacker.is_at_end() {
             let names = (0..unpacker.length()?).map(|_| {
                 let [len] = unpacker.array()?;
@@ -92,8 +94,66 @@ impl<'de> Unpacker<'de> {
             let (names, matches) = (names.collect::<Outcome<_>>()?, None);
             unpacker.shapes.push(Shape { names, matches });
         }
-        unpacker.rest = values;
+        unpacker.rest = first;
         Ok(unpacker)
+    }
+
+    pub(super) fn without_shapes(values: &'de [u8]) -> Self {
+        let readable = values.strip_prefix(&[tag::READABLE]);
+        Self {
+            values,
+            rest: readable.unwrap_or(values),
+            depth: 0,
+            is_readable: readable.is_some(),
+            guess: None,
+            shapes: Vec::new(),
+        }
+    }
+
+    /// Reads the next value.
+    #[inline(always)]
+    pub(in crate::save) fn next<T: Deserialize<'de>>(&mut self) -> Outcome<T> {
+        let (left, value) = (self.bytes_left(), T::deserialize(&mut *self)?);
+        if self.bytes_left() == left {
+            return Err(fault("a `Deserialize` has read nothing"));
+        }
+        Ok(value)
+    }
+
+    pub(in crate::save) fn is_readable(&self) -> bool {
+        self.is_readable
+    }
+
+    /// The depth of the first guess since the last call.
+    pub(in crate::save) fn take_guess(&mut self) -> Option<u32> {
+        self.guess.take()
+    }
+
+    pub(super) fn position(&self) -> usize {
+        self.values.len() - self.rest.len()
+    }
+
+    /// Goes to where a value starts.
+    pub(in crate::save) fn seek(&mut self, position: usize) {
+        self.rest = &self.values[position..];
+    }
+
+    /// Runs `look`, and goes back to where it started.
+    pub(super) fn look_ahead<R>(&mut self, look: impl FnOnce(&mut Self) -> R) -> R {
+        let start = self.rest;
+        let seen = look(self);
+        self.rest = start;
+        seen
+    }
+
+    /// The next tag.
+    #[inline(always)]
+    pub(super) fn peek(&self) -> Outcome<u8> {
+        self.rest.first().copied().ok_or_else(cut_short)
+    }
+
+    pub(super) fn names(&self, shape: usize) -> &[&'de str] {
+        &self.shapes[shape].names
     }
 
     #[inline(always)]
@@ -102,7 +162,7 @@ impl<'de> Unpacker<'de> {
     }
 
     #[inline(always)]
-    pub(in crate::save) fn bytes_left(&self) -> usize {
+    fn bytes_left(&self) -> usize {
         self.rest.len()
     }
 
@@ -122,7 +182,7 @@ impl<'de> Unpacker<'de> {
     }
 
     #[inline(always)]
-    fn skip(&mut self, tag: u8) -> bool {
+    pub(super) fn skip(&mut self, tag: u8) -> bool {
         self.tagged::<0>(tag).is_some()
     }
 
@@ -155,7 +215,7 @@ impl<'de> Unpacker<'de> {
 
     /// The number of the shape that `tag`, which has been read, starts.
     #[inline(always)]
-    fn shape(&mut self, tag: u8) -> Outcome<usize> {
+    pub(super) fn shape(&mut self, tag: u8) -> Outcome<usize> {
         let shape = match tag {
             tag::FIRST_RECORD..=tag::LAST_RECORD => usize::from(tag - tag::FIRST_RECORD),
             _ => self.length()?,
@@ -229,6 +289,20 @@ impl<'de> Unpacker<'de> {
         Ok(value)
     }
 
+    /// Reads an integer that is not small. From a human-readable format, a map's key comes as a text.
+    #[inline(never)]
+    fn integer<V: Visitor<'de>>(&mut self, visitor: V) -> Outcome<V::Value> {
+        if !(self.is_readable && self.skip(tag::TEXT)) {
+            return self.any(visitor);
+        }
+        let text = self.length().and_then(|it| self.text(it))?;
+        match (text.parse(), text.parse()) {
+            (Ok(number), _) => visitor.visit_u64(number),
+            (_, Ok(number)) => visitor.visit_i64(number),
+            _ => visitor.visit_borrowed_str(text),
+        }
+    }
+
     /// Out of line, so that the short ways for what a type expects can be inlined.
     #[inline(never)]
     fn any<V: Visitor<'de>>(&mut self, visitor: V) -> Outcome<V::Value> {
@@ -269,15 +343,25 @@ impl<'de> Unpacker<'de> {
     }
 }
 
+/// Methods that take whatever comes.
+macro_rules! taking_any {
+    ($($method:ident($($type:ty)?))*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $(_: $type,)? visitor: V) -> Outcome<V::Value> {
+            self.any(visitor)
+        }
+    )*};
+}
+
 /// Methods that first try the one tag that they expect.
 macro_rules! expecting {
-    ($($($method:ident)+ ($from:ident, $visitor:ident): $found:pat = $test:expr => $then:expr;)*) => {$($(
+    ($($($method:ident)+ ($from:ident, $visitor:ident): $found:pat = $test:expr => $then:expr, $else:ident;)*) => {$($(
         #[inline(always)]
         fn $method<V: Visitor<'de>>(self, $visitor: V) -> Outcome<V::Value> {
             let $from = self;
             match $test {
                 $found => $then,
-                _ => $from.any($visitor),
+                _ => $from.$else($visitor),
             }
         }
     )+)*};
@@ -287,23 +371,28 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
     type Error = Message;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.guess.get_or_insert(self.depth);
         self.any(visitor)
     }
 
-    forward_to_deserialize_any! {
-        bool i128 u128 char str string bytes byte_buf unit unit_struct map identifier ignored_any
+    forward_to_deserialize_any!(ignored_any);
+
+    taking_any! {
+        deserialize_bool() deserialize_char() deserialize_str() deserialize_string() deserialize_bytes()
+        deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&'static str) deserialize_map()
+        deserialize_identifier()
     }
 
     expecting! {
-        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
-        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 (from, visitor):
-            Some(value) = from.small_integer() => visitor.visit_u64(value.into());
+        deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_u128
+        deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_i128 (from, visitor):
+            Some(value) = from.small_integer() => visitor.visit_u64(value.into()), integer;
         deserialize_f32(from, visitor):
-            Some(bytes) = from.tagged(tag::F32) => visitor.visit_f32(f32::from_le_bytes(bytes));
+            Some(bytes) = from.tagged(tag::F32) => visitor.visit_f32(f32::from_le_bytes(bytes)), any;
         deserialize_f64(from, visitor):
-            Some(bytes) = from.tagged(tag::F64) => visitor.visit_f64(f64::from_le_bytes(bytes));
+            Some(bytes) = from.tagged(tag::F64) => visitor.visit_f64(f64::from_le_bytes(bytes)), any;
         deserialize_seq(from, visitor):
-            true = from.skip(tag::LIST) => from.until_end(Form::List, visitor);
+            true = from.skip(tag::LIST) => from.until_end(Form::List, visitor), any;
     }
 
     #[inline(always)]
@@ -323,10 +412,11 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
 
     #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        if self.skip(tag::NONE) {
+        // A text has one null for both `None` and the unit.
+        if self.skip(tag::NONE) || self.is_readable && self.skip(tag::UNIT) {
             return visitor.visit_none();
         }
-        // The tag is missing where a field has become optional since the save.
+        // The tag is missing in a text, and where a field has become optional since the save.
         self.skip(tag::SOME);
         nested!(self, visitor.visit_some(&mut *self))
     }
@@ -365,6 +455,17 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
     ) -> Outcome<V::Value> {
         let [tag] = self.array()?;
         match tag {
+            // These two are how a variant comes from a text.
+            tag::TEXT => {
+                let name = self.length().and_then(|it| self.text(it))?;
+                visitor.visit_enum(BorrowedStrDeserializer::new(name))
+            }
+            tag::MAP => {
+                let name = <&str>::deserialize(&mut *self)?;
+                let value = nested!(self, visitor.visit_enum(Variant(name, self)))?;
+                (self.skip(tag::END).then_some(value))
+                    .ok_or_else(|| fault("a variant has two names"))
+            }
             tag::NAME => visitor.visit_enum(BorrowedStrDeserializer::new(self.variant_name(tag)?)),
             tag::FIRST_RECORD..=tag::RECORD => {
                 let name = self.variant_name(tag)?;
@@ -375,7 +476,7 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
     }
 
     fn is_human_readable(&self) -> bool {
-        false
+        self.is_readable
     }
 }
 

@@ -1,5 +1,5 @@
-//! Values as bytes that describe themselves, for binary formats. **Saves hold these bytes**: a change
-//! here needs a new format number.
+//! Values as bytes that describe themselves. A binary format gets the bytes, and a human-readable one
+//! their spelling in `text`. **Saves hold these bytes**: a change here needs a new format number.
 //!
 //! A *piece* is some values, then their shapes, then the length of the values and a checksum, as two
 //! `u64`. All numbers are little-endian. A *shape* is a list of field names: each is a length byte and
@@ -11,9 +11,11 @@
 
 mod de;
 mod ser;
+mod text;
 
 pub(super) use de::Unpacker;
-pub(super) use ser::Packer;
+pub(super) use ser::{Packer, Route};
+pub(super) use text::{FieldOrder, Rehearsal, Text};
 
 mod tag {
     /// Tags up to here are the integers from 0 themselves.
@@ -39,6 +41,11 @@ mod tag {
     /// The length follows as a value, and then the bytes.
     pub(super) const TEXT: u8 = 0xCA;
     pub(super) const BYTES: u8 = 0xCB;
+    /// Comes before the first value, if the types were asked for their human-readable forms. Not in
+    /// format 1.
+    pub(super) const READABLE: u8 = 0xCC;
+    /// In no save. It marks a whole piece that has been read from a text.
+    pub(super) const PIECE: u8 = 0xCD;
     /// The bytes of such a number follow. An integer takes the first of these that can hold it.
     pub(super) const U8: u8 = 0xD0;
     pub(super) const U16: u8 = 0xD1;
@@ -63,23 +70,26 @@ fn too_deep() -> super::error::Message {
     serde::de::Error::custom(format_args!("values nest more than {MAX_DEPTH} deep"))
 }
 
+/// Adds a word to a hash.
+#[inline(always)]
+pub(super) fn mix(sum: u64, word: u64) -> u64 {
+    // 2^64 over the golden ratio, which is odd.
+    (sum ^ word)
+        .wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        .rotate_left(29)
+}
+
 /// Shows accidental damage to `bytes`, or to the `name` that they are saved under. Each step can be
 /// undone, so a change to any one word always shows.
 pub(super) fn checksum(bytes: &[u8], name: &str) -> u64 {
-    let step = |sum: u64, word: u64| {
-        // 2^64 over the golden ratio, which is odd.
-        (sum ^ word)
-            .wrapping_mul(0x9E37_79B9_7F4A_7C15)
-            .rotate_left(29)
-    };
     // Several sums side by side, since each multiplication waits for the one before.
     let mut sums = [1, 2, 3, 4, 5, 6, 7, 8];
     let (blocks, rest) = bytes.as_chunks::<64>();
     for block in blocks {
         for (sum, word) in sums.iter_mut().zip(block.as_chunks().0) {
-            *sum = step(*sum, u64::from_le_bytes(*word));
+            *sum = mix(*sum, u64::from_le_bytes(*word));
         }
     }
     let rest = rest.iter().copied().chain(name.bytes()).map(u64::from);
-    sums.into_iter().chain(rest).fold(bytes.len() as u64, step)
+    sums.into_iter().chain(rest).fold(bytes.len() as u64, mix)
 }

@@ -1,6 +1,6 @@
 //! Writes a piece.
 
-use std::ptr;
+use std::{mem, ptr};
 
 use serde::ser::{
     Error, SerializeMap, SerializeSeq, SerializeStruct, SerializeStructVariant, SerializeTuple,
@@ -8,7 +8,7 @@ use serde::ser::{
 };
 use serde::{Serialize, Serializer};
 
-use super::{MAX_DEPTH, checksum, tag, too_deep};
+use super::{MAX_DEPTH, checksum, mix, tag, too_deep};
 use crate::save::error::Message;
 use crate::save::unordered;
 
@@ -31,9 +31,50 @@ struct Node {
     children: Vec<usize>,
 }
 
+/// What a value's structure is, apart from its numbers and texts: a hash of its [`Choice`]s, in order.
+/// Two values of a type with the same regular route have parts of the same types.
+///
+/// The lowest bit is set if the route is irregular. All is one word, since every value has one.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(in crate::save) struct Route(u64);
+
+impl Route {
+    /// Whether the value skips or flattens fields, which the choices do not show.
+    pub(in crate::save) fn is_irregular(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    #[inline(always)]
+    fn set_irregular(&mut self) {
+        self.0 |= 1;
+    }
+
+    #[inline(always)]
+    fn choose(&mut self, choice: usize) {
+        self.0 = mix(self.0, choice as u64) & !1 | self.0 & 1;
+    }
+}
+
+/// What can differ between the structures of two values of one type.
+#[derive(Clone, Copy)]
+enum Choice {
+    /// Not 0, which would leave the first route as it is.
+    None = 2,
+    Some,
+    /// A list or a map starts, whose length its type does not fix.
+    Open,
+    CloseEmpty,
+    Close,
+    /// This plus the node of the variant's name.
+    Variant,
+}
+
 pub(in crate::save) struct Packer {
-    bytes: Vec<u8>,
-    depth: u32,
+    pub(super) bytes: Vec<u8>,
+    pub(super) depth: u32,
+    is_readable: bool,
+    /// Of the value that is being packed.
+    route: Route,
     nodes: Vec<Node>,
     /// The last node of each shape.
     shapes: Vec<usize>,
@@ -56,6 +97,8 @@ impl Default for Packer {
         Self {
             bytes: Vec::new(),
             depth: 0,
+            is_readable: false,
+            route: Route::default(),
             // No field has this name at this address.
             nodes: vec![Node::new("\0root", ROOT)],
             shapes: Vec::new(),
@@ -64,16 +107,35 @@ impl Default for Packer {
 }
 
 impl Packer {
-    /// Starts another piece.
-    pub(in crate::save) fn clear(&mut self) {
+    /// Starts another piece, of values in their human-readable forms or in their compact ones.
+    pub(in crate::save) fn start(&mut self, is_readable: bool) {
+        (self.depth, self.route, self.is_readable) = (0, Route::default(), is_readable);
         self.bytes.clear();
+        self.bytes.extend(is_readable.then_some(tag::READABLE));
         for node in self.shapes.drain(..) {
             self.nodes[node].number = UNNUMBERED;
         }
     }
 
+    /// Where the next value will start.
+    #[inline(always)]
+    pub(in crate::save) fn position(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// The route of what has been packed since the last call.
+    #[inline(always)]
+    pub(in crate::save) fn take_route(&mut self) -> Route {
+        mem::take(&mut self.route)
+    }
+
+    /// The piece that has been finished.
+    pub(in crate::save) fn piece(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// Ends the piece, which will be saved under `name`.
-    pub(in crate::save) fn finish(&mut self, name: &str) -> &[u8] {
+    pub(in crate::save) fn finish(&mut self, name: &str) {
         let len = self.bytes.len() as u64;
         for shape in 0..self.shapes.len() {
             let (mut node, mut names) = (self.shapes[shape], Vec::new());
@@ -90,7 +152,6 @@ impl Packer {
         self.bytes.extend(len.to_le_bytes());
         let sum = checksum(&self.bytes, name);
         self.bytes.extend(sum.to_le_bytes());
-        &self.bytes
     }
 
     /// Writes the tag and the bytes with one test for room. `M` is one more than `N`.
@@ -203,7 +264,7 @@ impl Packer {
     }
 
     #[inline(always)]
-    fn descend(&mut self) -> Outcome {
+    pub(super) fn descend(&mut self) -> Outcome {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return Err(too_deep());
@@ -222,6 +283,7 @@ impl Packer {
     /// Starts the record whose one field is a variant's content.
     fn start_variant(&mut self, name: Name) -> Outcome {
         let (start, node) = (self.bytes.len(), self.child(ROOT, name)?);
+        self.route.choose(Choice::Variant as usize + node);
         self.bytes.push(tag::RECORD);
         self.set_shape(start, node);
         Ok(())
@@ -294,23 +356,44 @@ impl<'a> Serializer for &'a mut Packer {
         serialize_char(to, value: char) => to.put::<4, 5>(tag::CHAR, u32::from(value).to_le_bytes());
         serialize_str(to, text: &str) => to.run(tag::TEXT, text.as_bytes());
         serialize_bytes(to, bytes: &[u8]) => to.run(tag::BYTES, bytes);
-        serialize_none(to) => to.bytes.push(tag::NONE);
         serialize_unit(to) => to.bytes.push(tag::UNIT);
         serialize_unit_struct(to, _: Name) => to.bytes.push(tag::UNIT);
     }
 
     compound! {
-        serialize_seq(_: Option<usize>) => LIST, None;
         serialize_tuple(_: usize) => LIST, None;
         serialize_tuple_struct(_: Name, _: usize) => LIST, None;
         serialize_tuple_variant(_: Name, _: u32, name: Name, _: usize) => LIST, Some(name);
-        serialize_map(_: Option<usize>) => MAP, None;
         serialize_struct(_: Name, _: usize) => RECORD, None;
         serialize_struct_variant(_: Name, _: u32, name: Name, _: usize) => RECORD, Some(name);
     }
 
     #[inline(always)]
+    fn serialize_seq(self, _: Option<usize>) -> Outcome<Compound<'a>> {
+        self.route.choose(Choice::Open as usize);
+        self.open(tag::LIST, None)
+    }
+
+    #[inline(always)]
+    fn serialize_map(self, len: Option<usize>) -> Outcome<Compound<'a>> {
+        // A struct with a flattened field comes as a map of unknown length.
+        if len.is_none() {
+            self.route.set_irregular();
+        }
+        self.route.choose(Choice::Open as usize);
+        self.open(tag::MAP, None)
+    }
+
+    #[inline(always)]
+    fn serialize_none(self) -> Outcome {
+        self.route.choose(Choice::None as usize);
+        self.bytes.push(tag::NONE);
+        Ok(())
+    }
+
+    #[inline(always)]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Outcome {
+        self.route.choose(Choice::Some as usize);
         self.bytes.push(tag::SOME);
         self.nested(value)
     }
@@ -323,6 +406,7 @@ impl<'a> Serializer for &'a mut Packer {
     fn serialize_unit_variant(self, _: Name, _: u32, name: Name) -> Outcome {
         let node = self.child(ROOT, name)?;
         let shape = self.shape(node);
+        self.route.choose(Choice::Variant as usize + node);
         self.bytes.push(tag::NAME);
         self.unsigned(shape as u64);
         Ok(())
@@ -351,7 +435,7 @@ impl<'a> Serializer for &'a mut Packer {
     }
 
     fn is_human_readable(&self) -> bool {
-        false
+        self.is_readable
     }
 }
 
@@ -366,7 +450,7 @@ pub(in crate::save) struct Compound<'a> {
 }
 
 macro_rules! with_end_tag {
-    ($($trait:ident $($method:ident)*;)*) => {$(
+    ($($trait:ident $($method:ident)*, $may_be_empty:literal;)*) => {$(
         impl $trait for Compound<'_> {
             type Ok = ();
             type Error = Message;
@@ -378,6 +462,10 @@ macro_rules! with_end_tag {
 
             #[inline(always)]
             fn end(self) -> Outcome {
+                if $may_be_empty {
+                    let is_empty = self.packer.bytes.len() == self.start + 1;
+                    self.packer.route.choose(if is_empty { Choice::CloseEmpty } else { Choice::Close } as usize);
+                }
                 self.packer.bytes.push(tag::END);
                 self.packer.depth = self.outer_depth;
                 Ok(())
@@ -387,11 +475,11 @@ macro_rules! with_end_tag {
 }
 
 with_end_tag! {
-    SerializeSeq serialize_element;
-    SerializeTuple serialize_element;
-    SerializeTupleStruct serialize_field;
-    SerializeTupleVariant serialize_field;
-    SerializeMap serialize_key serialize_value;
+    SerializeSeq serialize_element, true;
+    SerializeTuple serialize_element, false;
+    SerializeTupleStruct serialize_field, false;
+    SerializeTupleVariant serialize_field, false;
+    SerializeMap serialize_key serialize_value, true;
 }
 
 macro_rules! with_shape {
@@ -404,6 +492,12 @@ macro_rules! with_shape {
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: Name, value: &T) -> Outcome {
                 self.node = self.packer.child(self.node, name)?;
                 value.serialize(&mut *self.packer)
+            }
+
+            #[inline(always)]
+            fn skip_field(&mut self, _: Name) -> Outcome {
+                self.packer.route.set_irregular();
+                Ok(())
             }
 
             #[inline(always)]

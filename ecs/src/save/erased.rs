@@ -1,15 +1,21 @@
-//! The way in: a type asks a [`Source`] for a value, and its [`Receiver`] gets what the format finds. Typed
-//! results cannot cross a trait object, so they are left in the caller's stack frame.
+//! Reads the values of a human-readable save of format 1, which are in the format's own forms. The
+//! format is put behind trait objects, so that it can talk to a type that it never meets at compile time.
 //!
+//! A type asks a [`Source`] for a value, and its [`Receiver`] gets what the format finds. Typed results
+//! cannot cross a trait object, so they are left in the caller's stack frame. Errors cross as their text.
 //! A format's guesses at lengths are not passed on, so no memory is reserved on a save's word.
 
 use std::fmt;
 
-use serde::Deserializer;
-use serde::de::{DeserializeSeed, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde::de::{
+    DeserializeSeed, EnumAccess, Error, IgnoredAny, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
-use super::{OUT_OF_TURN, with_scalars};
-use crate::save::error::Message;
+use super::error::Message;
+
+/// Only a faulty `Deserialize` asks a format for something that it can no longer be asked.
+const OUT_OF_TURN: &str = "serde's methods were called out of turn";
 
 type Name = &'static str;
 type Names = &'static [Name];
@@ -19,7 +25,7 @@ type Outcome<T = ()> = Result<T, Message>;
 type Seed<'a, 'de> = &'a mut dyn FnMut(&mut dyn Source<'de>) -> Outcome;
 
 /// A format's access to the parts of a list, a map or an enum.
-pub(in crate::save) trait Parts<'de> {
+pub(super) trait Parts<'de> {
     /// Reads the next element or key, or the variant's name. False at the end.
     fn next(&mut self, seed: Seed<'_, 'de>) -> Outcome<bool>;
 
@@ -29,7 +35,7 @@ pub(in crate::save) trait Parts<'de> {
     }
 }
 
-pub(in crate::save) enum Content<'a, 'de> {
+pub(super) enum Content<'a, 'de> {
     Unit,
     Value(Seed<'a, 'de>),
     Tuple(usize, &'a mut dyn Receiver<'de>),
@@ -83,86 +89,114 @@ impl<'de, V: Visitor<'de>> Slot<'de, V> {
     }
 }
 
-/// A receiver or a seed, as the format sees it.
-struct Lent<T>(T);
+/// A seed, as the format sees it.
+struct Lent<'a, 'de>(Seed<'a, 'de>);
+
+/// A receiver, as the format sees it. It ends with whatever the visitor `V` makes of a unit.
+struct Forward<'a, 'de, V>(&'a mut dyn Receiver<'de>, V);
+
+/// Gives `to` the next value, whatever it is.
+///
+/// RON tells the name of a variant only to the visitor of serde's own buffer, which it knows by the type
+/// of its result. A receiver hides that type, and serde does not export it. But an untagged enum hands
+/// that visitor to its deserializer, and with it a [`Forward`] has the same type of result.
+fn read_any<'de>(from: impl Deserializer<'de>, to: &mut dyn Receiver<'de>) -> Outcome {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Unit,
+    }
+    struct Redirect<'a, 'de, D>(D, &'a mut dyn Receiver<'de>);
+    impl<'de, D: Deserializer<'de>> Deserializer<'de> for Redirect<'_, 'de, D> {
+        type Error = D::Error;
+
+        fn deserialize_any<V: Visitor<'de>>(self, buffer: V) -> Result<V::Value, D::Error> {
+            self.0.deserialize_any(Forward(self.1, buffer))
+        }
+
+        forward_to_deserialize_any! {
+            u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 bool char str string bytes byte_buf option unit seq map
+            identifier ignored_any unit_struct newtype_struct tuple tuple_struct struct enum
+        }
+    }
+    Untagged::deserialize(Redirect(from, to))
+        .map(drop)
+        .map_err(convert)
+}
+
+/// The value of a map's entry. An identifier there is the tag of an enum, which RON has written as a text
+/// and reads as one only if it can see serde's types.
+struct MapValue<'a, 'de>(&'a mut dyn Source<'de>);
 
 /// Defines [`Source`], its implementation for every format, and the `Deserializer` that calls it.
 macro_rules! source {
-    ($($_type:ty, $_serialize:ident $deserialize:ident $_visit:ident;)*) => {
-        source! {{
-            $($deserialize();)*
-            deserialize_any();
-            deserialize_str();
-            deserialize_string();
-            deserialize_bytes();
-            deserialize_byte_buf();
-            deserialize_option();
-            deserialize_unit();
-            deserialize_unit_struct(name: Name);
-            deserialize_newtype_struct(name: Name);
-            deserialize_seq();
-            deserialize_tuple(len: usize);
-            deserialize_tuple_struct(name: Name, len: usize);
-            deserialize_map();
-            deserialize_struct(name: Name, fields: Names);
-            deserialize_enum(name: Name, variants: Names);
-            deserialize_identifier();
-            deserialize_ignored_any();
-        }}
-    };
-    ({ $($method:ident($($name:ident: $type:ty),*);)* }) => {
+    ($($method:ident($($name:ident: $type:ty),*))*) => {
         /// A format's deserializer for one value.
-        pub(in crate::save) trait Source<'de> {
+        pub(super) trait Source<'de> {
+            fn deserialize_any(&mut self, to: &mut dyn Receiver<'de>) -> Outcome;
             $(fn $method(&mut self, $($name: $type,)* to: &mut dyn Receiver<'de>) -> Outcome;)*
         }
 
         impl<'de, D: Deserializer<'de>> Source<'de> for Option<D> {
+            fn deserialize_any(&mut self, to: &mut dyn Receiver<'de>) -> Outcome {
+                read_any(present(self.take())?, to)
+            }
+
             $(fn $method(&mut self, $($name: $type,)* to: &mut dyn Receiver<'de>) -> Outcome {
-                present(self.take())?.$method($($name,)* Lent(to)).map_err(convert)
+                present(self.take())?.$method($($name,)* Forward(to, IgnoredAny)).map(drop).map_err(convert)
+            })*
+        }
+
+        impl<'de> Source<'de> for MapValue<'_, 'de> {
+            fn deserialize_any(&mut self, to: &mut dyn Receiver<'de>) -> Outcome {
+                self.0.deserialize_any(to)
+            }
+
+            $(fn $method(&mut self, $($name: $type,)* to: &mut dyn Receiver<'de>) -> Outcome {
+                match stringify!($method) {
+                    "deserialize_identifier" => self.0.deserialize_any(to),
+                    _ => self.0.$method($($name,)* to),
+                }
             })*
         }
 
         impl<'de> Deserializer<'de> for &mut (dyn Source<'de> + '_) {
             type Error = Message;
 
-            $(#[inline]
-            fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Outcome<V::Value> {
+            fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+                with_visitor(visitor, |to| Source::deserialize_any(self, to))
+            }
+
+            $(fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Outcome<V::Value> {
                 with_visitor(visitor, |to| Source::$method(self, $($name,)* to))
             })*
         }
     };
 }
-with_scalars!(source);
+
+source! {
+    deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
+    deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+    deserialize_f32() deserialize_f64() deserialize_bool() deserialize_char()
+    deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
+    deserialize_option() deserialize_unit() deserialize_seq() deserialize_map()
+    deserialize_identifier() deserialize_ignored_any()
+    deserialize_unit_struct(name: Name)
+    deserialize_newtype_struct(name: Name)
+    deserialize_tuple(len: usize)
+    deserialize_tuple_struct(name: Name, len: usize)
+    deserialize_struct(name: Name, fields: Names)
+    deserialize_enum(name: Name, variants: Names)
+}
 
 /// Defines [`Receiver`], its implementation for every visitor, and the `Visitor` that calls it.
 macro_rules! receiver {
-    ($($type:ty, $_serialize:ident $_deserialize:ident $visit:ident;)*) => {
-        receiver! {
-            simple {
-                $($visit(value: $type);)*
-                visit_str(text: &str);
-                visit_borrowed_str(text: &'de str);
-                visit_bytes(bytes: &[u8]);
-                visit_borrowed_bytes(bytes: &'de [u8]);
-                visit_none();
-                visit_unit();
-            }
-            // `A as B`: an argument of serde's trait `A` crosses as our `dyn B`.
-            nested {
-                visit_some(inner: Deserializer as Source) => Some(inner);
-                visit_newtype_struct(inner: Deserializer as Source) => Some(inner);
-                visit_seq(access: SeqAccess as Parts) => Elements(access);
-                visit_map(access: MapAccess as Parts) => Entries(access);
-                visit_enum(access: EnumAccess as Parts) => Variant(Some(access), None);
-            }
-        }
-    };
     (
         simple { $($simple:ident($($name:ident: $type:ty)?);)* }
         nested { $($nested:ident($inner:ident: $theirs:ident as $ours:ident) => $wrapped:expr;)* }
     ) => {
         /// A type's visitor.
-        pub(in crate::save) trait Receiver<'de> {
+        pub(super) trait Receiver<'de> {
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result;
             $(fn $simple(&mut self, $($name: $type)?) -> Outcome;)*
             $(fn $nested(&mut self, $inner: &mut dyn $ours<'de>) -> Outcome;)*
@@ -182,28 +216,48 @@ macro_rules! receiver {
             })*
         }
 
-        impl<'de> Visitor<'de> for Lent<&mut (dyn Receiver<'de> + '_)> {
-            type Value = ();
+        impl<'de, V: Visitor<'de>> Visitor<'de> for Forward<'_, 'de, V> {
+            type Value = V::Value;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.0.expecting(f)
             }
 
             $(#[inline]
-            fn $simple<E: Error>(self, $($name: $type)?) -> Result<(), E> {
-                self.0.$simple($($name)?).map_err(convert)
+            fn $simple<E: Error>(self, $($name: $type)?) -> Result<V::Value, E> {
+                self.0.$simple($($name)?).map_err(convert::<E>)?;
+                self.1.visit_unit()
             })*
 
             $(#[inline]
-            fn $nested<A: $theirs<'de>>(self, $inner: A) -> Result<(), A::Error> {
-                self.0.$nested(&mut $wrapped).map_err(convert)
+            fn $nested<A: $theirs<'de>>(self, $inner: A) -> Result<V::Value, A::Error> {
+                self.0.$nested(&mut $wrapped).map_err(convert::<A::Error>)?;
+                self.1.visit_unit()
             })*
         }
     };
 }
-with_scalars!(receiver);
 
-impl<'de> DeserializeSeed<'de> for Lent<Seed<'_, 'de>> {
+receiver! {
+    simple {
+        visit_i8(it: i8); visit_i16(it: i16); visit_i32(it: i32); visit_i64(it: i64); visit_i128(it: i128);
+        visit_u8(it: u8); visit_u16(it: u16); visit_u32(it: u32); visit_u64(it: u64); visit_u128(it: u128);
+        visit_f32(it: f32); visit_f64(it: f64); visit_bool(it: bool); visit_char(it: char);
+        visit_str(it: &str); visit_borrowed_str(it: &'de str);
+        visit_bytes(it: &[u8]); visit_borrowed_bytes(it: &'de [u8]);
+        visit_none(); visit_unit();
+    }
+    // `A as B`: an argument of serde's trait `A` crosses as our `dyn B`.
+    nested {
+        visit_some(inner: Deserializer as Source) => Some(inner);
+        visit_newtype_struct(inner: Deserializer as Source) => Some(inner);
+        visit_seq(access: SeqAccess as Parts) => Elements(access);
+        visit_map(access: MapAccess as Parts) => Entries(access);
+        visit_enum(access: EnumAccess as Parts) => Variant(Some(access), None);
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Lent<'_, 'de> {
     type Value = ();
 
     #[inline]
@@ -231,7 +285,10 @@ impl<'de, A: MapAccess<'de>> Parts<'de> for Entries<A> {
 
     fn content(&mut self, content: Content<'_, 'de>) -> Outcome {
         match content {
-            Content::Value(seed) => self.0.next_value_seed(Lent(seed)).map_err(convert),
+            Content::Value(seed) => {
+                let seed: Seed<'_, 'de> = &mut |source| seed(&mut MapValue(source));
+                self.0.next_value_seed(Lent(seed)).map_err(convert)
+            }
             _ => Err(convert(OUT_OF_TURN)),
         }
     }
@@ -252,8 +309,12 @@ impl<'de, A: EnumAccess<'de>> Parts<'de> for Variant<'de, A> {
         let read = match content {
             Content::Unit => variant.unit_variant(),
             Content::Value(seed) => variant.newtype_variant_seed(Lent(seed)),
-            Content::Tuple(len, receiver) => variant.tuple_variant(len, Lent(receiver)),
-            Content::Struct(fields, receiver) => variant.struct_variant(fields, Lent(receiver)),
+            Content::Tuple(len, receiver) => variant
+                .tuple_variant(len, Forward(receiver, IgnoredAny))
+                .map(drop),
+            Content::Struct(fields, receiver) => variant
+                .struct_variant(fields, Forward(receiver, IgnoredAny))
+                .map(drop),
         };
         read.map_err(convert)
     }
