@@ -23,6 +23,7 @@ fields! {
     Format "format"
     IsBinary "format_is_binary"
     Free "free"
+    Gaps "gaps"
     Indices "indices"
     Links "links"
     Resources "resources"
@@ -39,7 +40,7 @@ impl Field {
     /// Whether a save of that format number has it.
     pub(super) fn is_in(self, format: u32, is_binary: bool) -> bool {
         match self {
-            Self::IsBinary | Self::Sections => format >= 2,
+            Self::IsBinary | Self::Gaps | Self::Sections => format >= 2,
             Self::Tally => is_binary,
             _ => true,
         }

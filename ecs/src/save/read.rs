@@ -28,6 +28,7 @@ struct Gathered<'s> {
     is_binary: bool,
     byte_access: ByteAccess,
     free: Vec<u32>,
+    gaps: Vec<u32>,
     indices: Vec<Vec<u32>>,
     links: Vec<(&'s str, Vec<Link>)>,
     resources: Named<'s>,
@@ -52,6 +53,7 @@ pub(super) fn load<'de>(
         is_binary: !deserializer.is_human_readable(),
         byte_access: ByteAccess::Borrow,
         free: Vec::new(),
+        gaps: Vec::new(),
         indices: Vec::new(),
         links: Vec::new(),
         resources: Named::new(),
@@ -209,14 +211,17 @@ impl<'s> Gathered<'s> {
 
     /// The records, which handles in the values lead to.
     fn start_assembly(&self) -> Result<Assembly, LoadError> {
-        if !(self.seen.contains(&Field::Free) && self.seen.contains(&Field::Indices)) {
-            return Err(damaged("`free` and `indices` must come before the values"));
+        if let Some(field @ (Field::Free | Field::Gaps | Field::Indices)) = self.next_field() {
+            return Err(damaged(format_args!(
+                "`{}` must come before the values",
+                field.name()
+            )));
         }
         let live = self.indices.iter().map(Vec::len).sum::<usize>();
-        if live + self.free.len() > Records::MAX_INDICES {
+        if live + self.free.len() + self.gaps.len() > Records::MAX_INDICES {
             return Err(damaged("there are more entities than a world can hold"));
         }
-        Assembly::new(live, &self.free).map_err(bad_index)
+        Assembly::new(live, &self.free, &self.gaps).map_err(bad_index)
     }
 
     fn into_world(self, assembly: Assembly) -> Result<World, LoadError> {
@@ -384,11 +389,14 @@ impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
             Field::Tally => {
                 Deserialize::deserialize(deserializer).map(|it| gathered.saved_tally = Some(it))
             }
-            Field::Free => {
-                let mut free = CarefulVec::<u32>(Vec::new());
+            Field::Free | Field::Gaps => {
+                let mut indices = CarefulVec::<u32>(Vec::new());
                 let read = |it: Reading<'_>| it.deserialize(deserializer);
-                gathered.read_values("free", Count::Many, Some(&mut free), read)?;
-                gathered.free = free.into_vec();
+                gathered.read_values(field.name(), Count::Many, Some(&mut indices), read)?;
+                match field {
+                    Field::Free => gathered.free = indices.into_vec(),
+                    _ => gathered.gaps = indices.into_vec(),
+                }
                 Ok(())
             }
             Field::Indices | Field::Links => deserializer.deserialize_seq(List(field, gathered)),

@@ -119,6 +119,22 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// The indices that are neither live nor on the free list, up to the highest that is.
+fn gaps(live: &[Vec<u32>], free: &[u32]) -> Vec<u32> {
+    let known = || live.iter().flatten().chain(free);
+    let bound = known().max().map_or(0, |&highest| highest as usize + 1);
+    if known().count() == bound {
+        return Vec::new();
+    }
+    let mut is_known = vec![false; bound];
+    known().for_each(|&index| is_known[index as usize] = true);
+    (0..)
+        .zip(is_known)
+        .filter(|it| !it.1)
+        .map(|it| it.0)
+        .collect()
+}
+
 impl Serialize for Saving<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self { schema, world } = *self;
@@ -134,11 +150,9 @@ impl Serialize for Saving<'_> {
         let mut free = FreeIndices::default();
         world.store.records().copy_free_indices(&mut free);
         let tables = writer.tables();
-        let indices = Vec::from_iter(
-            tables
-                .iter()
-                .map(|it| writer.list("indices", writer.indices(it))),
-        );
+        let indices = Vec::from_iter(tables.iter().map(|table| writer.indices(table)));
+        let gaps = writer.list("gaps", gaps(&indices, &free.list));
+        let indices = Vec::from_iter(indices.into_iter().map(|it| writer.list("indices", it)));
         let links = Vec::from_iter(world.relations.in_use().filter_map(|relation| {
             let name = schema.relations.name_of(relation.id)?;
             Some(Named(vec![
@@ -157,6 +171,7 @@ impl Serialize for Saving<'_> {
             save.serialize_field(Field::Format.name(), &FORMAT)?;
             save.serialize_field(Field::IsBinary.name(), &is_binary)?;
             save.serialize_field(Field::Free.name(), &writer.list("free", &free.list[..]))?;
+            save.serialize_field(Field::Gaps.name(), &gaps)?;
             save.serialize_field(Field::Indices.name(), &indices)?;
             save.serialize_field(Field::Links.name(), &links)?;
             save.serialize_field(Field::Resources.name(), &resources)?;

@@ -87,16 +87,16 @@ impl LooseTable {
 pub(crate) struct Assembly(Records);
 
 impl Assembly {
-    /// Records for `live` entities, whose next spawns get the `free` indices in that order. Together
-    /// they have all indices from 0 up.
+    /// Records for `live` entities, whose next spawns get the `free` indices in that order. With the
+    /// unused `gaps` they have all indices from 0 up.
     ///
     /// # Errors
-    /// A free index that is out of range or repeated.
-    pub(crate) fn new(live: usize, free: &[u32]) -> Result<Self, u32> {
-        let (mut records, count) = (Records::new(), live + free.len());
+    /// A free or unused index that is out of range or repeated.
+    pub(crate) fn new(live: usize, free: &[u32], gaps: &[u32]) -> Result<Self, u32> {
+        let (mut records, count) = (Records::new(), live + free.len() + gaps.len());
         records.reserve(count);
         (0..count).for_each(|_| _ = records.allocate(UNPLACED));
-        for &index in free {
+        for &index in free.iter().chain(gaps) {
             let entity = records.entity_at(index).ok_or(index)?;
             // SAFETY: it is alive.
             unsafe { records.rewind().kill(entity) };

@@ -91,6 +91,22 @@ fn after_a_load_the_same_operations_give_the_same_world() {
 }
 
 #[test]
+fn after_most_entities_have_died_a_loaded_world_gives_out_the_same_indices() {
+    let churn = |world: &mut World, seed| {
+        let mut random = Random(seed);
+        world.spawn_batch((0..500 + 300 * (seed % 4)).map(|_| ()));
+        let all = Vec::from_iter(world.read::<Entity>());
+        (all.iter().filter(|_| random.below(10) > 0)).for_each(|&it| _ = world.despawn(it));
+        Vec::from_iter(all.iter().map(|&it| world.index_of(it)))
+    };
+    let mut world = World::new();
+    for (format, seed) in FORMATS.into_iter().zip(0..) {
+        let mut loaded = format.reload(&Schema::new(), &world);
+        assert_eq!(churn(&mut loaded, seed), churn(&mut world, seed));
+    }
+}
+
+#[test]
 fn hash_maps_with_live_and_dead_keys_save_to_the_same_bytes() {
     for seed in 0..20 {
         let (mut random, mut world) = (Random(seed), World::new());
