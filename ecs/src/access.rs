@@ -17,41 +17,48 @@ use std::marker::PhantomData;
 pub struct Access {
     pub(crate) id: TypeId,
     pub(crate) name: &'static str,
+    /// What the type is used as, for messages.
+    pub(crate) role: &'static str,
     pub(crate) exclusive: bool,
 }
 
 impl Access {
+    /// `Key` stands for `T` in that role.
     #[inline]
-    pub(crate) fn component<T: 'static>(exclusive: bool) -> Self {
+    fn new<T, Key: 'static>(role: &'static str, exclusive: bool) -> Self {
         Self {
-            id: TypeId::of::<T>(),
+            id: TypeId::of::<Key>(),
             name: type_name::<T>(),
+            role,
             exclusive,
         }
     }
 
     #[inline]
+    pub(crate) fn component<T: 'static>(exclusive: bool) -> Self {
+        Self::new::<T, T>("component", exclusive)
+    }
+
+    #[inline]
     pub(crate) fn resource<T: 'static>(exclusive: bool) -> Self {
         struct ResourceOf<T>(PhantomData<T>);
-        let id = TypeId::of::<ResourceOf<T>>();
-        Self {
-            id,
-            ..Self::component::<T>(exclusive)
-        }
+        Self::new::<T, ResourceOf<T>>("resource", exclusive)
     }
 
     #[inline]
     pub(crate) fn events<T: 'static>(exclusive: bool) -> Self {
         struct EventsOf<T>(PhantomData<T>);
-        let id = TypeId::of::<EventsOf<T>>();
-        Self {
-            id,
-            ..Self::component::<T>(exclusive)
-        }
+        Self::new::<T, EventsOf<T>>("events", exclusive)
     }
 
     #[inline]
-    fn conflicts_with(self, other: Self) -> bool {
+    pub(crate) fn sparse<T: 'static>(exclusive: bool) -> Self {
+        struct SparseOf<T>(PhantomData<T>);
+        Self::new::<T, SparseOf<T>>("sparse component", exclusive)
+    }
+
+    #[inline]
+    pub(crate) fn conflicts_with(self, other: Self) -> bool {
         (self.exclusive || other.exclusive) && self.id == other.id
     }
 }
@@ -80,7 +87,9 @@ impl Verdict {
         }
     }
 
-    pub(crate) fn and(self, other: Self) -> Self {
+    /// Whether both hold.
+    #[must_use]
+    pub fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Yes, _) | (_, Self::No) => other,
             _ => self,
@@ -93,7 +102,7 @@ impl Verdict {
 }
 
 /// Tells whether an entity has the type of that id and name.
-pub(crate) type Has<'a> = &'a dyn Fn(TypeId, &'static str) -> Verdict;
+pub type Has<'a> = &'a dyn Fn(TypeId, &'static str) -> Verdict;
 
 /// The queries that an entity must match for a borrow to reach it: that of the view, and that of
 /// each `Option` on the way.

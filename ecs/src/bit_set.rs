@@ -41,7 +41,18 @@ impl BitSet {
     }
 
     pub(crate) fn contains(&self, number: usize) -> bool {
-        self.words[number / 64] >> (number % 64) & 1 == 1
+        self.words
+            .get(number / 64)
+            .is_some_and(|word| word >> (number % 64) & 1 == 1)
+    }
+
+    /// Adds a number, and makes room for it if need be.
+    #[inline]
+    pub(crate) fn insert(&mut self, number: usize) {
+        if self.words.len() <= number / 64 {
+            self.resize(number + 1);
+        }
+        self.set(number, true);
     }
 
     #[inline]

@@ -176,3 +176,45 @@ twins!(hook_keeps_its_value, "E0521",
     bad: "world.on_add::<u32>(move |_, n, _| kept.lock().unwrap().push(n));",
     good: "world.on_add::<u32>(move |_, _, _| kept.lock().unwrap().push(&0));",
     "");
+
+twins!(changed_items_that_write_overlap, "E0499",
+    "let mut state = SystemState::<Changed<u32, Borrow>>::new();",
+    bad: "type Borrow = &'static mut u32;",
+    good: "type Borrow = &'static u32;",
+    "state.run(&mut world, |mut it| drop((it.iter().next(), it.iter().next())));");
+
+twins!(changed_items_of_a_derived_query_overlap, "E0499",
+    "let mut state = SystemState::<Changed<u32, (Entity, Option<Own>)>>::new();",
+    bad: "#[derive(Query)] struct Own<'a>(Entity, Mut<'a, u32>);",
+    good: "#[derive(Query)] struct Own<'a>(Entity, &'a u32);",
+    "state.run(&mut world, |mut it| drop((it.iter().next(), it.iter().next())));");
+
+twins!(derived_query_writes_through_shared_world, "E0277",
+    "",
+    bad: "#[derive(Query)] struct Own<'a>(&'a u8, &'a mut u32);",
+    good: "#[derive(Query)] struct Own<'a>(&'a u8, &'a u32);",
+    "let _ = world.read::<Own>();");
+
+twins!(derived_bundle_with_a_destructor, "E0509",
+    "#[derive(Bundle)] struct Named(String);",
+    bad: "impl Drop for Named { fn drop(&mut self) {} }",
+    good: "",
+    "");
+
+twins!(observer_keeps_its_event, "E0521",
+    "let mut kept: Vec<On<u8>> = Vec::new();",
+    bad: "world.observe(move |on: On<u8>| kept.push(on));",
+    good: "world.observe(move |_: On<u8>| kept.clear());",
+    "");
+
+twins!(observer_keeps_an_item, "E0521",
+    "let mut kept: Vec<&u32> = Vec::new();",
+    bad: "world.observe(move |_: On<u8>, view: View<&u32>| kept.extend(view));",
+    good: "world.observe(move |_: On<u8>, view: View<&u32>| kept.extend(view.into_iter().map(|_| &0)));",
+    "");
+
+twins!(sparse_value_outlives_despawn, "E0502",
+    "let value = world.sparse::<u32>().get(e);",
+    bad: "",
+    good: "let value = value.copied();",
+    "world.despawn(e).unwrap(); assert!(value.is_none());");

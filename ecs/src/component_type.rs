@@ -24,6 +24,7 @@ impl ComponentType {
     pub(crate) fn of<T: Component>() -> Self {
         misuse::check_component::<T>();
         misuse::check_value::<T>();
+        misuse::check_not_bundle::<T>();
         Self::of_any::<T>()
     }
 

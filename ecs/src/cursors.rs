@@ -15,7 +15,8 @@ use crate::type_map::TypeMap;
 pub struct Reader(Arc<()>);
 
 impl Reader {
-    fn key(&self) -> usize {
+    /// No other reader has it while this one has a cursor.
+    pub(crate) fn key(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 }
@@ -27,10 +28,6 @@ pub(crate) struct Cursor {
     reader: Weak<()>,
     /// Relaxed throughout: only its own system uses it while the world is shared.
     position: AtomicU64,
-    #[cfg_attr(
-        not(feature = "serde"),
-        expect(dead_code, reason = "only a save needs it")
-    )]
     name: SavedName,
 }
 
@@ -97,6 +94,10 @@ impl Cursors {
         &self.by_reader[&reader.key()]
     }
 
+    pub(crate) fn by_key(&self, key: usize) -> Option<&Cursor> {
+        self.by_reader.get(&key)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.by_reader.is_empty()
     }
@@ -113,7 +114,6 @@ impl Cursors {
     }
 
     /// The system's name and the position of each of those readers. Sorted by name, and then by order.
-    #[cfg(feature = "serde")]
     pub(crate) fn by_name(&self) -> impl Iterator<Item = (&str, u64)> {
         let living = self
             .by_reader

@@ -27,13 +27,15 @@
 //! | import everything | [`prelude`] |
 //! | loop over entities | [`View`], [`Query`], [`World::split`] |
 //! | change a world that is borrowed | [`Commands`], [`Spawner`] |
-//! | run a frame | [`Schedule`], [`SystemParam`], [`prelude::ConfigureSystem`] |
-//! | react | [`EventReader`], [`Changed`], [`World::on_add`], [`SystemState`] |
+//! | run a frame | [`Schedule`], [`SystemParam`], [`prelude::ConfigureSystem`], [`State`] |
+//! | react | [`EventReader`], [`Changed`], [`World::observe`], [`SystemState`] |
 //! | connect entities | [`Relation`], [`World::propagate`] |
+//! | keep a state that comes and goes | [`SparseMut`] |
+//! | see what is going on | [`Schedule::explain`], [`World::inspect`] |
 //! | roll back | [`Rollback`], [`World::restore`], [`Watched`] |
 //! | save and load | `Schema`, with the feature `serde` |
 //!
-//! All traits but [`Relation`] are sealed. A bound on one also brings hidden items into reach, such
+//! All traits but [`Relation`] are sealed, though the feature `derive` has derives for three. A bound on one also brings hidden items into reach, such
 //! as `types` or `lend`. They are no part of the API, and may change in any release. If one has the
 //! name of an item of your own trait, write `<T as YourTrait>::name`.
 #![deny(unsafe_code)]
@@ -65,6 +67,10 @@ macro_rules! copy_for_any {
     };
 }
 
+#[cfg(feature = "derive")]
+#[doc(hidden)]
+#[path = "derive.rs"]
+pub mod __derive;
 mod access;
 mod bit_set;
 mod bundle;
@@ -88,24 +94,78 @@ mod rollback;
 #[cfg(feature = "serde")]
 mod save;
 mod schedule;
+mod sparse;
 mod storage;
 mod system;
 mod type_map;
 mod world;
 
-pub use bundle::{Bundle, DynamicBundle};
+pub use bundle::{And, Bundle, DynamicBundle};
 pub use commands::{Commands, Spawner};
 pub use component::{Component, Next};
-pub use entity::Entity;
+/// Makes a struct a bundle of its fields. One that is a bundle itself is marked `#[bundle]`. Needs the feature `derive`.
+///
+/// ```
+/// use ecs::{Bundle, World};
+///
+/// #[derive(Bundle)]
+/// struct Body { mass: f32, health: u32 }
+/// #[derive(Bundle)]
+/// struct Player { name: &'static str, #[bundle] body: Body }
+///
+/// let mut world = World::new();
+/// let ada = world.spawn(Player { name: "Ada", body: Body { mass: 60.0, health: 10 } });
+/// assert_eq!(world.read::<(&&str, &u32)>().get(ada), Some((&"Ada", &10)));
+/// ```
+#[cfg(feature = "derive")]
+pub use ecs_derive::Bundle;
+/// Makes a struct a query whose item is that struct. Each field is a query other than a filter. Needs the feature
+/// `derive`.
+///
+/// ```
+/// use ecs::{Query, World};
+///
+/// #[derive(Query)]
+/// struct Mover<'a> { at: &'a mut f32, speed: &'a u8 }
+///
+/// let mut world = World::new();
+/// let ball = world.spawn((1.0_f32, 2_u8));
+/// for mover in world.query::<Mover>() {
+///     *mover.at += f32::from(*mover.speed);
+/// }
+/// assert_eq!(world.get::<f32>(ball), Some(&3.0));
+/// ```
+#[cfg(feature = "derive")]
+pub use ecs_derive::Query;
+/// Makes a struct of parameters a parameter. The lifetimes inside a view's query are written `'static`. Needs the
+/// feature `derive`.
+///
+/// ```
+/// use ecs::{Res, Schedule, SystemParam, View, World};
+///
+/// #[derive(SystemParam)]
+/// struct Board<'a> { walls: View<'a, &'static u8>, size: Res<'a, usize> }
+///
+/// let mut world = World::new();
+/// world.add_resource(9_usize);
+/// world.spawn((4_u8,));
+/// let count = |board: Board| assert_eq!(*board.size - board.walls.len(), 8);
+/// Schedule::new().add_system(count).run(&mut world);
+/// ```
+#[cfg(feature = "derive")]
+pub use ecs_derive::SystemParam;
+pub use entity::{Entity, Indices};
 pub use error::{DisjointError, LinkError, NoSuchEntity, RestoreError, UnlistedTypes};
-pub use query::{Filter, Iter, Mut, Or, Query, ReadOnlyQuery, View, With, Without};
+pub use query::{Filter, Iter, Mut, Newer, Or, Query, ReadOnlyQuery, View, With, Without};
 pub use relations::{ChildOf, Links, Relation};
 pub use rollback::{Rollback, Snapshot};
 #[cfg(feature = "serde")]
 pub use save::{LoadError, Schema};
-pub use schedule::Schedule;
+pub use schedule::{Explanation, Schedule};
+pub use sparse::{Sparse, SparseMut};
 pub use system::{
-    Added, Changed, Condition, ConfiguredSystem, EventReader, EventWriter, Local, Removed, Res,
-    ResMut, Split, System, SystemParam, SystemState, Watched,
+    Added, Adding, Changed, Condition, ConfiguredSystem, EventReader, EventWriter, Linking, Local,
+    Observer, On, Removed, Removing, Res, ResMut, Single, Split, System, SystemParam, SystemState,
+    Unlinking, Watched,
 };
-pub use world::{EntityRef, World};
+pub use world::{EntityRef, State, World};

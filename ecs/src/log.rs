@@ -5,7 +5,7 @@ use std::collections::{VecDeque, vec_deque};
 use std::mem::needs_drop;
 
 use crate::panics::FirstPanic;
-use crate::retention::Retention;
+use crate::retention::{Retention, bytes_of};
 
 /// An item's *position* is the number of items that were logged before it.
 pub(crate) struct Log<T> {
@@ -87,6 +87,10 @@ impl<T> Log<T> {
         } else {
             self.items.drain(..count);
         }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.items.capacity() * size_of::<T>() + bytes_of(&self.staged)
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

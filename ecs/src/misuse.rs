@@ -14,7 +14,9 @@ macro_rules! is_ours {
 }
 
 const RELATION: &str = "is a relation, and links are not components. Make one with `link`, and read \
-                        them with `target`, `sources` or `Links`";
+                        them with `target`, `sources` or `Links`. To hear of changes, observe `Linking` and `Unlinking`";
+const BUNDLE: &str = "is a bundle, where one component goes. Pass it to `spawn` or `add_bundle` by itself, join it to \
+                      another by `and`, or mark a field of it `#[bundle]`. A query names its components";
 
 /// Panics if `T` cannot be meant as a component. For any other type it compiles to nothing, since every
 /// test is between constants.
@@ -28,10 +30,12 @@ pub(crate) fn check_component<T: 'static>() {
          store a reference, wrap it in a struct"
     } else if name.starts_with('(') && TypeId::of::<T>() != TypeId::of::<()>() {
         "is a tuple, where one component goes. Use `add_bundle` and `remove_bundle` for several, `(&A, &B)` \
-         in a query and `(With<A>, With<B>)` in a filter. Bundles do not nest. To store a tuple, wrap it in \
+         in a query and `(With<A>, With<B>)` in a filter. Join bundles by `and`. To store a tuple, wrap it in \
          a struct"
-    } else if is_ours!(name, "bundle::") {
+    } else if is_ours!(name, "bundle::dynamic::") {
         "is not a component. Pass it to `spawn_dynamic` or `add_dynamic`"
+    } else if is_ours!(name, "bundle::") {
+        BUNDLE
     } else if is_ours!(name, "query::") {
         "is a query, not a component. Write it by itself, without a `&` or a filter around it"
     } else if is_ours!(name, "system::") && !is_ours!(name, "system::state::") {
@@ -58,6 +62,8 @@ pub(crate) fn check_value<T>() {
 pub(crate) fn check_unstored(name: &str, is_relation: bool) {
     let fault = if is_relation {
         RELATION
+    } else if is_derived_bundle(name) {
+        BUNDLE
     } else if name.starts_with("core::option::Option<") {
         "is borrowed, but no entity has such a component. Write `Option<&T>`. To store an `Option`, wrap it in a struct"
     } else if is_ours!(name, "entity::") {
@@ -66,6 +72,43 @@ pub(crate) fn check_unstored(name: &str, is_relation: bool) {
         return;
     };
     refuse(name, fault);
+}
+
+/// Panics if `T` is a struct that derives `Bundle`.
+#[track_caller]
+pub(crate) fn check_not_bundle<T>() {
+    if is_derived_bundle(type_name::<T>()) {
+        refuse(type_name::<T>(), BUNDLE);
+    }
+}
+
+/// A struct that derives `Bundle`. It may be generic, so it goes by its own name and that of a type beside it.
+#[cfg(feature = "derive")]
+#[derive(Debug)]
+pub struct BundleName {
+    /// Gives `path::_::__Beside`.
+    pub beside: fn() -> &'static str,
+    /// Without its path.
+    pub name: &'static str,
+}
+
+#[cfg(feature = "derive")]
+inventory::collect!(BundleName);
+
+#[cfg(feature = "derive")]
+fn is_derived_bundle(name: &str) -> bool {
+    inventory::iter::<BundleName>().any(|bundle| {
+        let path = (bundle.beside)().trim_end_matches("_::__Beside");
+        let rest = name
+            .strip_prefix(path)
+            .and_then(|it| it.strip_prefix(bundle.name));
+        rest.is_some_and(|it| it.is_empty() || it.starts_with('<'))
+    })
+}
+
+#[cfg(not(feature = "derive"))]
+fn is_derived_bundle(_: &str) -> bool {
+    false
 }
 
 #[cold]

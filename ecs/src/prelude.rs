@@ -22,10 +22,11 @@ pub use crate::Schema;
 pub use crate::system::ConfigureSystem;
 #[doc(no_inline)]
 pub use crate::{
-    Added, Bundle, Changed, ChildOf, Commands, Component, Condition, DynamicBundle, Entity,
-    EventReader, EventWriter, Filter, Links, Local, Mut, Next, Or, Query, ReadOnlyQuery, Relation,
-    Removed, Res, ResMut, Rollback, Schedule, Snapshot, Spawner, System, SystemParam, SystemState,
-    View, Watched, With, Without, World,
+    Added, Adding, Bundle, Changed, ChildOf, Commands, Component, Condition, DynamicBundle, Entity,
+    EventReader, EventWriter, Filter, Indices, Linking, Links, Local, Mut, Next, Observer, On, Or,
+    Query, ReadOnlyQuery, Relation, Removed, Removing, Res, ResMut, Rollback, Schedule, Single,
+    Snapshot, Sparse, SparseMut, Spawner, State, System, SystemParam, SystemState, Unlinking, View,
+    Watched, With, Without, World,
 };
 // Without their names, and only traits that std's types lack, so rayon's prelude can stand beside this.
 #[doc(no_inline)]

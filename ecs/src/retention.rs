@@ -34,3 +34,8 @@ impl Retention {
         (self.quiet_rounds >= patience).then(|| 2 * std::mem::take(self).peak)
     }
 }
+
+/// The memory that a list holds.
+pub(crate) fn bytes_of<T>(list: &Vec<T>) -> usize {
+    list.capacity() * size_of::<T>()
+}

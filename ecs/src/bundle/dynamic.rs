@@ -2,14 +2,14 @@
 //!
 //! Invariant: each value is of the type that is listed with it, and no type is listed twice.
 
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 
-use crate::Component;
 use crate::component_type::ComponentType;
 use crate::panics::FirstPanic;
+use crate::{Component, misuse};
 
 /// A set of components that is put together at run time, as when a level file lists them.
 ///
@@ -34,16 +34,28 @@ use crate::panics::FirstPanic;
 #[doc(alias = "EntityBuilder")]
 pub struct DynamicBundle {
     ids: Vec<TypeId>,
-    parts: Vec<(ComponentType, Box<dyn Part>)>,
+    parts: Vec<Box<dyn Part>>,
 }
 
 trait Part: Any + Send + Sync {
+    fn component_type(&self) -> ComponentType;
+
+    fn name(&self) -> &'static str;
+
     /// # Safety
     /// `column` must be a column of this type, with an empty cell in `row`.
     unsafe fn write(self: Box<Self>, column: NonNull<u8>, row: usize);
 }
 
 impl<T: Component> Part for T {
+    fn component_type(&self) -> ComponentType {
+        ComponentType::of::<T>()
+    }
+
+    fn name(&self) -> &'static str {
+        type_name::<T>()
+    }
+
     unsafe fn write(self: Box<Self>, column: NonNull<u8>, row: usize) {
         // SAFETY: the caller's promise. The box is then freed without a drop of the value, which
         // never passes through the stack.
@@ -79,12 +91,13 @@ impl DynamicBundle {
     /// assert_eq!(world.get::<u32>(entity), Some(&2));
     /// ```
     pub fn add<T: Component>(&mut self, component: T) -> &mut Self {
+        misuse::check_component::<T>();
         let value: Box<dyn Part> = Box::new(component);
         if let Some(part) = self.ids.iter().position(|&id| id == TypeId::of::<T>()) {
-            drop(mem::replace(&mut self.parts[part].1, value));
+            drop(mem::replace(&mut self.parts[part], value));
         } else {
             self.ids.push(TypeId::of::<T>());
-            self.parts.push((ComponentType::of::<T>(), value));
+            self.parts.push(value);
         }
         self
     }
@@ -94,7 +107,10 @@ impl DynamicBundle {
     }
 
     pub(crate) fn types(&self) -> Vec<ComponentType> {
-        self.parts.iter().map(|part| part.0).collect()
+        self.parts
+            .iter()
+            .map(|part| (**part).component_type())
+            .collect()
     }
 
     /// Moves each value to `row` of the column that `column` gives for its place among the `types`.
@@ -102,7 +118,7 @@ impl DynamicBundle {
     /// # Safety
     /// The columns must be of those types, and have an empty cell in that row.
     pub(crate) unsafe fn move_to(mut self, row: usize, column: impl Fn(usize) -> NonNull<u8>) {
-        for (part, (_, value)) in self.parts.drain(..).enumerate() {
+        for (part, value) in self.parts.drain(..).enumerate() {
             // SAFETY: the caller's promise.
             unsafe { value.write(column(part), row) };
         }
@@ -118,7 +134,7 @@ impl Drop for DynamicBundle {
 impl fmt::Debug for DynamicBundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("DynamicBundle ")?;
-        let names = self.parts.iter().map(|part| part.0.name);
+        let names = self.parts.iter().map(|part| (**part).name());
         f.debug_list().entries(names).finish()
     }
 }

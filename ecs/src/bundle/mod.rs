@@ -1,27 +1,26 @@
-//! Components that enter or leave an entity together: tuples, and bundles built at run time.
+//! Components that enter or leave an entity together: tuples, pairs of bundles, and bundles built at run time.
 //!
 //! Invariant: an [`Owned`] is the only owner of the bundle that it points to, so each component is
 //! either copied into a table or dropped, and only once.
 #![allow(unsafe_code, reason = "components are copied out of a bundle in place")]
 
+mod and;
 mod dynamic;
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit, needs_drop, offset_of};
 use std::ptr::NonNull;
 
+pub use and::And;
 pub use dynamic::DynamicBundle;
 
 use crate::Component;
-use crate::access::{Accesses, aliased};
 use crate::component_type::ComponentType;
 use crate::panics::FirstPanic;
 
-/// The most components in a tuple.
-pub(crate) const MAX_PARTS: usize = 12;
-
-/// A tuple of 0 to 12 components of different types. This trait is sealed.
+/// Components of different types: a tuple of 0 to 12, a struct with `#[derive(Bundle)]`, or two bundles joined by
+/// [`and`](Self::and). This trait is sealed.
 ///
 /// One component is written `(component,)`. Whatever takes a bundle panics, before it changes
 /// anything, if the bundle names a type twice, or one that [is no component](Component).
@@ -36,28 +35,37 @@ pub(crate) const MAX_PARTS: usize = 12;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a bundle",
     label = "expected a tuple of 0 to 12 components",
-    note = "a single component is written `(Health(10),)`",
+    note = "a single component is written `(Health(10),)`, and a struct of components needs `#[derive(Bundle)]`",
     note = "a `DynamicBundle` goes to `spawn_dynamic` or `add_dynamic`, and many bundles to `spawn_batch`"
 )]
-pub trait Bundle: Parts + Send + Sync + 'static {}
+pub trait Bundle: Parts + Send + Sync + 'static {
+    /// A bundle with the components of both.
+    ///
+    /// ```
+    /// use ecs::{Bundle, World};
+    ///
+    /// let orc = || (10_u32, "orc");
+    /// let mut world = World::new();
+    /// let boss = world.spawn(orc().and((true,)));
+    /// assert_eq!(world.read::<(&u32, &bool)>().get(boss), Some((&10, &true)));
+    /// ```
+    #[inline]
+    fn and<Other: Bundle>(self, other: Other) -> And<Self, Other> {
+        And(self, other)
+    }
+}
 
 /// Takes a bundle apart and puts it together.
 ///
 /// # Safety
-/// Every item must list each component once, and in the order of the tuple.
+/// Every item must list each component once, in the same order, and they must be all that the bundle owns.
 pub unsafe trait Parts: Sized {
-    /// The query that writes every component of the bundle.
-    #[doc(hidden)]
-    type Exclusive: Accesses;
     /// The number of components.
     #[doc(hidden)]
     const PARTS: usize;
-    /// The types of the components.
+    /// Shows `visitor` where each component is, in a bundle that starts at `offset`.
     #[doc(hidden)]
-    fn types() -> Vec<ComponentType>;
-    /// Shows `visitor` where each component is.
-    #[doc(hidden)]
-    fn each_part(visitor: &mut impl PartVisitor);
+    fn each_part(visitor: &mut impl PartVisitor, offset: usize);
     /// Takes each component from `source`.
     #[doc(hidden)]
     fn gather(source: &mut impl Source) -> Self;
@@ -65,8 +73,8 @@ pub unsafe trait Parts: Sized {
 
 /// Is shown the layout of a bundle.
 pub trait PartVisitor {
-    /// The bundle's component number `part` is a `T`, at `offset` bytes from its start.
-    fn visit<T: Component>(&mut self, part: usize, offset: usize);
+    /// The bundle's next component is a `T`, at `offset` bytes from its start.
+    fn visit<T: Component>(&mut self, offset: usize);
 }
 
 /// Where a bundle's components come from.
@@ -75,14 +83,52 @@ pub trait Source {
     fn take<T: Component>(&mut self) -> T;
 }
 
-/// Panics if `B` names a type twice.
+/// Panics if `B` names a type twice. Every comparison is between constants, so an optimised build keeps nothing of a
+/// check that passes.
 #[inline]
 #[track_caller]
 pub(crate) fn refuse_duplicates<B: Bundle>() {
-    if let Some(name) = aliased::<B::Exclusive>() {
+    struct Repeated<B>(Option<&'static str>, PhantomData<B>);
+
+    impl<B: Bundle> PartVisitor for Repeated<B> {
+        #[inline(always)]
+        fn visit<T: Component>(&mut self, _: usize) {
+            let mut count = Count::<T>(0, PhantomData);
+            B::each_part(&mut count, 0);
+            if count.0 > 1 {
+                self.0 = Some(type_name::<T>());
+            }
+        }
+    }
+
+    struct Count<T>(usize, PhantomData<T>);
+
+    impl<Wanted: Component> PartVisitor for Count<Wanted> {
+        #[inline(always)]
+        fn visit<T: Component>(&mut self, _: usize) {
+            self.0 += usize::from(TypeId::of::<T>() == TypeId::of::<Wanted>());
+        }
+    }
+
+    let mut repeated = Repeated::<B>(None, PhantomData);
+    B::each_part(&mut repeated, 0);
+    if let Some(name) = repeated.0 {
         let bundle = type_name::<B>();
         panic!("`{name}` is named twice in the bundle `{bundle}`: an entity has one of each type");
     }
+}
+
+impl PartVisitor for Vec<ComponentType> {
+    fn visit<T: Component>(&mut self, _: usize) {
+        self.push(ComponentType::of::<T>());
+    }
+}
+
+/// The types of the components of `B`, in order.
+pub(crate) fn types_of<B: Bundle>() -> Vec<ComponentType> {
+    let mut types = Vec::new();
+    B::each_part(&mut types, 0);
+    types
 }
 
 /// Drops the components one by one, and then continues the first panic.
@@ -139,7 +185,7 @@ impl<B: Bundle> Drop for Owned<'_, B> {
         struct DropEach(NonNull<u8>, FirstPanic);
 
         impl PartVisitor for DropEach {
-            fn visit<T: Component>(&mut self, _: usize, offset: usize) {
+            fn visit<T: Component>(&mut self, offset: usize) {
                 // SAFETY: the bundle has a `T` there, and it is visited once.
                 self.1.catch(|| unsafe {
                     let mut aligned = MaybeUninit::<T>::uninit();
@@ -152,7 +198,7 @@ impl<B: Bundle> Drop for Owned<'_, B> {
 
         if needs_drop::<B>() {
             let mut visitor = DropEach(self.start, FirstPanic::default());
-            B::each_part(&mut visitor);
+            B::each_part(&mut visitor, 0);
             visitor.1.resume();
         }
     }
@@ -164,16 +210,11 @@ macro_rules! tuple_bundle {
 
         // SAFETY: each item repeats over the parts of the tuple.
         unsafe impl<$($part: Component),*> Parts for ($($part,)*) {
-            type Exclusive = ($(&'static mut $part,)*);
             const PARTS: usize = <[usize]>::len(&[$($index),*]);
 
-            fn types() -> Vec<ComponentType> {
-                vec![$(ComponentType::of::<$part>()),*]
-            }
-
-            #[inline]
-            fn each_part(_visitor: &mut impl PartVisitor) {
-                $(_visitor.visit::<$part>($index, offset_of!(Self, $index));)*
+            #[inline(always)]
+            fn each_part(_visitor: &mut impl PartVisitor, _offset: usize) {
+                $(_visitor.visit::<$part>(_offset + offset_of!(Self, $index));)*
             }
 
             #[inline]

@@ -68,7 +68,7 @@ impl<B: Bundle> Command for Remove<B> {
             discard(removed);
         } else if B::PARTS > 1 {
             let mut each = RemoveEach(self.0, target.world, FirstPanic::default());
-            B::each_part(&mut each);
+            B::each_part(&mut each, 0);
             each.2.resume();
         }
         is_alive
@@ -79,7 +79,7 @@ impl<B: Bundle> Command for Remove<B> {
 struct RemoveEach<'w>(Entity, &'w mut World, FirstPanic);
 
 impl PartVisitor for RemoveEach<'_> {
-    fn visit<T: Component>(&mut self, _: usize, _: usize) {
+    fn visit<T: Component>(&mut self, _: usize) {
         let Self(entity, world, panic) = self;
         panic.catch(|| drop(world.remove::<T>(*entity)));
     }
@@ -102,6 +102,18 @@ impl<R: Relation> Command for Unlink<R> {
 
     fn apply(self, _: Owned<'_, ()>, target: Target<'_>) -> bool {
         target.world.unlink::<R>(self.0).is_some() || target.world.contains(self.0)
+    }
+}
+
+pub(super) struct Trigger<E>(pub(super) Entity, pub(super) PhantomData<E>);
+
+impl<E: Component> Command for Trigger<E> {
+    type Values = (E,);
+
+    fn apply(self, values: Owned<'_, (E,)>, target: Target<'_>) -> bool {
+        let is_due = target.world.contains(self.0) || self.0 == Entity::PLACEHOLDER;
+        target.world.trigger(self.0, values.into_inner().0);
+        is_due
     }
 }
 

@@ -222,6 +222,58 @@ impl Commands {
         self.record(kinds::Unlink::<R>(source, PhantomData), ());
     }
 
+    /// Records a [`World::add_resource`]. A resource that it replaces is dropped.
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// commands.add_resource(7_u32);
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.resource::<u32>(), Some(&7));
+    /// ```
+    pub fn add_resource<T: Component>(&mut self, value: T) {
+        self.defer(|world| _ = world.add_resource(value));
+    }
+
+    /// Records a [`World::remove_resource`]. The resource is dropped.
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// world.add_resource(7_u32);
+    /// commands.remove_resource::<u32>();
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.resource::<u32>(), None);
+    /// ```
+    pub fn remove_resource<T: Component>(&mut self) {
+        self.defer(|world| _ = world.remove_resource::<T>());
+    }
+
+    /// Records a [`World::send`]. Unlike an [`EventWriter`](crate::EventWriter), it conflicts with nothing.
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// commands.send('x');
+    /// commands.apply(&mut world);
+    /// let mut reader = ecs::SystemState::<ecs::EventReader<char>>::new();
+    /// reader.run(&mut world, |mut keys| assert!(keys.read().eq(&['x'])));
+    /// ```
+    pub fn send<E: Component>(&mut self, event: E) {
+        self.defer(|world| world.send(event));
+    }
+
+    /// Records a [`World::trigger`].
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// world.observe(|key: ecs::On<char>, commands: &mut ecs::Commands| commands.add(key.entity(), *key));
+    /// let entity = world.spawn(());
+    /// commands.trigger(entity, 'x');
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.get::<char>(entity), Some(&'x'));
+    /// ```
+    pub fn trigger<E: Component>(&mut self, entity: Entity, event: E) {
+        self.record(kinds::Trigger(entity, PhantomData), (event,));
+    }
+
     /// Records any change.
     ///
     /// ```

@@ -102,4 +102,13 @@ impl Commands {
             self.arena.append(&mut other.arena);
         }
     }
+
+    /// As [`Self::append`], for a list that is done with until its next round. Never unwinds.
+    #[inline]
+    pub(crate) fn take_over(&mut self, other: &mut Self) {
+        let bytes = other.arena.bytes();
+        self.append(other);
+        other.reservations.give_back();
+        other.end_round(bytes);
+    }
 }

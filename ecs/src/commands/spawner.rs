@@ -60,6 +60,37 @@ impl Spawner<'_> {
         commands.record(SpawnReserved(reserved, PhantomData), components);
         reserved.entity
     }
+
+    /// As [`spawn`](Self::spawn), for a [`ChildOf`](crate::ChildOf) `parent`. If that is dead by then, the command is
+    /// skipped, since the child would have gone with it.
+    ///
+    /// # Panics
+    /// If the bundle names a type twice.
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// let tank = world.spawner().spawn(&mut commands, ("hull",));
+    /// let turret = world.spawner().spawn_child(&mut commands, tank, ("turret",));
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.target::<ecs::ChildOf>(turret), Some(tank));
+    /// ```
+    #[inline]
+    #[track_caller]
+    #[doc(alias = "with_children")]
+    pub fn spawn_child<B: Bundle>(
+        &self,
+        commands: &mut Commands,
+        parent: Entity,
+        components: B,
+    ) -> Entity {
+        refuse_duplicates::<B>();
+        let reserved = commands.reservations.reserve(self.0);
+        commands.record(
+            SpawnChild(SpawnReserved(reserved, PhantomData), parent),
+            components,
+        );
+        reserved.entity
+    }
 }
 
 impl fmt::Debug for Spawner<'_> {
@@ -86,23 +117,51 @@ impl World {
 
 struct SpawnReserved<B>(Reserved, PhantomData<B>);
 
+impl<B: Bundle> SpawnReserved<B> {
+    /// Spawns the entity without a word to observers, or cancels it if its handle has lapsed or it is not `wanted`.
+    #[inline]
+    fn spawn(self, values: Owned<'_, B>, target: &mut Target<'_>, wanted: bool) -> Option<Entity> {
+        let store = &mut target.world.store;
+        if !(wanted && self.0.is_valid_in(store.records().spares())) {
+            self.cancel(target.reservations);
+            return None;
+        }
+        // SAFETY: this world reserved the handle, and this is its one command.
+        unsafe { store.spawn_reserved(self.0, values) };
+        Some(self.0.entity)
+    }
+}
+
 impl<B: Bundle> Command for SpawnReserved<B> {
     type Values = B;
 
     #[inline]
-    fn apply(self, values: Owned<'_, B>, target: Target<'_>) -> bool {
-        let (reserved, world) = (self.0, target.world);
-        if !reserved.is_valid_in(world.store.records().spares()) {
-            self.cancel(target.reservations);
-            return false;
-        }
-        // SAFETY: this world reserved the handle, and this is its one command.
-        unsafe { (world.store).spawn_reserved(reserved, values) };
-        world.after_spawn(reserved.entity);
-        true
+    fn apply(self, values: Owned<'_, B>, mut target: Target<'_>) -> bool {
+        let spawned = self.spawn(values, &mut target, true);
+        spawned.map(|it| target.world.after_spawn(it)).is_some()
     }
 
     fn cancel(self, reservations: &mut Reservations) {
         reservations.cancel(self.0);
+    }
+}
+
+/// With its parent.
+struct SpawnChild<B>(SpawnReserved<B>, Entity);
+
+impl<B: Bundle> Command for SpawnChild<B> {
+    type Values = B;
+
+    #[inline]
+    fn apply(self, values: Owned<'_, B>, mut target: Target<'_>) -> bool {
+        let has_parent = target.world.contains(self.1);
+        let spawned = self.0.spawn(values, &mut target, has_parent);
+        spawned
+            .map(|it| target.world.after_spawn_child(it, self.1))
+            .is_some()
+    }
+
+    fn cancel(self, reservations: &mut Reservations) {
+        self.0.cancel(reservations);
     }
 }

@@ -8,6 +8,7 @@
 //! stamp equals a handle's only while that entity lives.
 #![allow(unsafe_code, reason = "a handle is a raw pointer to its record")]
 
+mod indices;
 #[cfg(feature = "serde")]
 mod numbering;
 mod records;
@@ -18,6 +19,7 @@ use std::fmt;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+pub use indices::Indices;
 #[cfg(feature = "serde")]
 pub(crate) use numbering::{in_any_order, while_loading, while_saving, with_compact_handles};
 pub(crate) use records::{Locator, Records};

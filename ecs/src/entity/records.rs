@@ -20,6 +20,7 @@ use super::{
     Entity, GENERATION_BITS, Location, Page, RECORDS_PER_PAGE, RETIRED, Record, Reserved,
     SpareRecords,
 };
+use crate::retention::bytes_of;
 
 /// All numbers but the last, which is that of [`Entity::PLACEHOLDER`].
 const WORLD_NUMBERS: u64 = (1 << (u64::BITS - GENERATION_BITS)) - 1;
@@ -98,6 +99,12 @@ impl Records {
     /// Every index is below this.
     pub(crate) fn index_bound(&self) -> usize {
         self.issued as usize
+    }
+
+    /// The memory of the records, spare ones included, and of the tables that find them.
+    pub(crate) fn bytes(&self) -> usize {
+        let pages = self.pages.len() * RECORDS_PER_PAGE * size_of::<Record>();
+        pages + bytes_of(&self.replacements) + bytes_of(&self.ceilings) + self.spares.lock().bytes()
     }
 
     pub(crate) fn spares(&self) -> &Arc<SpareRecords> {

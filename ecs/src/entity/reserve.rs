@@ -18,6 +18,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use super::records::NO_INDEX;
 use super::{Entity, GENERATION_BITS, Page, RECORDS_PER_PAGE, Record};
 use crate::bit_set::BitSet;
+use crate::retention::bytes_of;
 
 /// The first and the most slots that are lent or returned under one lock.
 const FIRST_BATCH: usize = 8;
@@ -70,6 +71,10 @@ impl Slots {
         // SAFETY: nobody else has this address yet.
         unsafe { record.write(Record::dead(stamp, NO_INDEX, slot)) };
         Entity { record, stamp }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.made * size_of::<Record>() + bytes_of(&self.handles) + bytes_of(&self.free)
     }
 
     /// Adds a free slot.

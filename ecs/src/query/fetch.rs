@@ -23,6 +23,7 @@ use crate::{Component, Entity, misuse};
 /// | `Option<Q>` | lives | `Some` where `Q` matches | the same |
 /// | a [`Filter`](crate::Filter) | passes it | `()` | `()` |
 /// | a tuple of up to 12 queries | matches them all | their items | their chunks |
+/// | a struct with `#[derive(Query)]` | matches all its fields | the struct | a tuple of their chunks |
 ///
 /// ```
 /// use ecs::{Entity, World};
@@ -38,7 +39,7 @@ use crate::{Component, Entity, misuse};
     label = "not a query",
     note = "only the component itself is borrowed, as in `(Entity, &Position, Option<&mut Velocity>)`",
     note = "a query is `&T`, `&mut T`, `Mut<T>`, `Entity`, `Option<Q>`, a filter, or a tuple of up to 12 queries",
-    note = "`Added<T>`, `Changed<T>` and `Removed<T>` are not filters: each is a parameter of its own, beside the view"
+    note = "`Added<T>`, `Changed<T>` and `Removed<T>` are not filters but parameters: write `Changed<Health, (&Health, &mut Bar)>` in place of the view"
 )]
 pub trait Query: Accesses {
     /// What one entity yields.
@@ -48,6 +49,10 @@ pub trait Query: Accesses {
 
     #[doc(hidden)]
     type Columns: Columns;
+
+    /// Lives for just `'s` if the query writes. Items that are lent from a borrow `'s` may live as long as this does.
+    #[doc(hidden)]
+    type Loan<'s>: 's;
 
     /// # Safety
     /// The columns must be current and have the row, and the caller must hold this query's
@@ -79,7 +84,7 @@ pub unsafe trait ReadsOnly {}
 
 /// Implements [`Query`] for `&T` or `&mut T`.
 macro_rules! reference_query {
-    ($columns:ident, $borrow:ident, exclusive: $exclusive:literal $(, $mutable:tt)?) => {
+    ($columns:ident, $borrow:ident, $loan:lifetime, exclusive: $exclusive:literal $(, $mutable:tt)?) => {
         // SAFETY: it borrows the `T` of the entities that have one.
         unsafe impl<T: Component> Accesses for &$($mutable)? T {
             #[inline]
@@ -100,6 +105,7 @@ macro_rules! reference_query {
             type Item<'w> = &'w $($mutable)? T;
             type Chunk<'w> = &'w $($mutable)? [T];
             type Columns = $columns<T>;
+            type Loan<'s> = &$loan ();
 
             #[inline]
             unsafe fn item<'w>(column: $columns<T>, row: usize, _: Tick) -> Self::Item<'w> {
@@ -115,8 +121,8 @@ macro_rules! reference_query {
         }
     };
 }
-reference_query!(Start, as_ref, exclusive: false);
-reference_query!(Written, as_mut, exclusive: true, mut);
+reference_query!(Start, as_ref, 'static, exclusive: false);
+reference_query!(Written, as_mut, 's, exclusive: true, mut);
 
 // SAFETY: its references are shared.
 unsafe impl<T: Component> ReadsOnly for &T {}
@@ -132,6 +138,7 @@ impl Query for Entity {
     type Item<'w> = Entity;
     type Chunk<'w> = &'w [Entity];
     type Columns = Start<Entity, true>;
+    type Loan<'s> = ();
 
     #[inline]
     unsafe fn item<'w>(column: Self::Columns, row: usize, _: Tick) -> Self::Item<'w> {
@@ -166,6 +173,7 @@ impl<Q: Query> Query for Option<Q> {
     type Item<'w> = Option<Q::Item<'w>>;
     type Chunk<'w> = Option<Q::Chunk<'w>>;
     type Columns = Option<Q::Columns>;
+    type Loan<'s> = Q::Loan<'s>;
 
     #[inline]
     unsafe fn item<'w>(columns: Self::Columns, row: usize, now: Tick) -> Self::Item<'w> {
@@ -191,6 +199,7 @@ macro_rules! tuple_query {
             type Item<'w> = ($($part::Item<'w>,)*);
             type Chunk<'w> = ($($part::Chunk<'w>,)*);
             type Columns = ($($part::Columns,)*);
+            type Loan<'s> = ($($part::Loan<'s>,)*);
 
             #[inline]
             unsafe fn item<'w>(_columns: Self::Columns, _row: usize, _now: Tick) -> Self::Item<'w> {

@@ -34,7 +34,7 @@ use crate::storage::{Table, Tick};
     message = "`{Self}` is not a filter",
     label = "not a filter",
     note = "a filter is `With<T>`, `Without<T>`, `Or<(F, G, ..)>`, or a tuple of filters",
-    note = "`Added<T>`, `Changed<T>` and `Removed<T>` are not filters: each is a parameter of its own, beside the view"
+    note = "`Added<T>`, `Changed<T>` and `Removed<T>` are not filters but parameters: write `Changed<Health, (&Health, &mut Bar)>` in place of the view"
 )]
 pub trait Filter: ReadOnlyQuery + BorrowsNothing {}
 
@@ -117,6 +117,7 @@ macro_rules! filter {
             type Item<'w> = ();
             type Chunk<'w> = ();
             type Columns = Matched<Self>;
+            type Loan<'s> = ();
 
             #[inline]
             unsafe fn item<'w>(_: Self::Columns, _: usize, _: Tick) -> Self::Item<'w> {}

@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use super::columns::Columns;
 use super::plan::{Matches, Run};
 use crate::storage::Tick;
-use crate::{Query, ReadOnlyQuery, View};
+use crate::{Filter, Query, ReadOnlyQuery, View};
 
 /// The items of a [`View`], table by table.
 ///
@@ -89,7 +89,7 @@ impl<Q: Query> fmt::Debug for Iter<'_, Q> {
     }
 }
 
-impl<'w, Q: Query> IntoIterator for View<'w, Q> {
+impl<'w, Q: Query, F: Filter> IntoIterator for View<'w, Q, F> {
     type Item = Q::Item<'w>;
     type IntoIter = Iter<'w, Q>;
 
@@ -109,7 +109,7 @@ impl<'w, Q: Query> IntoIterator for View<'w, Q> {
     }
 }
 
-impl<'v, Q: Query> IntoIterator for &'v mut View<'_, Q> {
+impl<'v, Q: Query, F: Filter> IntoIterator for &'v mut View<'_, Q, F> {
     type Item = Q::Item<'v>;
     type IntoIter = Iter<'v, Q>;
 
@@ -119,7 +119,7 @@ impl<'v, Q: Query> IntoIterator for &'v mut View<'_, Q> {
     }
 }
 
-impl<'w, Q: ReadOnlyQuery> IntoIterator for &View<'w, Q> {
+impl<'w, Q: ReadOnlyQuery, F: Filter> IntoIterator for &View<'w, Q, F> {
     type Item = Q::Item<'w>;
     type IntoIter = Iter<'w, Q>;
 

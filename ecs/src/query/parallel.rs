@@ -11,9 +11,9 @@ use scheduler::parallel_iter::from_source;
 use scheduler::prelude::{IndexedParallelIterator, ParallelSource};
 use scheduler::{ParallelRange, parallel_for, parallel_reduce};
 
-use crate::{Commands, Query, View};
+use crate::{Commands, Filter, Query, View};
 
-impl<Q: Query> View<'_, Q> {
+impl<Q: Query, F: Filter> View<'_, Q, F> {
     /// The items as a parallel iterator, in the order of [`iter`](Self::iter). Its methods come
     /// with [`ecs::prelude`](crate::prelude) or [`scheduler::prelude`].
     ///
@@ -179,12 +179,12 @@ fn default_chunk_len(len: usize) -> usize {
 
 /// The source behind [`View::par_iter`]. It is private and not `Clone`, so each place is asked for
 /// at most once.
-struct Items<'v, Q: Query> {
-    view: View<'v, Q>,
+struct Items<'v, Q: Query, F: Filter> {
+    view: View<'v, Q, F>,
     len: usize,
 }
 
-impl<'v, Q: Query> ParallelSource for Items<'v, Q> {
+impl<'v, Q: Query, F: Filter> ParallelSource for Items<'v, Q, F> {
     type Item = Q::Item<'v>;
 
     fn len(&self) -> usize {

@@ -4,11 +4,13 @@
 //! **Trusted.** Views follow a plan's addresses, and hand out each row of its runs once.
 
 use std::iter::{from_fn, successors};
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::columns::Columns;
+use crate::Filter;
 use crate::bit_set::BitSet;
 use crate::entity::TableId;
 use crate::storage::{Table, Tables};
@@ -16,10 +18,12 @@ use crate::storage::{Table, Tables};
 /// Ends the list of tables.
 const END: u32 = u32::MAX;
 
-pub(super) struct Plan<C> {
+/// For the columns `C`, in the tables that pass the filter `F`.
+pub(super) struct Plan<C, F = ()> {
     /// For every table, its columns if it matches.
     by_table: Vec<Option<C>>,
     list: TableList,
+    filter: PhantomData<fn() -> F>,
 }
 
 /// The tables that match and have rows, in order of creation. It is a linked list, so that one can
@@ -64,16 +68,17 @@ impl TableList {
     }
 }
 
-impl<C> Default for Plan<C> {
+impl<C, F> Default for Plan<C, F> {
     fn default() -> Self {
         Self {
             by_table: Vec::new(),
             list: TableList::default(),
+            filter: PhantomData,
         }
     }
 }
 
-impl<C: Columns> Plan<C> {
+impl<C: Columns, F: Filter> Plan<C, F> {
     /// Brings a plan that was right at `version` up to date.
     pub(super) fn update(&mut self, tables: &Tables, version: u64) {
         let (known, count) = (self.by_table.len(), tables.all().len());
@@ -86,7 +91,7 @@ impl<C: Columns> Plan<C> {
                 continue;
             }
             let table = &tables.all()[index];
-            let columns = C::resolve(table);
+            let columns = F::Columns::resolve(table).and_then(|_| C::resolve(table));
             self.by_table[index] = columns;
             self.list.tracked |= columns.is_some_and(C::is_tracked);
             if (columns.is_some() && !table.is_empty()) != self.list.members.contains(index) {

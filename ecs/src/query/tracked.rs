@@ -1,4 +1,4 @@
-//! Queries that meet a column's stamps: `Mut` writes them, and `newer` reads them.
+//! The query that stamps each row as it is written.
 //!
 //! Invariant: the stamp arrays of a current column have an entry for each of its rows and blocks.
 #![allow(unsafe_code, reason = "references are made from column pointers")]
@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::columns::{Columns, Written};
 use crate::access::{Access, Accesses, Has, Scope, Verdict};
-use crate::storage::{FAN_OUT, Since, Table, Tick, Ticks, raise};
-use crate::{Component, Entity, Query, View};
+use crate::storage::{FAN_OUT, Table, Tick, Ticks, raise};
+use crate::{Component, Query};
 
 /// A query like `&mut T`, for a loop that writes only some of its items.
 ///
@@ -138,6 +138,7 @@ impl<T: Component> Query for Mut<'_, T> {
     type Item<'w> = Mut<'w, T>;
     type Chunk<'w> = &'w mut [T];
     type Columns = SelfStamping<T>;
+    type Loan<'s> = &'s ();
 
     #[inline]
     unsafe fn item<'w>(columns: Self::Columns, row: usize, now: Tick) -> Self::Item<'w> {
@@ -165,20 +166,5 @@ impl<T: Component> Query for Mut<'_, T> {
             }
             columns.column.cells(rows).as_mut()
         }
-    }
-}
-
-impl<'w, T: Component> View<'w, &'static T> {
-    /// The values that were added or changed after a tick, in the order of iteration. `T` must be
-    /// tracked.
-    pub(crate) fn newer(self, since: Since) -> impl Iterator<Item = (Entity, &'w T)> {
-        self.tables().flat_map(move |(_, table)| {
-            let (column, stamps) = (table.column::<T>().zip(table.stamps::<T>()))
-                .expect("a table that matches has a tracked column");
-            stamps.rows(table.len(), since).map(move |row| {
-                // SAFETY: the table has the row, and the view may read its `T`.
-                (table.entities()[row], unsafe { column.add(row).as_ref() })
-            })
-        })
     }
 }

@@ -18,9 +18,10 @@ use super::plan::{Matches, Plan};
 use crate::access::{Scoped, Verdict, refuse_aliasing};
 use crate::entity::{Locator, Records, TableId};
 use crate::storage::{Table, Tick};
-use crate::{DisjointError, Entity, Iter, Query, ReadOnlyQuery, World};
+use crate::{DisjointError, Entity, Filter, Iter, Query, ReadOnlyQuery, World};
 
-/// The entities that match the query `Q`, borrowed from a [`World`].
+/// The entities that match the query `Q`, borrowed from a [`World`]. They must also pass the [`Filter`] `F`, which adds
+/// nothing to their items.
 ///
 /// A view comes from [`World::query`], [`World::read`] or [`World::split`], or is a parameter of a
 /// system. It visits tables in the order in which they were created and rows in order, so the same
@@ -36,24 +37,24 @@ use crate::{DisjointError, Entity, Iter, Query, ReadOnlyQuery, World};
 /// assert_eq!(world.read::<&u32>().iter().sum::<u32>(), 60);
 /// ```
 #[must_use = "a view does nothing until it is used"]
-pub struct View<'w, Q: Query> {
+pub struct View<'w, Q: Query, F: Filter = ()> {
     pub(super) locator: Locator<'w>,
     pub(super) matches: Matches<'w, Q::Columns>,
     /// The stamp of its writes.
     pub(super) now: Tick,
     /// Invariant in `Q`: a subtype of a component is another component.
-    pub(super) query: PhantomData<fn(Q) -> Q>,
+    pub(super) query: PhantomData<fn(Q, F) -> (Q, F)>,
 }
 
-impl<'w, Q: Query> View<'w, Q> {
+impl<'w, Q: Query, F: Filter> View<'w, Q, F> {
     /// # Safety
     /// `Q` must not alias, and the caller must hold its accesses to `world` for `'w`.
     #[inline]
     pub(crate) unsafe fn new(world: &'w World, now: Tick) -> Self {
         let tables = world.store.tables();
-        let update = |plan: &mut Plan<Q::Columns>, version| {
+        let update = |plan: &mut Plan<Q::Columns, F>, version| {
             if version == 0 {
-                check_types::<Q>(world);
+                check_types::<(Q, F)>(world);
             }
             plan.update(tables, version);
         };
@@ -94,12 +95,12 @@ impl<'w, Q: Query> View<'w, Q> {
 
     /// The same view for a shorter time.
     #[inline]
-    pub(super) fn reborrow(&mut self) -> View<'_, Q> {
+    pub(super) fn reborrow(&mut self) -> View<'_, Q, F> {
         View { ..*self }
     }
 
     /// The tables that match and have rows, in the order of iteration.
-    pub(crate) fn tables(&self) -> impl Iterator<Item = (TableId, &'w Table)> + use<'w, Q> {
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (TableId, &'w Table)> + use<'w, Q, F> {
         self.matches.tables()
     }
 
@@ -289,15 +290,15 @@ impl<'w, Q: Query> View<'w, Q> {
     }
 }
 
-impl<Q: ReadOnlyQuery> Copy for View<'_, Q> {}
+impl<Q: ReadOnlyQuery, F: Filter> Copy for View<'_, Q, F> {}
 
-impl<Q: ReadOnlyQuery> Clone for View<'_, Q> {
+impl<Q: ReadOnlyQuery, F: Filter> Clone for View<'_, Q, F> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<Q: Query> fmt::Debug for View<'_, Q> {
+impl<Q: Query, F: Filter> fmt::Debug for View<'_, Q, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("View")
             .field("query", &type_name::<Q>())

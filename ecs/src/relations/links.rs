@@ -5,6 +5,7 @@
 use std::iter::successors;
 
 use crate::bit_set::BitSet;
+use crate::retention::bytes_of;
 
 const NONE: u32 = u32::MAX;
 
@@ -106,9 +107,8 @@ impl LinkTable {
         self.linked.iter().map(|index| index as u32)
     }
 
-    /// The indices that have a source and no target.
-    pub(super) fn roots(&self) -> impl Iterator<Item = u32> {
-        self.linked().filter(|&it| self.target(it).is_none())
+    pub(super) fn bytes(&self) -> usize {
+        bytes_of(&self.nodes)
     }
 
     /// Every linked index is below this.
@@ -129,9 +129,13 @@ impl LinkTable {
     #[inline]
     pub(super) fn sources(&self, target: Option<u32>) -> impl Iterator<Item = u32> {
         let first = target.and_then(|target| self.first_source(target));
-        successors(first, move |&source| {
-            Some(self.nodes[source as usize].next).filter(|&next| Some(next) != first)
-        })
+        successors(first, move |&source| self.next_source(source, first))
+    }
+
+    /// What follows `source` among those that begin with `first`.
+    #[inline]
+    pub(super) fn next_source(&self, source: u32, first: Option<u32>) -> Option<u32> {
+        Some(self.nodes[source as usize].next).filter(|&next| Some(next) != first)
     }
 
     pub(super) fn link(&mut self, source: u32, target: u32) {
@@ -181,7 +185,8 @@ impl LinkTable {
     #[cfg(feature = "serde")]
     pub(super) fn count_below_roots(&self) -> usize {
         let below = |root| successors(Some(root), |&it| self.next_in_subtree(it, root)).count() - 1;
-        self.roots().map(below).sum()
+        let roots = self.linked().filter(|&it| self.target(it).is_none());
+        roots.map(below).sum()
     }
 
     /// What follows `at` in a depth-first walk from `root`.

@@ -1,24 +1,31 @@
 //! Links between entities. They are kept beside the tables, by entity index (`links`), so a link
-//! moves no entity and no safe code can forge one. `levels` orders the hierarchy for `propagate`.
+//! moves no entity and no safe code can forge one. `doomed` follows a despawn along them, and `levels` orders the
+//! hierarchy for `propagation`.
 
+mod doomed;
 mod levels;
 mod links;
+mod propagation;
 #[cfg(feature = "serde")]
 mod saved;
 
 use std::any::{TypeId, type_name};
+use std::fmt;
 use std::marker::PhantomData;
-use std::{fmt, mem};
 
-pub(crate) use levels::Levels;
+use doomed::Doomed;
+use levels::Subtrees;
+pub(crate) use levels::{Hierarchy, Levels};
 use links::{LinkTable, LinksImage};
+use propagation::{Propagation, PropagationsImage};
 #[cfg(feature = "serde")]
 pub(crate) use saved::Link;
 
 use crate::cache::Cache;
 use crate::entity::Records;
 use crate::type_map::TypeMap;
-use crate::{Component, Entity, LinkError, View, World, misuse};
+use crate::world::{Reaction, Topic};
+use crate::{Entity, LinkError, World, misuse};
 
 /// A kind of link from a *source* entity to a *target*. A source has at most one target in each
 /// relation, and a target any number of sources. A link ends when either entity is despawned.
@@ -67,10 +74,13 @@ pub(crate) struct Relations {
     /// them. A restore may leave some out, which are then empty.
     order: Vec<usize>,
     places: TypeMap<TypeId, usize>,
-    /// The indices from the root of the despawn in progress down to the entity that it has reached.
-    doomed: Vec<u32>,
+    /// Taken out during a despawn.
+    pub(crate) doomed: Option<Box<Doomed>>,
     /// Of [`ChildOf`].
-    levels: Levels,
+    hierarchy: Hierarchy,
+    pub(crate) propagations: Vec<Propagation>,
+    /// Scratch for those.
+    subtrees: Subtrees,
 }
 
 /// A copy of all links.
@@ -79,6 +89,7 @@ pub(crate) struct RelationsImage {
     world: Option<u64>,
     tables: Vec<LinksImage>,
     order: Vec<usize>,
+    propagations: PropagationsImage,
 }
 
 impl RelationsImage {
@@ -89,6 +100,7 @@ impl RelationsImage {
         (self.tables).resize_with(relations.tables.len(), LinksImage::default);
         (self.tables.iter_mut().zip(&relations.tables)).for_each(|(image, it)| image.take(it));
         self.order.clone_from(&relations.order);
+        self.propagations.take(&relations.propagations);
     }
 }
 
@@ -104,35 +116,46 @@ impl Relations {
             table.restore(image.tables.get(place).unwrap_or(&unused));
         }
         self.order.clone_from(&image.order);
+        image.propagations.restore(&mut self.propagations);
     }
 
-    /// Adds the entity of that index to the despawn in progress. It leaves its targets at once, so that no other way
-    /// leads to it, not even a cycle through two relations.
-    pub(crate) fn doom(&mut self, index: u32) {
-        (self.order.iter()).for_each(|&place| _ = self.tables[place].unlink(index));
-        self.doomed.push(index);
+    /// The relations in use, with their places.
+    fn in_order(&self) -> impl Iterator<Item = (usize, &LinkTable)> {
+        self.order.iter().map(|&place| (place, &self.tables[place]))
     }
 
-    /// The next entity to despawn, with all its links ended. Each comes after the sources that go with it.
-    pub(crate) fn next_doomed(&mut self, records: &Records) -> Option<Entity> {
-        loop {
-            let index = *self.doomed.last()?;
-            let tables = self.order.iter().map(|&place| &self.tables[place]);
-            let Some(source) =
-                (tables.filter(|it| it.cascades)).find_map(|it| it.first_source(index))
-            else {
-                break;
-            };
-            self.doom(source);
-        }
-        let index = self.doomed.pop()?;
+    /// Ends every link from that index and to it.
+    pub(crate) fn isolate(&mut self, index: u32) {
         for &place in &self.order {
             let table = &mut self.tables[place];
+            table.unlink(index);
             while let Some(source) = table.first_source(index) {
                 table.unlink(source);
             }
         }
-        Some(linked_entity(records, index))
+    }
+
+    /// The caller must see to it that both are alive, and that a relation that cascades gets no cycle.
+    pub(crate) fn set_target(&mut self, place: usize, source: u32, target: Option<u32>) {
+        match target {
+            Some(target) => self.open(place).link(source, target),
+            None => _ = self.tables[place].unlink(source),
+        }
+    }
+
+    /// For each relation, its name, its number of links and its memory.
+    pub(crate) fn usage(&self) -> impl Iterator<Item = (&'static str, usize, usize)> {
+        let links = |table: &LinkTable| table.linked().filter_map(|it| table.target(it)).count();
+        self.tables
+            .iter()
+            .map(move |it| (it.name, links(it), it.bytes()))
+    }
+
+    #[inline]
+    fn table<R: Relation>(&self) -> &LinkTable {
+        static UNUSED: LinkTable = LinkTable::new("", false);
+        self.place::<R>()
+            .map_or(&UNUSED, |place| &self.tables[place])
     }
 
     pub(crate) fn clear(&mut self) {
@@ -143,8 +166,9 @@ impl Relations {
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.tables.iter_mut().for_each(LinkTable::shrink_to_fit);
-        self.doomed = Vec::new();
-        self.levels = Levels::default();
+        self.doomed = None;
+        self.hierarchy = Hierarchy::default();
+        self.subtrees = Subtrees::default();
     }
 
     #[inline]
@@ -206,10 +230,8 @@ pub struct Links<'w, R> {
 impl<'w, R: Relation> Links<'w, R> {
     #[inline]
     pub(crate) fn new(world: &'w World) -> Self {
-        static UNUSED: LinkTable = LinkTable::new("", false);
-        let relations = &world.relations;
         Self {
-            table: (relations.place::<R>()).map_or(&UNUSED, |place| &relations.tables[place]),
+            table: world.relations.table::<R>(),
             records: world.store.records(),
             relation: PhantomData,
         }
@@ -271,13 +293,70 @@ impl World {
     pub fn link<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<(), LinkError> {
         let index_of = |entity| self.index_of(entity).ok_or(LinkError::NoSuchEntity(entity));
         let (source, target) = (index_of(source)?, index_of(target)?);
-        let place = (self.relations.place::<R>()).unwrap_or_else(|| self.add_relation::<R>());
-        let table = self.relations.open(place);
-        if R::CASCADES && table.is_in_subtree(target, source) {
+        let place = self.register_relation::<R>();
+        if R::CASCADES && self.relations.tables[place].is_in_subtree(target, source) {
             return Err(LinkError::Cycle);
         }
-        table.link(source, target);
+        self.retarget(place, source, Some(target));
         Ok(())
+    }
+
+    /// As [`Relations::set_target`], with its observers.
+    #[inline]
+    fn retarget(&mut self, place: usize, source: u32, target: Option<u32>) {
+        if !self.observers.any_links() {
+            return self.relations.set_target(place, source, target);
+        }
+        let mut reaction = self.observers.begin();
+        self.notify_link(Topic::Unlinking, place, source, &mut reaction);
+        self.relations.set_target(place, source, target);
+        self.notify_link(Topic::Linked, place, source, &mut reaction);
+        self.react(reaction);
+    }
+
+    /// Tells of the link from `source`, if there is one.
+    fn notify_link(
+        &mut self,
+        topic: fn(usize) -> Topic,
+        place: usize,
+        source: u32,
+        reaction: &mut Reaction,
+    ) {
+        if let Some(target) = self.relations.tables[place].target(source) {
+            let [source, target] =
+                [source, target].map(|it| linked_entity(self.store.records(), it));
+            self.notify(topic(place), source, &target, reaction);
+        }
+    }
+
+    /// Tells that the links from `entity` are about to end, and those to it from each index that is `wanted`.
+    pub(crate) fn notify_isolation(
+        &mut self,
+        entity: Entity,
+        wanted: impl Fn(u32) -> bool,
+        reaction: &mut Reaction,
+    ) {
+        let index = self.index_of(entity).expect("it is alive");
+        for turn in 0..self.relations.order.len() {
+            let place = self.relations.order[turn];
+            if self.observers.has(Topic::Unlinking(place)) {
+                self.notify_link(Topic::Unlinking, place, index, reaction);
+                let first = self.relations.tables[place].first_source(index);
+                let mut next = first;
+                while let Some(source) = next {
+                    next = self.relations.tables[place].next_source(source, first);
+                    if wanted(source) {
+                        self.notify_link(Topic::Unlinking, place, source, reaction);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The place of `R` among the relations.
+    #[inline]
+    pub(crate) fn register_relation<R: Relation>(&mut self) -> usize {
+        (self.relations.place::<R>()).unwrap_or_else(|| self.add_relation::<R>())
     }
 
     #[cold]
@@ -308,8 +387,9 @@ impl World {
     /// ```
     pub fn unlink<R: Relation>(&mut self, source: Entity) -> Option<Entity> {
         let (source, place) = (self.index_of(source)?, self.relations.place::<R>()?);
-        let target = self.relations.tables[place].unlink(source)?;
-        self.entity_at(target)
+        let target = self.entity_at(self.relations.tables[place].target(source)?);
+        self.retarget(place, source, None);
+        target
     }
 
     /// The entity that `source` is linked to in the relation `R`. It is alive.
@@ -342,43 +422,5 @@ impl World {
     #[doc(alias = "children")]
     pub fn sources<R: Relation>(&self, target: Entity) -> impl Iterator<Item = Entity> {
         Links::<R>::new(self).sources(target)
-    }
-
-    /// Sets `Out` on every entity that has `In` and `Out`: parents before their children, and in
-    /// parallel.
-    ///
-    /// `step` gets the parent's new `Out`, or `None` if the entity has no parent by [`ChildOf`]
-    /// that has both types. Every `Out` that is set counts as changed.
-    ///
-    /// # Panics
-    /// If `In` and `Out` are the same type. If `step` panics, some values keep their old `Out`.
-    ///
-    /// ```
-    /// struct Offset(f32);
-    /// struct Position(f32);
-    ///
-    /// let mut world = ecs::World::new();
-    /// let turret = world.spawn((Offset(1.0), Position(0.0)));
-    /// let tank = world.spawn((Offset(20.0), Position(0.0)));
-    /// world.link::<ecs::ChildOf>(turret, tank)?;
-    /// world.propagate(|parent: Option<&Position>, offset: &Offset| {
-    ///     Position(parent.map_or(0.0, |it| it.0) + offset.0)
-    /// });
-    /// assert_eq!(world.get::<Position>(turret).unwrap().0, 21.0);
-    /// # Ok::<(), ecs::LinkError>(())
-    /// ```
-    #[track_caller]
-    pub fn propagate<In: Component, Out: Component>(
-        &mut self,
-        step: impl Fn(Option<&Out>, &In) -> Out + Sync,
-    ) {
-        // Taken out, since the view borrows the whole world. After a panic they are made anew.
-        let mut levels = mem::take(&mut self.relations.levels);
-        if let Some(place) = self.relations.place::<ChildOf>() {
-            levels.update(&self.relations.tables[place], self.store.records());
-        }
-        let (nodes, records) = View::<(Entity, &In, &mut Out)>::with_records(self);
-        nodes.propagate(&levels, records, step);
-        self.relations.levels = levels;
     }
 }

@@ -9,7 +9,7 @@ use std::any::{TypeId, type_name};
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use parts::{EventsPart, Part, ResourcePart};
+use parts::{EventsPart, Part, ResourcePart, SparsePart};
 
 use crate::cache::Cache;
 use crate::cursors::CursorsImage;
@@ -22,7 +22,7 @@ use crate::{Component, RestoreError, UnlistedTypes, World};
 /// The types that a [`Snapshot`] holds. List them once, and take a snapshot every frame.
 ///
 /// Every component type that an entity has must be listed, [`Next<T>`](crate::Next) apart from `T`. Every resource,
-/// event type and [`Local`](crate::Local) must be listed or [left out](Self::leave_out). Links are always included.
+/// event type, sparse component and [`Local`](crate::Local) must be listed or [left out](Self::leave_out). Links are always included.
 ///
 /// ```
 /// use ecs::{Rollback, World};
@@ -81,8 +81,14 @@ impl Rollback {
         self.part::<E, EventsPart<E>>(Role::Event)
     }
 
-    /// Lets a resource, an event type or the value of a [`Local`](crate::Local) stay as it is across a restore, as
-    /// the player's input must, unless it is listed. A component cannot be left out.
+    /// Lists a [sparse](crate::SparseMut) component.
+    #[must_use]
+    pub fn sparse<T: Component + Clone>(self) -> Self {
+        self.part::<T, SparsePart<T>>(Role::Sparse)
+    }
+
+    /// Lets a resource, an event type, a sparse component or the value of a [`Local`](crate::Local) stay as it is across a restore, as
+    /// the player's input must, unless it is listed. A component in a table cannot be left out.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -100,7 +106,7 @@ impl Rollback {
         self
     }
 
-    /// [Leaves out](Self::leave_out) every resource, event type and `Local` that is not listed.
+    /// [Leaves out](Self::leave_out) every resource, event type, sparse component and `Local` that is not listed.
     #[must_use]
     pub fn leave_out_unlisted(mut self) -> Self {
         self.leaves_out_unlisted = true;
@@ -176,7 +182,7 @@ impl Rollback {
         }
         snapshot.parts.iter_mut().for_each(|it| it.1.take(world));
         (snapshot.relations).take(&world.relations, world.store.records());
-        snapshot.removals.take(&world.observers);
+        snapshot.removals.take(&world.removals);
         snapshot.change_cursors.take(&world.change_cursors);
         snapshot.is_whole = true;
         Ok(())
@@ -254,9 +260,11 @@ impl World {
             *self.cache = Cache::default();
         }
         self.relations.restore(&snapshot.relations);
-        (self.observers).restore(&snapshot.removals, self.store.locator());
+        (self.removals).restore(&snapshot.removals, self.store.locator());
         self.change_cursors.restore(&snapshot.change_cursors);
         parts().for_each(|part| part.commit(self, &mut panic));
+        let locator = self.store.locator();
+        (self.sparse.all.iter_mut()).for_each(|it| it.drop_dead(locator, &mut panic));
         panic.resume();
         Ok(())
     }

@@ -1,11 +1,13 @@
-//! A snapshot's copy of one resource, or of one type of event.
+//! A snapshot's copy of one resource, one type of event or one sparse component.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::cursors::CursorsImage;
 use crate::log::LogImage;
 use crate::panics::FirstPanic;
-use crate::{Component, World};
+use crate::sparse::SparseSet;
+use crate::world::Stamped;
+use crate::{Component, Entity, World};
 
 /// A restore first stages all clones, and commits them only if none has panicked.
 pub(super) trait Part: Send + Sync + 'static {
@@ -22,16 +24,13 @@ pub(super) trait Part: Send + Sync + 'static {
 }
 
 pub(super) struct ResourcePart<T> {
-    value: Option<T>,
-    /// Never contended: it is used only while the snapshot's one world is borrowed exclusively.
-    staged: Mutex<Option<T>>,
+    value: Option<Stamped<T>>,
+    staged: Mutex<Option<Stamped<T>>>,
 }
 
-impl<T> ResourcePart<T> {
-    fn swap_staged(&self, value: Option<T>) -> Option<T> {
-        let mut staged = self.staged.lock().unwrap_or_else(PoisonError::into_inner);
-        std::mem::replace(&mut staged, value)
-    }
+/// Never contended: a part is staged only while the snapshot's one world is borrowed exclusively.
+fn lock<T>(staged: &Mutex<T>) -> MutexGuard<'_, T> {
+    staged.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<T> Default for ResourcePart<T> {
@@ -45,27 +44,75 @@ impl<T> Default for ResourcePart<T> {
 
 impl<T: Component + Clone> Part for ResourcePart<T> {
     fn take(&mut self, world: &World) {
-        match (&mut self.value, world.resource::<T>()) {
-            (Some(copy), Some(value)) => copy.clone_from(value),
-            (copy, value) => *copy = value.cloned(),
+        match (
+            &mut self.value,
+            world.resources.get::<T>().map(|it| it.read(world)),
+        ) {
+            (Some(copy), Some(resource)) => {
+                copy.value.clone_from(&resource.value);
+                copy.changed = resource.changed;
+            }
+            (copy, resource) => *copy = resource.cloned(),
         }
     }
 
     fn stage(&self, _: &mut World) {
-        self.swap_staged(self.value.clone());
+        *lock(&self.staged) = self.value.clone();
     }
 
     fn unstage(&self, _: &mut World) {
-        self.swap_staged(None);
+        lock(&self.staged).take();
     }
 
     fn commit(&self, world: &mut World, panic: &mut FirstPanic) {
-        let old = match (self.swap_staged(None), world.resource_mut::<T>()) {
-            (Some(value), Some(place)) => Some(std::mem::replace(place, value)),
-            (Some(value), None) => world.add_resource(value),
-            (None, _) => world.remove_resource(),
+        let old = match lock(&self.staged).take() {
+            Some(resource) => world.resources.insert(resource),
+            None => world.remove_resource(),
         };
         panic.catch(|| drop(old));
+    }
+}
+
+pub(super) struct SparsePart<T> {
+    owners: Vec<(Entity, u32)>,
+    values: Vec<T>,
+    staged: Mutex<Vec<T>>,
+}
+
+impl<T> Default for SparsePart<T> {
+    fn default() -> Self {
+        Self {
+            owners: Vec::new(),
+            values: Vec::new(),
+            staged: Mutex::default(),
+        }
+    }
+}
+
+impl<T: Component + Clone> Part for SparsePart<T> {
+    fn take(&mut self, world: &World) {
+        let empty = SparseSet::EMPTY;
+        let set = world.sparse.find::<T>().map_or(&empty, |it| it.read(world));
+        self.owners.clone_from(&set.owners);
+        self.values.clone_from(&set.values);
+    }
+
+    fn stage(&self, _: &mut World) {
+        lock(&self.staged).extend_from_slice(&self.values);
+    }
+
+    fn unstage(&self, _: &mut World) {
+        FirstPanic::run_all(lock(&self.staged).drain(..), drop);
+    }
+
+    fn commit(&self, world: &mut World, panic: &mut FirstPanic) {
+        if world.sparse.find::<T>().is_some() {
+            let set = world.sparse.open::<T>();
+            set.clear(panic);
+            for (&(entity, index), value) in self.owners.iter().zip(lock(&self.staged).drain(..)) {
+                set.insert(entity, index, value);
+            }
+        }
     }
 }
 

@@ -228,7 +228,7 @@ impl Schema {
         self
     }
 
-    /// [Leaves out](Self::leave_out) every resource, event type and `Local` that is not listed.
+    /// [Leaves out](Self::leave_out) every resource, event type, sparse component and `Local` that is not listed.
     #[must_use]
     pub fn leave_out_unlisted(mut self) -> Self {
         self.leaves_out_unlisted = true;
@@ -263,7 +263,7 @@ impl Schema {
                 Role::Relation => self.relations.name_of(id),
                 Role::Resource => self.resources.name_of(id),
                 Role::Event => self.events.name_of(id),
-                Role::Local => None,
+                Role::Sparse | Role::Local => None,
             };
             name.is_some()
                 || self.left_out.contains(&id)

@@ -1,59 +1,92 @@
-//! Schedules: stages of systems (`stage`), and what stands at the barriers between them.
+//! Schedules: what was added, in which `order` it comes, the `stage`s of systems and the steps at the barriers between
+//! them, the schedules of `states`, and a way to `explain` it all.
 
+mod explain;
+mod order;
 mod stage;
+mod states;
 
-use std::any::type_name;
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{Arc, Mutex};
 
+pub use explain::Explanation;
 use stage::Stage;
+use states::AnyState;
 
-use crate::system::Erased;
-use crate::world::as_one_run;
-use crate::{Condition, System, World};
+use crate::system::{Erased, Function, never_locked};
+use crate::world::{Moment, StateType, Timeline, as_one_run};
+use crate::{Condition, ConfiguredSystem, System, World};
 
-/// The mutex is never locked. It makes a schedule `Sync`.
-type Exclusive = Box<Mutex<dyn FnMut(&mut World) + Send>>;
-
-/// What has the whole world to itself after a barrier.
-enum Step {
-    Exclusive(&'static str, Exclusive),
-    Nested(Repeat, Box<Schedule>),
+/// A function that has the whole world to itself.
+struct Exclusive {
+    id: TypeId,
+    name: &'static str,
+    /// The mutex is never locked. It makes a schedule `Sync`.
+    body: Mutex<Box<ExclusiveBody>>,
 }
 
-/// How often a nested schedule runs.
-enum Repeat {
-    Once,
-    If(Erased<bool>),
-    While(Erased<bool>),
-}
+type ExclusiveBody = dyn FnMut(&mut World) + Send;
 
-impl Repeat {
-    fn condition(&mut self) -> Option<&mut Erased<bool>> {
-        match self {
-            Self::Once => None,
-            Self::If(condition) | Self::While(condition) => Some(condition),
-        }
+fn barrier(_: &mut World) {}
+
+impl Exclusive {
+    fn is_barrier(&self) -> bool {
+        self.id == barrier.type_id()
     }
 }
 
+/// What has the whole world to itself after a barrier.
+enum Step {
+    Exclusive(Exclusive),
+    Nested(Nesting, Box<Schedule>),
+}
+
+/// When a nested schedule runs.
+enum Nesting {
+    Once,
+    Phase(String),
+    If(Erased<bool>),
+    While(Erased<bool>),
+    In(Arc<dyn AnyState>),
+    On(Moment, Arc<dyn AnyState>),
+}
+
+// Its states are only compared.
+impl UnwindSafe for Nesting {}
+impl RefUnwindSafe for Nesting {}
+
 impl Step {
+    /// Whether it runs at a change of state, and so has no place in the order.
+    fn is_hook(&self) -> bool {
+        matches!(self, Self::Nested(Nesting::On(..), _))
+    }
+
     /// Returns the number of commands that were skipped.
     fn run(&mut self, world: &mut World) -> usize {
-        let (repeat, schedule) = match self {
-            Self::Exclusive(name, system) => {
-                let system = system.get_mut().unwrap_or_else(PoisonError::into_inner);
-                scheduler::label(name, || system(world));
+        let (nesting, schedule) = match self {
+            Self::Exclusive(Exclusive { name, body, .. }) => {
+                scheduler::label(name, || never_locked(body)(world));
                 return 0;
             }
-            Self::Nested(repeat, schedule) => (repeat, schedule),
+            Self::Nested(nesting, schedule) => (nesting, schedule),
         };
-        if repeat.condition().is_some_and(|it| !it.call_alone(world)) {
-            schedule.prepare(world);
+        let is_due = match nesting {
+            Nesting::If(condition) | Nesting::While(condition) => condition.call_alone(world),
+            Nesting::In(state) => {
+                (**state).holds(world, Moment::Enter) || {
+                    states::require(world, (**state).state_type());
+                    false
+                }
+            }
+            _ => true,
+        };
+        if !is_due {
             return 0;
         }
         let mut skipped = schedule.run_steps(world);
-        while let Repeat::While(condition) = repeat
+        while let Nesting::While(condition) = nesting
             && condition.call_alone(world)
         {
             skipped += schedule.run_steps(world);
@@ -62,17 +95,34 @@ impl Step {
     }
 }
 
+/// A place among a schedule's systems, or among its steps.
+#[derive(Clone, Copy)]
+enum Entry {
+    System(usize),
+    Step(usize),
+}
+
+/// What the first run after a change works out.
+struct Plan {
+    stages: Vec<Stage>,
+    /// The states that have hooks, here or further in.
+    hooked: Vec<StateType>,
+    prepared_for: Option<Timeline>,
+}
+
 /// Systems in an order, to run once a frame.
 ///
-/// A run has the result of calling the systems one after another, in the order added. Two systems
-/// conflict if one writes a component, resource or event type that the other reads or writes,
-/// whatever their filters. Those run in the order added, and all others side by side on the current
+/// A run has the result of calling the systems one after another, in the order added, unless
+/// [`before`](crate::prelude::ConfigureSystem::before) or `after` moves one. Two systems conflict if one writes a component, resource or event type that the other reads or writes,
+/// whatever their filters. Those run in that order, and all others side by side on the current
 /// pool.
 ///
 /// Commands wait for the next barrier: [`add_barrier`](Self::add_barrier),
 /// [`add_exclusive`](Self::add_exclusive), a nested schedule, or the end of the run. There they
-/// apply in the order in which their systems were added. No system sees them earlier, however the
+/// apply in the order of their systems. No system sees them earlier, however the
 /// threads are timed.
+///
+/// A *plugin* is a function of `&mut Schedule`, which adds its systems to the [phases](Self::phase) that they belong in.
 ///
 /// ```
 /// use ecs::{Commands, Entity, Res, Schedule, View, World};
@@ -105,9 +155,11 @@ impl Step {
 /// ```
 #[derive(Default)]
 pub struct Schedule {
-    /// Each stage that a barrier ends, with what follows that barrier.
-    closed: Vec<(Stage, Step)>,
-    last: Stage,
+    systems: Vec<ConfiguredSystem>,
+    steps: Vec<Step>,
+    /// All but the hooks, in the order added.
+    added: Vec<Entry>,
+    plan: Option<Plan>,
 }
 
 impl Schedule {
@@ -137,7 +189,9 @@ impl Schedule {
     /// ```
     #[track_caller]
     pub fn add_system<Params>(&mut self, system: impl System<Params>) -> &mut Self {
-        self.last.add(system.into_configured());
+        self.systems.push(system.into_configured());
+        self.added.push(Entry::System(self.systems.len() - 1));
+        self.plan = None;
         self
     }
 
@@ -155,7 +209,6 @@ impl Schedule {
     ///     .run(&mut World::new());
     /// ```
     pub fn add_barrier(&mut self) -> &mut Self {
-        fn barrier(_: &mut World) {}
         self.add_exclusive(barrier)
     }
 
@@ -174,8 +227,11 @@ impl Schedule {
     /// assert_eq!(world.get::<u32>(entity), Some(&2));
     /// ```
     pub fn add_exclusive<F: FnMut(&mut World) + Send + 'static>(&mut self, system: F) -> &mut Self {
-        let system = Box::new(Mutex::new(system));
-        self.close_stage(Step::Exclusive(type_name::<F>(), system))
+        self.add_step(Step::Exclusive(Exclusive {
+            id: TypeId::of::<F>(),
+            name: type_name::<F>(),
+            body: Mutex::new(Box::new(system)),
+        }))
     }
 
     /// Appends a barrier, and after it all of `schedule`, which ends with a barrier too.
@@ -191,7 +247,40 @@ impl Schedule {
     ///     .run(&mut World::new());
     /// ```
     pub fn add_schedule(&mut self, schedule: Schedule) -> &mut Self {
-        self.close_stage(Step::Nested(Repeat::Once, Box::new(schedule)))
+        self.nest(Nesting::Once, schedule)
+    }
+
+    /// The nested schedule of that name. The first call appends it, as [`add_schedule`](Self::add_schedule) does.
+    ///
+    /// ```
+    /// use ecs::{ResMut, Schedule, World};
+    ///
+    /// fn sound(frame: &mut Schedule) {
+    ///     frame.phase("output").add_system(|mut log: ResMut<String>| log.push_str("beep"));
+    ///     frame.phase("input").add_system(|mut log: ResMut<String>| log.push_str("listen "));
+    /// }
+    ///
+    /// let (mut world, mut frame) = (World::new(), Schedule::new());
+    /// world.add_resource(String::new());
+    /// frame.phase("input");
+    /// frame.phase("output");
+    /// sound(&mut frame);
+    /// frame.run(&mut world);
+    /// assert_eq!(world.resource::<String>().unwrap(), "listen beep");
+    /// ```
+    #[doc(alias = "SystemSet", alias = "in_set")]
+    pub fn phase(&mut self, name: impl AsRef<str>) -> &mut Schedule {
+        let is_it = |step: &Step| matches!(step, Step::Nested(Nesting::Phase(it), _) if it == name.as_ref());
+        let place = self.steps.iter().position(is_it).unwrap_or_else(|| {
+            self.nest(Nesting::Phase(name.as_ref().to_owned()), Schedule::new());
+            self.steps.len() - 1
+        });
+        // This is the only way to change a schedule that is nested.
+        self.plan = None;
+        match &mut self.steps[place] {
+            Step::Nested(_, schedule) => schedule,
+            Step::Exclusive(_) => unreachable!("a phase is nested"),
+        }
     }
 
     /// Like [`add_schedule`](Self::add_schedule), but `schedule` runs only if `condition` holds
@@ -214,8 +303,7 @@ impl Schedule {
         condition: impl Condition<Params>,
         schedule: Schedule,
     ) -> &mut Self {
-        let repeat = Repeat::If(condition.erase());
-        self.close_stage(Step::Nested(repeat, Box::new(schedule)))
+        self.nest(Nesting::If(condition.erase()), schedule)
     }
 
     /// Like [`add_schedule`](Self::add_schedule), but `schedule` runs again and again for as long
@@ -237,12 +325,18 @@ impl Schedule {
         condition: impl Condition<Params>,
         schedule: Schedule,
     ) -> &mut Self {
-        let repeat = Repeat::While(condition.erase());
-        self.close_stage(Step::Nested(repeat, Box::new(schedule)))
+        self.nest(Nesting::While(condition.erase()), schedule)
     }
 
-    fn close_stage(&mut self, step: Step) -> &mut Self {
-        self.closed.push((std::mem::take(&mut self.last), step));
+    fn nest(&mut self, nesting: Nesting, schedule: Schedule) -> &mut Self {
+        self.add_step(Step::Nested(nesting, Box::new(schedule)))
+    }
+
+    fn add_step(&mut self, step: Step) -> &mut Self {
+        self.added
+            .extend((!step.is_hook()).then_some(Entry::Step(self.steps.len())));
+        self.steps.push(step);
+        self.plan = None;
         self
     }
 
@@ -252,6 +346,8 @@ impl Schedule {
     /// system has seen.
     ///
     /// # Panics
+    /// Before anything runs, if a `before` or an `after` cannot be met.
+    ///
     /// If a resource is missing. The run ends at the last barrier before the system that needs it.
     /// A system with a condition needs it only when its turn comes, and panics then.
     ///
@@ -259,7 +355,7 @@ impl Schedule {
     /// are skipped, whether they were added before it or after: which ones is a matter of timing.
     /// The commands recorded since the last barrier are dropped, and the run ends.
     ///
-    /// Schedule and world stay usable in both cases.
+    /// Schedule and world stay usable in each case.
     ///
     /// ```
     /// use ecs::{Commands, Schedule, World};
@@ -272,46 +368,103 @@ impl Schedule {
     /// assert_eq!(frame.run(&mut world), 1);
     /// ```
     pub fn run(&mut self, world: &mut World) -> usize {
+        self.make_plan();
+        let is_outermost = !world.is_running();
+        let run = |world: &mut World| {
+            self.prepare(world);
+            self.change_states(world, is_outermost) + self.run_steps(world)
+        };
         // A system is inside one of the scheduler's calls, even where it runs without a graph.
-        scheduler::__interop::as_call(|| as_one_run(world, true, |world| self.run_steps(world)))
+        scheduler::__interop::as_call(|| as_one_run(world, true, run))
     }
 
-    /// Makes the readers of a schedule that is skipped known to `world`, so that it keeps their events.
-    fn prepare(&mut self, world: &mut World) {
-        for (stage, step) in &mut self.closed {
-            stage.prepare(world, false);
-            if let Step::Nested(repeat, schedule) = step {
-                repeat
-                    .condition()
-                    .into_iter()
-                    .for_each(|it| it.prepare(world, false));
-                schedule.prepare(world);
+    /// Gives this schedule and all within it their plans.
+    fn make_plan(&mut self) {
+        if self.plan.is_some() {
+            return;
+        }
+        for step in &mut self.steps {
+            if let Step::Nested(_, schedule) = step {
+                schedule.make_plan();
             }
         }
-        self.last.prepare(world, false);
+        let spans = order::spans(self).unwrap_or_else(|fault| panic!("{fault}"));
+        let mut hooked = Vec::new();
+        self.list_hooked_states(&mut hooked);
+        self.plan = Some(Plan {
+            stages: spans
+                .into_iter()
+                .map(|it| Stage::new(it, &self.systems))
+                .collect(),
+            hooked,
+            prepared_for: None,
+        });
+    }
+
+    fn plan(&mut self) -> &mut Plan {
+        self.plan.as_mut().expect("a run makes the plan")
+    }
+
+    /// Makes every reader known to `world`, so that it keeps their events even if their turn is far off.
+    fn prepare(&mut self, world: &mut World) {
+        if self.plan().prepared_for != Some(world.timeline()) {
+            self.each_function(&mut |it| it.prepare(world));
+            self.plan().prepared_for = Some(world.timeline());
+        }
+    }
+
+    /// Visits every system and condition, here and further in.
+    fn each_function(&mut self, visit: &mut dyn FnMut(&mut dyn Function)) {
+        for system in &mut self.systems {
+            system.conditions.iter_mut().for_each(|it| visit(it));
+            visit(&mut system.body);
+        }
+        for step in &mut self.steps {
+            let Step::Nested(nesting, schedule) = step else {
+                continue;
+            };
+            if let Nesting::If(condition) | Nesting::While(condition) = nesting {
+                visit(condition);
+            }
+            schedule.each_function(visit);
+        }
     }
 
     fn run_steps(&mut self, world: &mut World) -> usize {
         let mut skipped = 0;
-        for (stage, step) in &mut self.closed {
-            skipped += stage.run(world);
-            skipped += step.run(world);
+        for stage in &mut self.plan.as_mut().expect("a run makes the plan").stages {
+            skipped += stage.run(&mut self.systems, world);
+            skipped += stage.span.step.map_or(0, |it| self.steps[it].run(world));
         }
-        skipped + self.last.run(world)
+        skipped
+    }
+
+    /// The type and the name of the function at that place among those added. A nested schedule has none.
+    fn identity(&self, place: usize) -> (Option<TypeId>, &str) {
+        match self.added[place] {
+            Entry::System(it) => (Some(self.systems[it].id), &self.systems[it].body.name),
+            Entry::Step(it) => match &self.steps[it] {
+                Step::Exclusive(exclusive) => (Some(exclusive.id), exclusive.name),
+                Step::Nested(..) => (None, ""),
+            },
+        }
     }
 }
 
+/// In the order added.
 impl fmt::Debug for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Schedule ")?;
         let mut list = f.debug_list();
-        for (stage, step) in &self.closed {
-            list.entries(stage.names());
-            match step {
-                Step::Exclusive(name, _) => list.entry(name),
-                Step::Nested(_, schedule) => list.entry(schedule),
-            };
+        for (place, &entry) in self.added.iter().enumerate() {
+            if let Entry::Step(step) = entry
+                && let Step::Nested(_, schedule) = &self.steps[step]
+            {
+                list.entry(schedule);
+            } else {
+                list.entry(&self.identity(place).1);
+            }
         }
-        list.entries(self.last.names()).finish()
+        list.finish()
     }
 }

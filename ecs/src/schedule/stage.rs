@@ -11,8 +11,10 @@ use std::ptr::NonNull;
 
 use scheduler::{Graph, GraphBuilder};
 
+use super::order::Span;
 use crate::panics::FirstPanic;
 use crate::storage::Tick;
+use crate::system::Function;
 use crate::type_map::TypeMap;
 use crate::{Commands, ConfiguredSystem, World};
 
@@ -20,14 +22,13 @@ use crate::{Commands, ConfiguredSystem, World};
 /// writes of its own system as changes.
 const TICKS_PER_SYSTEM: usize = 2;
 
-#[derive(Default)]
+/// Its methods take the systems of its schedule, which must be the same each time.
 pub(super) struct Stage {
-    systems: Vec<ConfiguredSystem>,
-    /// Theirs, to label a system with while it is borrowed.
+    pub(super) span: Span,
+    /// Those of its systems, to label one with while it is borrowed.
     names: Vec<String>,
-    /// Built by the first run after a change. `Some(None)` if each system conflicts with the one
-    /// before it, so that a graph would add nothing.
-    graph: Option<Option<Graph<'static, Run>>>,
+    /// `None` if each system waits for the one before it, so that a graph would add nothing.
+    graph: Option<Graph<'static, Run>>,
 }
 
 /// One run of a stage. The graph outlives it, so it cannot have a lifetime.
@@ -56,91 +57,96 @@ unsafe fn call(system: &mut ConfiguredSystem, world: &World, first_tick: Tick, p
 }
 
 impl Stage {
-    pub(super) fn add(&mut self, system: ConfiguredSystem) {
-        self.graph = None;
-        self.names.push(system.body.name.clone());
-        self.systems.push(system);
-    }
-
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str)
-    }
-
-    /// Gives `world` what the systems need in it. If the stage `will_run`, panics for a missing resource.
-    pub(super) fn prepare(&mut self, world: &mut World, will_run: bool) {
-        for system in &mut self.systems {
-            // Only the first of a system's functions is sure to be called.
-            let mut certain = will_run;
-            for condition in &mut system.conditions {
-                condition.prepare(world, std::mem::take(&mut certain));
-            }
-            system.body.prepare(world, certain);
+    pub(super) fn new(span: Span, systems: &[ConfiguredSystem]) -> Self {
+        Self {
+            names: span
+                .systems
+                .iter()
+                .map(|it| systems[it.0].body.name.clone())
+                .collect(),
+            graph: build_graph(systems, &span),
+            span,
         }
     }
 
     /// Runs the systems, applies their commands, and returns the number that were skipped.
-    pub(super) fn run(&mut self, world: &mut World) -> usize {
-        if self.systems.is_empty() {
+    pub(super) fn run(&mut self, systems: &mut [ConfiguredSystem], world: &mut World) -> usize {
+        if self.span.systems.is_empty() {
             return 0;
         }
-        self.prepare(world, true);
+        for &(index, _) in &self.span.systems {
+            let ConfiguredSystem {
+                body, conditions, ..
+            } = &mut systems[index];
+            // Only the first of a system's functions is sure to be called.
+            match conditions.first() {
+                Some(condition) => condition.require(world),
+                None => body.require(world),
+            }
+            conditions.iter_mut().for_each(|it| it.prepare(world));
+            body.prepare(world);
+        }
         let mut panic = FirstPanic::default();
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| self.run_systems(world))) {
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| self.run_systems(systems, world))) {
             // Which systems got to record is a matter of timing. The system's panic comes first.
-            self.each_list(|commands| _ = commands.drain(None, &mut panic));
+            self.each_list(systems, |commands| _ = commands.drain(None, &mut panic));
             panic.discard();
             resume_unwind(payload);
         }
         let mut skipped = 0;
-        self.each_list(|commands| panic.catch(|| skipped += commands.apply(world)));
+        self.each_list(systems, |commands| {
+            panic.catch(|| skipped += commands.apply(world))
+        });
         panic.resume();
         skipped
     }
 
-    fn run_systems(&mut self, world: &mut World) {
-        let graph = self.graph.get_or_insert_with(|| build_graph(&self.systems));
-        let first_tick = (world.store).take_ticks(TICKS_PER_SYSTEM * self.systems.len());
-        match graph {
+    fn run_systems(&mut self, systems: &mut [ConfiguredSystem], world: &mut World) {
+        let first_tick = (world.store).take_ticks(TICKS_PER_SYSTEM * self.names.len());
+        match &mut self.graph {
             Some(graph) if scheduler::thread_count() > 1 => graph.run(&Run {
                 world: NonNull::from(world),
-                systems: NonNull::from(&mut self.systems[..]).cast(),
+                systems: NonNull::from(systems).cast(),
                 first_tick,
             }),
             _ => {
-                for (place, (system, name)) in self.systems.iter_mut().zip(&self.names).enumerate()
+                for (place, (&(index, _), name)) in
+                    self.span.systems.iter().zip(&self.names).enumerate()
                 {
                     // SAFETY: the system is alone with the world.
-                    scheduler::label(name, || unsafe { call(system, world, first_tick, place) });
+                    scheduler::label(name, || unsafe {
+                        call(&mut systems[index], world, first_tick, place)
+                    });
                 }
             }
         }
     }
 
-    fn each_list(&mut self, mut visit: impl FnMut(&mut Commands)) {
-        for system in &mut self.systems {
-            if system.body.records_commands {
-                system.body.each_list(&mut visit);
+    fn each_list(&self, systems: &mut [ConfiguredSystem], mut visit: impl FnMut(&mut Commands)) {
+        for &(index, _) in &self.span.systems {
+            if systems[index].body.records_commands {
+                systems[index].body.each_list(&mut visit);
             }
         }
     }
 }
 
-fn build_graph(systems: &[ConfiguredSystem]) -> Option<Graph<'static, Run>> {
-    let dependencies = dependencies(systems);
+fn build_graph(systems: &[ConfiguredSystem], span: &Span) -> Option<Graph<'static, Run>> {
+    let dependencies = dependencies(systems, span);
     let follows_previous = |place: usize| dependencies[place].last() == Some(&(place - 1));
-    if (1..systems.len()).all(follows_previous) {
+    if (1..dependencies.len()).all(follows_previous) {
         return None;
     }
     let mut builder = GraphBuilder::new();
     let mut tasks = Vec::new();
-    for (place, system) in systems.iter().enumerate() {
+    for (place, &(index, _)) in span.systems.iter().enumerate() {
         // SAFETY: the graph runs each task once, after the systems that it conflicts with.
         // `run_systems` keeps the world and the systems borrowed meanwhile.
-        let task = builder.add_task(&system.body.name, move |run: &Run| unsafe {
-            let system = run.systems.add(place).as_mut();
+        let task = builder.add_task(&systems[index].body.name, move |run: &Run| unsafe {
+            let system = run.systems.add(index).as_mut();
             call(system, run.world.as_ref(), run.first_tick, place);
         });
-        if system.on_caller {
+        if systems[index].on_caller {
             builder.pin_to_caller(task);
         }
         for &earlier in &dependencies[place] {
@@ -155,11 +161,11 @@ fn build_graph(systems: &[ConfiguredSystem]) -> Option<Graph<'static, Run>> {
     )
 }
 
-/// For each system, the earlier ones that it must wait for, in rising order.
+/// For each system of a span, the places of the earlier ones that it must wait for, in rising order.
 ///
 /// A reader waits for the last writer of the type, and a writer also for the readers since. That
 /// implies every other conflict, so there are at most two dependencies for each access.
-fn dependencies(systems: &[ConfiguredSystem]) -> Vec<Vec<usize>> {
+pub(super) fn dependencies(systems: &[ConfiguredSystem], span: &Span) -> Vec<Vec<usize>> {
     #[derive(Default)]
     struct Users {
         writer: Option<usize>,
@@ -167,10 +173,9 @@ fn dependencies(systems: &[ConfiguredSystem]) -> Vec<Vec<usize>> {
     }
 
     let mut users = TypeMap::<TypeId, Users>::default();
-    let of_system = |(place, system): (usize, &ConfiguredSystem)| {
-        let mut earlier = Vec::new();
-        let of_conditions = system.conditions.iter().flat_map(|it| &it.accesses);
-        for access in of_conditions.chain(&system.body.accesses) {
+    let of_system = |(place, (index, follows)): (usize, &(usize, Vec<usize>))| {
+        let mut earlier = follows.clone();
+        for access in systems[*index].accesses() {
             let users = users.entry(access.id).or_default();
             earlier.extend(users.writer);
             if access.exclusive {
@@ -185,5 +190,5 @@ fn dependencies(systems: &[ConfiguredSystem]) -> Vec<Vec<usize>> {
         earlier.dedup();
         earlier
     };
-    systems.iter().enumerate().map(of_system).collect()
+    span.systems.iter().enumerate().map(of_system).collect()
 }

@@ -45,6 +45,10 @@ impl Column {
         self.data
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.memory.size() + self.stamps.as_ref().map_or(0, |it| it.bytes())
+    }
+
     /// Makes room for exactly `rows` values, and keeps the bytes of those rows.
     pub(super) fn resize(&mut self, rows: usize) {
         if let Some(stamps) = &mut self.stamps {

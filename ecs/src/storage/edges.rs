@@ -26,7 +26,7 @@ pub(crate) struct ArchetypeEdge {
     /// The types of the bundle, in its order.
     pub(crate) bundle: Box<[ComponentId]>,
     /// The types that an entity gains or loses on the way.
-    pub(super) difference: Box<[ComponentId]>,
+    pub(crate) difference: Box<[ComponentId]>,
     /// The positions in the target whose values an added bundle replaces.
     pub(super) replaced: Box<[u32]>,
 }
@@ -50,12 +50,6 @@ impl ArchetypeEdge {
             replaced: bundle.iter().filter_map(in_both).collect(),
             bundle: bundle.into(),
         }
-    }
-
-    /// The types of an added bundle that the entity has already.
-    pub(crate) fn replaced_ids(&self) -> impl Iterator<Item = ComponentId> {
-        let bundle = self.bundle.iter().copied();
-        bundle.filter(|id| !self.difference.contains(id))
     }
 }
 

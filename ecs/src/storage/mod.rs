@@ -24,7 +24,7 @@ pub(crate) use column::ComponentId;
 use components::Components;
 pub(crate) use edges::EdgeId;
 pub(crate) use image::{Cloners, StoreImage};
-pub(crate) use stamps::{Since, Stamps};
+pub(crate) use stamps::{Since, StampedRows, Stamps};
 pub(crate) use store::{Row, Store};
 pub(crate) use table::Table;
 pub(crate) use tables::Tables;

@@ -13,8 +13,11 @@ use std::ptr::NonNull;
 
 use super::{EdgeId, Store, Table, Values};
 use crate::Bundle;
-use crate::bundle::{MAX_PARTS, Owned};
+use crate::bundle::{Owned, types_of};
 use crate::entity::{Location, TableId};
+
+/// The most columns whose addresses are kept. A larger bundle is spawned in the usual way.
+const MAX_PARTS: usize = 16;
 
 pub(crate) struct SpawnRun<'s, B> {
     store: &'s mut Store,
@@ -39,7 +42,7 @@ impl Store {
     #[inline]
     pub(crate) fn spawn_run<B: Bundle>(&mut self) -> SpawnRun<'_, B> {
         SpawnRun {
-            edge: (self.tables).addition(TableId::BARE, TypeId::of::<B>(), B::types),
+            edge: (self.tables).addition(TableId::BARE, TypeId::of::<B>(), types_of::<B>),
             store: self,
             room: Room {
                 id: TableId::BARE,
@@ -57,6 +60,10 @@ impl<B: Bundle> SpawnRun<'_, B> {
     /// As [`Store::spawn`].
     #[inline]
     pub(crate) fn spawn(&mut self, values: Owned<'_, B>) {
+        if B::PARTS > MAX_PARTS {
+            self.store.spawn(values);
+            return;
+        }
         if self.room.next_row == self.room.end {
             self.make_room();
         }
@@ -82,7 +89,7 @@ impl<B: Bundle> SpawnRun<'_, B> {
     #[inline]
     fn make_room(&mut self) {
         let (edge, table) = self.store.tables.for_spawn(self.edge);
-        for (part, column) in self.room.columns[..B::PARTS].iter_mut().enumerate() {
+        for (part, column) in self.room.columns.iter_mut().take(B::PARTS).enumerate() {
             // SAFETY: the edge has a position in its target for each part.
             *column = unsafe { table.column_at(*edge.written.get_unchecked(part)) };
         }

@@ -2,11 +2,12 @@
 //!
 //! **Trusted.** Queries turn the rows found here into references. `ticks` says why all is relaxed.
 
+use std::iter::Chain;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::ticks::{Level, LineCopy, Tick, Ticks, raise};
+use super::ticks::{LaterRows, Level, LineCopy, Tick, Ticks, raise};
 
 /// What a reader looks for.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +49,10 @@ impl Stamps {
         self.arrived.resize(rows);
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.added.bytes() + self.changed.bytes() + self.arrived.bytes()
+    }
+
     /// `row` has got a new value.
     pub(super) fn note_added(&self, row: usize, now: Tick) {
         self.put(row, [now; 3]);
@@ -86,6 +91,7 @@ impl Stamps {
         raise(&self.looped, now);
     }
 
+    #[inline]
     fn last_write(&self, row: usize) -> Tick {
         let (own, looped) = (self.changed.get(row), self.looped.load(Relaxed));
         if self.arrived.at(row).load(Relaxed) < looped {
@@ -112,15 +118,38 @@ impl Stamps {
     }
 
     /// The rows below `len` that were added or changed after a tick, in order.
-    pub(crate) fn rows(&self, len: usize, since: Since) -> impl Iterator<Item = usize> + use<'_> {
+    pub(crate) fn rows(&self, len: usize, since: Since) -> StampedRows<'_> {
         let (ticks, tick, looped) = match since {
             Since::Added(tick) => (&self.added, tick, false),
             Since::Changed(tick) => (&self.changed, tick, self.looped.load(Relaxed) > tick),
         };
         // After a write to the whole column, no row can be skipped.
         let (scanned, searched) = if looped { (len, 0) } else { (0, len) };
-        let scan = (0..scanned).filter(move |&row| self.last_write(row) > tick);
+        let scan = Scan {
+            stamps: self,
+            rows: 0..scanned,
+            tick,
+        };
         scan.chain(ticks.after(tick, searched))
+    }
+}
+
+pub(crate) type StampedRows<'a> = Chain<Scan<'a>, LaterRows<'a>>;
+
+/// Looks at each row for a write after a tick.
+pub(crate) struct Scan<'a> {
+    stamps: &'a Stamps,
+    rows: Range<usize>,
+    tick: Tick,
+}
+
+impl Iterator for Scan<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        self.rows
+            .find(|&row| self.stamps.last_write(row) > self.tick)
     }
 }
 

@@ -11,7 +11,7 @@ use std::ptr::NonNull;
 
 use super::edges::ArchetypeEdge;
 use super::{ComponentId, ComponentType, EdgeId, Table, Tables, Tick, Values};
-use crate::bundle::{Owned, Source};
+use crate::bundle::{Owned, Source, types_of};
 use crate::entity::{Location, Locator, Records, Reserved, TableId};
 use crate::panics::FirstPanic;
 use crate::{Bundle, Component, Entity, Next, NoSuchEntity};
@@ -27,7 +27,7 @@ pub(crate) struct Store {
     pub(super) tables: Tables,
     /// Scratch for a restore: the rows that get another entity.
     pub(super) differing: Vec<Location>,
-    /// Stamps what arrives through `&mut World`, and the next tick what is written. Later than the tick of any loop or reader so far.
+    /// Stamps what arrives through `&mut World`. Later than the tick of any loop or reader so far.
     pub(super) now: Tick,
 }
 
@@ -84,6 +84,12 @@ impl Store {
         self.records.locator()
     }
 
+    /// Stamps what is written through `&mut World`.
+    #[inline]
+    pub(crate) fn write_tick(&self) -> Tick {
+        self.now + 1
+    }
+
     /// The first of `count` ticks that come after all that has happened, and before all else.
     #[inline]
     pub(crate) fn take_ticks(&mut self, count: usize) -> Tick {
@@ -93,12 +99,14 @@ impl Store {
     }
 
     pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
-        self.tables.register(ComponentType::of::<T>())
+        let known = self.tables.components().id(TypeId::of::<T>());
+        known.unwrap_or_else(|| self.tables.register(ComponentType::of::<T>()))
     }
 
     /// Starts to stamp the values of `T`.
     pub(crate) fn track<T: Component>(&mut self) {
-        self.tables.track(ComponentType::of::<T>());
+        let id = self.register::<T>();
+        self.tables.track(id);
     }
 
     #[inline]
@@ -116,7 +124,7 @@ impl Store {
     pub(crate) fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         let row = self.row(entity)?;
         let mut value = row.pointer()?;
-        row.table.note_write::<T>(row.index, self.now + 1);
+        row.table.note_write::<T>(row.index, self.write_tick());
         // SAFETY: the row holds a value, and the store is borrowed exclusively.
         Some(unsafe { value.as_mut() })
     }
@@ -155,7 +163,7 @@ impl Store {
 
     /// Makes the table of `B`, with room for about `hint` more rows, and returns the edge to it.
     pub(crate) fn expect_batch<B: Bundle>(&mut self, hint: usize) -> EdgeId {
-        let edge = (self.tables).addition(TableId::BARE, TypeId::of::<B>(), B::types);
+        let edge = (self.tables).addition(TableId::BARE, TypeId::of::<B>(), types_of::<B>);
         let id = self.tables.edge(edge).target;
         let trusted = TRUSTED_BYTES / self.tables.all()[id.index()].row_size();
         self.tables.reserve(id, hint.min(trusted));
@@ -224,12 +232,13 @@ impl Store {
         let edge = values.edge(&mut self.tables, from.table);
         // SAFETY: the entity is at `from`, and the values fill the columns that are new to it.
         let row = unsafe { self.move_entity(entity, from, edge) };
+        let now = self.write_tick();
         let (edge, table) = self.tables.for_write(edge);
         let mut panic = FirstPanic::default();
         // SAFETY: the replaced cells hold values. Then every cell that the values go to is empty.
         unsafe {
             if !edge.replaced.is_empty() {
-                table.vacate(row, &edge.replaced, self.now + 1, &mut panic);
+                table.vacate(row, &edge.replaced, now, &mut panic);
             }
             write(values, edge, table, row);
         }
@@ -288,7 +297,8 @@ impl Store {
     /// The edge that [`Self::remove`] would follow.
     pub(crate) fn removal<B: Bundle>(&mut self, entity: Entity) -> Option<EdgeId> {
         let from = self.locator().locate(entity)?;
-        self.tables.removal(from.table, TypeId::of::<B>(), B::types)
+        self.tables
+            .removal(from.table, TypeId::of::<B>(), types_of::<B>)
     }
 
     /// Takes `B` from `entity`, if it has all of it.
@@ -300,7 +310,7 @@ impl Store {
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
         crate::bundle::refuse_duplicates::<B>();
         let from = self.locator().locate(entity)?;
-        let edge = (self.tables).removal(from.table, TypeId::of::<B>(), B::types)?;
+        let edge = (self.tables).removal(from.table, TypeId::of::<B>(), types_of::<B>)?;
         let target = self.tables.edge(edge).target;
         if target != from.table {
             // Growing may panic, which it must not do once the values have two owners.

@@ -12,6 +12,7 @@ use super::column::Column;
 use super::column_index::ColumnIndex;
 use super::{ComponentId, ComponentType, Since, Stamps, Tick};
 use crate::panics::FirstPanic;
+use crate::retention::bytes_of;
 use crate::{Component, Entity, Next};
 
 /// A record has 32 bits for its row.
@@ -90,6 +91,12 @@ impl Table {
     pub(super) fn row_size(&self) -> usize {
         let sizes = self.columns.iter().map(|column| column.component.size());
         sizes.fold(size_of::<Entity>(), usize::saturating_add)
+    }
+
+    /// The memory for its rows, spare ones and stamps included.
+    pub(crate) fn bytes(&self) -> usize {
+        let columns = self.columns.iter().chain(&self.staging);
+        bytes_of(&self.entities) + columns.map(Column::bytes).sum::<usize>()
     }
 
     #[inline]

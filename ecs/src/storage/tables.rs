@@ -96,10 +96,12 @@ impl Tables {
     }
 
     /// Gives every column of that type stamps, now and from now on.
-    pub(super) fn track(&mut self, component: ComponentType) {
-        let id = self.register(component);
+    pub(super) fn track(&mut self, id: ComponentId) {
         if !mem::replace(&mut self.components.infos[id.0].tracked, true) {
-            self.change_each(|table| table.has(component.id), |table| table.track(id));
+            self.change_each(
+                |table| table.position(id).is_some(),
+                |table| table.track(id),
+            );
         }
     }
 

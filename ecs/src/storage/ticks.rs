@@ -61,6 +61,10 @@ impl Level {
         self.0.shrink_to_fit();
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
+    }
+
     #[inline]
     pub(super) fn at(&self, index: usize) -> &AtomicU64 {
         &self.0[index / FAN_OUT].0[index % FAN_OUT]
@@ -123,6 +127,10 @@ impl Ticks {
         for (level, stamps) in self.levels.iter_mut().enumerate() {
             stamps.resize(width(level, rows));
         }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.levels.iter().map(Level::bytes).sum()
     }
 
     #[inline]
@@ -211,7 +219,7 @@ impl Found {
 }
 
 /// Walks the tree depth first.
-pub(super) struct LaterRows<'a> {
+pub(crate) struct LaterRows<'a> {
     ticks: &'a Ticks,
     tick: Tick,
     len: usize,

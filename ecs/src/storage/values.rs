@@ -7,7 +7,7 @@ use std::any::TypeId;
 use std::ptr::NonNull;
 
 use super::{EdgeId, Tables};
-use crate::bundle::{Owned, PartVisitor};
+use crate::bundle::{Owned, PartVisitor, types_of};
 use crate::entity::TableId;
 use crate::{Bundle, Component, DynamicBundle};
 
@@ -26,31 +26,50 @@ pub(crate) unsafe trait Values {
     unsafe fn write(self, row: usize, column: impl Fn(usize) -> NonNull<u8>);
 }
 
-// SAFETY: `B::types` and `B::each_part` list the same types in the same order.
+// SAFETY: `types_of::<B>` and `B::each_part` list the same types in the same order.
 unsafe impl<B: Bundle> Values for Owned<'_, B> {
     #[inline]
     fn edge(&self, tables: &mut Tables, from: TableId) -> EdgeId {
-        tables.addition(from, TypeId::of::<B>(), B::types)
+        tables.addition(from, TypeId::of::<B>(), types_of::<B>)
     }
 
     #[inline]
     unsafe fn write(self, row: usize, column: impl Fn(usize) -> NonNull<u8>) {
-        struct CopyEach<F>(NonNull<u8>, usize, F);
+        struct CopyEach<F> {
+            bundle: NonNull<u8>,
+            row: usize,
+            column: F,
+            part: usize,
+        }
 
         impl<F: Fn(usize) -> NonNull<u8>> PartVisitor for CopyEach<F> {
             #[inline]
-            fn visit<T: Component>(&mut self, part: usize, offset: usize) {
-                let Self(bundle, row, column) = self;
+            fn visit<T: Component>(&mut self, offset: usize) {
+                let Self {
+                    bundle,
+                    row,
+                    column,
+                    part,
+                } = self;
                 // SAFETY: the bundle has a `T` there, and by the promise of `write`'s caller the
                 // column of this part has an empty cell for it.
                 unsafe {
-                    let cell = column(part).cast::<T>().add(*row).cast::<u8>();
+                    let cell = column(*part).cast::<T>().add(*row).cast::<u8>();
                     cell.copy_from_nonoverlapping(bundle.add(offset), size_of::<T>());
                 }
+                *part += 1;
             }
         }
 
-        B::each_part(&mut CopyEach(self.into_raw(), row, column));
+        B::each_part(
+            &mut CopyEach {
+                bundle: self.into_raw(),
+                row,
+                column,
+                part: 0,
+            },
+            0,
+        );
     }
 }
 

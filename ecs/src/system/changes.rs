@@ -1,7 +1,7 @@
 //! The parameters that report what has happened to a type since their system last ran.
 //!
-//! Invariant: `Added` and `Changed` hold the accesses of a view of `&T`. That also orders them
-//! after the writers of `T`, whose stamps they read.
+//! Invariant: `Added` and `Changed` hold the accesses of their view, and one to `T`. That orders them after the
+//! writers of `T`, whose stamps they read.
 #![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
 
 use std::any::TypeId;
@@ -9,17 +9,17 @@ use std::collections::vec_deque;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::param::{Call, Lend, ReadOnlyParam};
-use crate::access::Scoped;
+use super::param::{Call, Lend, Owner, ReadOnlyParam};
+use crate::access::{Access, Accesses, Has, Scope, Scoped, Verdict};
 use crate::cursors::Reader;
 use crate::storage::Since;
 use crate::world::Removals;
-use crate::{Component, Entity, SystemParam, View, World};
+use crate::{Component, Entity, Newer, Query, ReadOnlyQuery, SystemParam, View, With, World};
 
 /// A system's parameter for the entities that have gained a `T` since the system last ran, and
 /// still have it. A first run sees all that have one.
 ///
-/// A value that replaces another is [`Changed`], but not added. It conflicts like a view of `&T`.
+/// A value that replaces another is [`Changed`], but not added. `Q` is as for `Changed`.
 ///
 /// ```
 /// use ecs::{Added, SystemState, World};
@@ -30,8 +30,8 @@ use crate::{Component, Entity, SystemParam, View, World};
 /// let second = world.spawn((2_u32,));
 /// watcher.run(&mut world, |mut added| assert!(added.iter().eq([(second, &2)])));
 /// ```
-pub struct Added<'w, T: Component> {
-    view: View<'w, &'static T>,
+pub struct Added<'w, T: Component, Q: Query = &'static T> {
+    view: View<'w, Q, With<T>>,
     since: Since,
 }
 
@@ -39,8 +39,11 @@ pub struct Added<'w, T: Component> {
 /// A first run sees all that have one.
 ///
 /// No write is missed, but a value counts as written once it was lent mutably. [`Mut`](crate::Mut),
-/// `get_mut` and `add` are exact to the entity. A loop over `&mut T`, or a `flip`, counts for every
-/// entity that it could reach. It conflicts like a view of `&T`.
+/// `get_mut` and `add` are exact to the entity. A loop over `&mut T` counts for every
+/// entity that it could reach.
+///
+/// It yields the items of the query `Q`, for those of the entities that match it. `Q` may write `T`, and the system is
+/// not shown its own writes. It conflicts like a view of `Q` that also reads `T`.
 ///
 /// ```
 /// use ecs::{Changed, SystemState, World};
@@ -51,60 +54,77 @@ pub struct Added<'w, T: Component> {
 /// *world.get_mut::<u32>(hit).unwrap() -= 3;
 /// watcher.run(&mut world, |mut changed| assert!(changed.iter().eq([(hit, &7)])));
 /// ```
-pub struct Changed<'w, T: Component> {
-    view: View<'w, &'static T>,
+pub struct Changed<'w, T: Component, Q: Query = &'static T> {
+    view: View<'w, Q, With<T>>,
     since: Since,
+}
+
+/// The borrows of a view of `Q` that also reads the stamps of `T`.
+#[derive(Debug)]
+pub struct WithStamps<T, Q>(PhantomData<(T, Q)>);
+
+// SAFETY: it lists all that `Q` does. Stamps are atomic, so only the order of systems depends on the rest.
+unsafe impl<T: Component, Q: Query> Accesses for WithStamps<T, Q> {
+    fn each_access(scope: Option<&Scope<'_>>, visit: &mut impl FnMut(Access, Option<&Scope<'_>>)) {
+        let mut names_it = false;
+        Q::each_access(scope, &mut |access, scope| {
+            names_it |= access.id == TypeId::of::<T>();
+            visit(access, scope);
+        });
+        if !names_it {
+            <&T>::each_access(scope, visit);
+        }
+    }
+
+    fn admits(has: Has<'_>) -> Verdict {
+        <(&T, Q)>::admits(has)
+    }
 }
 
 macro_rules! stamp_reader {
     ($name:ident) => {
-        impl<'w, T: Component> $name<'w, T> {
-            /// Each such entity once, with its present value, in the order of a view. Every call
-            /// in one run gives the same.
+        impl<'w, T: Component, Q: Query> $name<'w, T, Q> {
+            /// Each such entity once, with its item, in the order of a view. Every call in one run gives the same.
+            /// Items that write borrow `self`.
             #[inline]
-            pub fn iter(&mut self) -> impl Iterator<Item = (Entity, &'w T)> + use<'w, T> {
-                self.view.newer(self.since)
+            pub fn iter<'s, 'v>(&'s mut self) -> Newer<'v, T, Q>
+            where
+                'w: 'v,
+                Q::Loan<'s>: 'v,
+            {
+                View::newer::<'s, 'v>(&mut self.view, self.since)
             }
         }
 
-        impl<T: Component> fmt::Debug for $name<'_, T> {
+        impl<T: Component, Q: Query> fmt::Debug for $name<'_, T, Q> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($name)).finish_non_exhaustive()
             }
         }
 
-        impl<T: Component> SystemParam for $name<'_, T> {}
-        impl<T: Component> ReadOnlyParam for $name<'_, T> {}
+        impl<T: Component, Q: Query> SystemParam for $name<'_, T, Q> {}
+        impl<T: Component, Q: ReadOnlyQuery> ReadOnlyParam for $name<'_, T, Q> {}
 
         // SAFETY: the module's invariant.
-        unsafe impl<T: Component> Lend for $name<'_, T> {
-            type At<'w> = $name<'w, T>;
-            type Borrows = Scoped<&'static T>;
-            type State = Reader;
-            const PREPARES: bool = true;
+        unsafe impl<T: Component, Q: Query> Lend for $name<'_, T, Q> {
+            type At<'w> = $name<'w, T, Q>;
+            type Borrows = Scoped<WithStamps<T, Q>>;
+            type State = ();
+            const READS_CHANGES: bool = true;
 
-            fn new_state() -> Reader {
-                Reader::default()
-            }
+            fn new_state() {}
 
-            fn prepare(reader: &Reader, world: &mut World, system: &str) {
-                if world.change_cursors.register(reader, system) {
-                    world.store.track::<T>();
-                }
+            fn prepare((): &(), world: &mut World, _: Owner<'_>) {
+                world.store.track::<T>();
             }
 
             #[inline]
-            unsafe fn lend<'w>(reader: &'w mut Reader, call: Call<'w>) -> $name<'w, T> {
-                let last_run = call.world.change_cursors.of(reader).get();
+            unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> Self::At<'w> {
                 $name {
                     // SAFETY: the caller's promise.
                     view: unsafe { View::new(call.world, call.now) },
-                    since: Since::$name(last_run.unwrap_or(0)),
+                    since: Since::$name(call.last_run),
                 }
-            }
-
-            fn finish(reader: &Reader, call: Call<'_>) {
-                call.world.change_cursors.of(reader).set(call.now);
             }
         }
     };
@@ -158,7 +178,7 @@ impl<T> fmt::Debug for Removed<'_, T> {
 
 fn removals<T: Component>(world: &World) -> &Removals {
     let id = world.store.tables().components().id(TypeId::of::<T>());
-    world.observers.removals(id.expect("it has been prepared"))
+    &world.removals.0[id.expect("it has been prepared").0]
 }
 
 impl<T: Component> SystemParam for Removed<'_, T> {}
@@ -169,16 +189,15 @@ unsafe impl<T: Component> Lend for Removed<'_, T> {
     type At<'w> = Removed<'w, T>;
     type Borrows = ();
     type State = Reader;
-    const PREPARES: bool = true;
 
     fn new_state() -> Reader {
         Reader::default()
     }
 
-    fn prepare(reader: &Reader, world: &mut World, system: &str) {
+    fn prepare(reader: &Reader, world: &mut World, owner: Owner<'_>) {
         let id = world.register::<T>();
-        let cursors = &mut world.observers.removals_mut(id).cursors;
-        cursors.register(reader, system);
+        world.observers.report(id);
+        world.removals.open(id).cursors.register(reader, owner.name);
     }
 
     #[inline]

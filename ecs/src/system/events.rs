@@ -7,7 +7,7 @@ use std::collections::{VecDeque, vec_deque};
 
 use scheduler::prelude::{IntoParallelIterator, ParallelExtend};
 
-use super::param::{Call, Lend, ReadOnlyParam};
+use super::param::{Call, Lend, Owner, ReadOnlyParam};
 use crate::access::{Access, Accesses, Scope};
 use crate::cursors::{Cursor, Reader};
 use crate::{Component, SystemParam, World};
@@ -82,11 +82,10 @@ unsafe impl<E: Component> Lend for EventWriter<'_, E> {
     type At<'w> = EventWriter<'w, E>;
     type Borrows = Self;
     type State = ();
-    const PREPARES: bool = true;
 
     fn new_state() {}
 
-    fn prepare((): &(), world: &mut World, _: &str) {
+    fn prepare((): &(), world: &mut World, _: Owner<'_>) {
         world.events.open::<E>();
     }
 
@@ -153,18 +152,19 @@ unsafe impl<E: Component> Lend for EventReader<'_, E> {
     type At<'w> = EventReader<'w, E>;
     type Borrows = Self;
     type State = Reader;
-    const PREPARES: bool = true;
 
     fn new_state() -> Reader {
         Reader::default()
     }
 
-    fn prepare(reader: &Reader, world: &mut World, system: &str) {
-        let cursors = &mut world.events.open::<E>().cursors;
-        cursors.register(reader, system);
+    fn prepare(reader: &Reader, world: &mut World, owner: Owner<'_>) {
+        let channel = world.events.open::<E>();
+        channel.set_gate(reader, owner.gate);
+        let cursors = &mut channel.cursors;
+        cursors.register(reader, owner.name);
         // From now on it holds events back, even if its first turn is yet to come.
         if cursors.of(reader).get().is_none() {
-            let position = cursors.take_awaited(system).unwrap_or(0);
+            let position = cursors.take_awaited(owner.name).unwrap_or(0);
             cursors.of(reader).set(position);
         }
     }

@@ -4,14 +4,16 @@
 //! borrows. It must accept its parameters at any lifetime, so it cannot keep one beyond the call.
 #![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use super::configure;
-use super::param::{Call, Lend, ReadOnlyParam};
+use super::history::History;
+use super::param::{Call, Lend, Owner, ReadOnlyParam};
 use crate::access::{Access, Accesses, refuse_aliasing};
 use crate::storage::Tick;
+use crate::world::Gate;
 use crate::{Commands, ConfiguredSystem, SystemParam, World};
 
 /// A function or closure with up to 12 [`SystemParam`]s and no result, or a
@@ -58,7 +60,7 @@ pub trait Erase<Params, Out> {
 pub struct Erased<Out> {
     pub(crate) name: String,
     pub(crate) accesses: Vec<Access>,
-    prepares: bool,
+    history: History,
     pub(crate) records_commands: bool,
     require: fn(&World, &str),
     /// The mutex is never locked. It makes a schedule `Sync`.
@@ -66,7 +68,7 @@ pub struct Erased<Out> {
 }
 
 trait Body<Out>: Send {
-    fn prepare(&self, world: &mut World, system: &str);
+    fn prepare(&self, world: &mut World, owner: Owner<'_>);
     /// # Safety
     /// As for [`Erased::call`].
     unsafe fn call(&mut self, call: Call<'_>) -> Out;
@@ -79,14 +81,14 @@ type VisitList<'a> = &'a mut dyn FnMut(&mut Commands);
 struct Bound<Func, State, Out> {
     function: Func,
     state: State,
-    prepare: fn(&State, &mut World, &str),
+    prepare: fn(&State, &mut World, Owner<'_>),
     call: unsafe fn(&mut Func, &mut State, Call<'_>) -> Out,
     each_list: fn(&mut State, VisitList<'_>),
 }
 
 impl<Func: Send, State: Send, Out> Body<Out> for Bound<Func, State, Out> {
-    fn prepare(&self, world: &mut World, system: &str) {
-        (self.prepare)(&self.state, world, system);
+    fn prepare(&self, world: &mut World, owner: Owner<'_>) {
+        (self.prepare)(&self.state, world, owner);
     }
 
     unsafe fn call(&mut self, call: Call<'_>) -> Out {
@@ -110,10 +112,11 @@ impl<Out: 'static> Erased<Out> {
         refuse_aliasing::<P::Borrows>("system", name);
         let mut accesses = Vec::new();
         P::Borrows::each_access(None, &mut |access, _| accesses.push(access));
+        accesses.shrink_to_fit();
         Self {
             name: name.to_owned(),
             accesses,
-            prepares: P::PREPARES,
+            history: History::new(P::READS_CHANGES),
             records_commands: P::RECORDS_COMMANDS,
             require: P::require,
             body: Mutex::new(Box::new(Bound {
@@ -126,29 +129,24 @@ impl<Out: 'static> Erased<Out> {
         }
     }
 
-    /// Comes before every call. If the call is `certain`, panics now for a missing resource.
+    /// Panics if a resource is missing.
     #[inline]
-    pub(crate) fn prepare(&mut self, world: &mut World, certain: bool) {
-        if self.prepares {
-            if certain {
-                (self.require)(world, &self.name);
-            }
-            never_locked(&mut self.body).prepare(world, &self.name);
-        }
+    pub(crate) fn require(&self, world: &World) {
+        (self.require)(world, &self.name);
     }
 
     /// # Safety
     /// The caller must hold `accesses` to `world`.
     #[inline]
     pub(crate) unsafe fn call(&mut self, world: &World, now: Tick) -> Out {
-        let system = &self.name;
+        let body = never_locked(&mut self.body);
         // SAFETY: the caller's promise, and the module's invariant.
-        unsafe { never_locked(&mut self.body).call(Call { world, now, system }) }
+        (self.history).call(world, now, &self.name, |call| unsafe { body.call(call) })
     }
 
     /// Calls the function with the whole world to itself.
     pub(crate) fn call_alone(&mut self, world: &mut World) -> Out {
-        self.prepare(world, false);
+        self.prepare(world);
         let now = world.store.take_ticks(1);
         // SAFETY: the world is borrowed exclusively.
         unsafe { self.call(world, now) }
@@ -159,8 +157,31 @@ impl<Out: 'static> Erased<Out> {
     }
 }
 
+/// A system or a condition.
+pub(crate) trait Function {
+    /// Comes before every call.
+    fn prepare(&mut self, world: &mut World);
+
+    /// As [`History::add_gate`].
+    fn add_gate(&mut self, gate: &Gate);
+}
+
+impl<Out> Function for Erased<Out> {
+    #[inline]
+    fn prepare(&mut self, world: &mut World) {
+        let body = &mut self.body;
+        (self.history).prepare(world, &self.name, |world, owner| {
+            never_locked(body).prepare(world, owner)
+        });
+    }
+
+    fn add_gate(&mut self, gate: &Gate) {
+        self.history.add_gate(gate);
+    }
+}
+
 #[inline]
-fn never_locked<T>(mutex: &mut Mutex<T>) -> &mut T {
+pub(crate) fn never_locked<T>(mutex: &mut Mutex<T>) -> &mut T {
     mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -184,10 +205,10 @@ macro_rules! function_system {
 
         impl<Func, $($param: SystemParam),*> configure::Call<($($param,)*)> for Func
         where
-            Func: Erase<($($param,)*), ()>,
+            Func: Erase<($($param,)*), ()> + 'static,
         {
             fn into_configured(self) -> ConfiguredSystem {
-                ConfiguredSystem::new(self.erase())
+                ConfiguredSystem::new(TypeId::of::<Func>(), self.erase())
             }
         }
 

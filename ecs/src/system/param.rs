@@ -9,21 +9,27 @@ use std::ops::{Deref, DerefMut};
 
 use crate::access::{Accesses, Scoped};
 use crate::storage::Tick;
-use crate::{Commands, Links, Query, ReadOnlyQuery, Relation, Spawner, View, World};
+use crate::world::Gate;
+use crate::{
+    Commands, Filter, Indices, Links, Query, ReadOnlyQuery, Relation, Spawner, View, World,
+};
 
 /// What a [`System`](crate::System) may take. This trait is sealed.
 ///
 /// | parameter | gives |
 /// |---|---|
-/// | [`View<Q>`] | the entities that match a query |
+/// | [`View<Q, F>`] | the entities that match a query and a filter |
+/// | [`Single<Q, F>`](crate::Single), or an `Option` of it | the one entity that does |
+/// | [`Sparse<T>`](crate::Sparse), [`SparseMut<T>`](crate::SparseMut) | a sparse component |
 /// | [`Res<T>`](crate::Res), [`ResMut<T>`](crate::ResMut), or an `Option` of either | a resource |
 /// | `&mut` [`Commands`], [`Spawner`] | changes to make at the next barrier |
 /// | [`EventReader<E>`](crate::EventReader), [`EventWriter<E>`](crate::EventWriter) | events |
 /// | [`Added<T>`](crate::Added), [`Changed<T>`](crate::Changed), [`Removed<T>`](crate::Removed) | what has happened since the system last ran |
 /// | [`Watched<T>`](crate::Watched) | the same, for a system that is not rolled back |
 /// | [`Links<R>`] | the links of a relation |
+/// | [`Indices`] | the numbers of entities |
 /// | [`Local<T>`] | state of the system's own |
-/// | a tuple of up to 12 parameters | each of them |
+/// | a tuple of up to 12 parameters, or a struct with `#[derive(SystemParam)]` | each of them |
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a parameter of a system",
     note = "use `View<Q>`, `Res<T>`, `ResMut<T>`, `&mut Commands`, or another that `SystemParam` lists"
@@ -34,10 +40,19 @@ pub trait SystemParam: Lend {}
 #[derive(Clone, Copy, Debug)]
 pub struct Call<'w> {
     pub(crate) world: &'w World,
-    /// Stamps the system's writes, and is what its readers of changes count from next time.
+    /// Stamps the system's writes.
     pub(crate) now: Tick,
+    /// The `now` of its last call on this world, or 0. Known only if a parameter `READS_CHANGES`.
+    pub(crate) last_run: Tick,
     /// For messages.
     pub(crate) system: &'w str,
+}
+
+/// The system that a parameter belongs to.
+#[derive(Clone, Copy, Debug)]
+pub struct Owner<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) gate: &'a Gate,
 }
 
 /// How a parameter is made.
@@ -54,9 +69,9 @@ pub unsafe trait Lend {
     /// What it keeps from one call to the next, whatever the world.
     #[doc(hidden)]
     type State: Send + 'static;
-    /// Whether `prepare` or `require` does anything.
+    /// Whether `lend` needs to know when the system last ran.
     #[doc(hidden)]
-    const PREPARES: bool = false;
+    const READS_CHANGES: bool = false;
     /// Whether `each_list` does anything.
     #[doc(hidden)]
     const RECORDS_COMMANDS: bool = false;
@@ -65,9 +80,9 @@ pub unsafe trait Lend {
     #[doc(hidden)]
     fn new_state() -> Self::State;
 
-    /// Gives `world` what the parameter needs in it. Comes before every `lend`.
+    /// Gives `world` what the parameter needs in it. Comes before the first `lend` on that world, and after a restore.
     #[doc(hidden)]
-    fn prepare(_: &Self::State, _: &mut World, _system: &str) {}
+    fn prepare(_: &Self::State, _: &mut World, _: Owner<'_>) {}
 
     /// Panics if the parameter is a resource that `world` lacks.
     #[doc(hidden)]
@@ -93,19 +108,19 @@ pub unsafe trait Lend {
 #[diagnostic::on_unimplemented(message = "a condition only reads, so it cannot take `{Self}`")]
 pub trait ReadOnlyParam: SystemParam {}
 
-impl<Q: Query> SystemParam for View<'_, Q> {}
-impl<Q: ReadOnlyQuery> ReadOnlyParam for View<'_, Q> {}
+impl<Q: Query, F: Filter> SystemParam for View<'_, Q, F> {}
+impl<Q: ReadOnlyQuery, F: Filter> ReadOnlyParam for View<'_, Q, F> {}
 
 // SAFETY: a view borrows what its query lists.
-unsafe impl<Q: Query> Lend for View<'_, Q> {
-    type At<'w> = View<'w, Q>;
-    type Borrows = Scoped<Q>;
+unsafe impl<Q: Query, F: Filter> Lend for View<'_, Q, F> {
+    type At<'w> = View<'w, Q, F>;
+    type Borrows = Scoped<(Q, F)>;
     type State = ();
 
     fn new_state() {}
 
     #[inline]
-    unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> View<'w, Q> {
+    unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> View<'w, Q, F> {
         // SAFETY: the caller's promise.
         unsafe { View::new(call.world, call.now) }
     }
@@ -147,6 +162,23 @@ unsafe impl Lend for Spawner<'_> {
     #[inline]
     unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> Spawner<'w> {
         call.world.spawner()
+    }
+}
+
+impl SystemParam for Indices<'_> {}
+impl ReadOnlyParam for Indices<'_> {}
+
+// SAFETY: records change only under `&mut World`.
+unsafe impl Lend for Indices<'_> {
+    type At<'w> = Indices<'w>;
+    type Borrows = ();
+    type State = ();
+
+    fn new_state() {}
+
+    #[inline]
+    unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> Indices<'w> {
+        Indices(call.world.store.records())
     }
 }
 
@@ -213,13 +245,12 @@ unsafe impl<T: Default + Send + 'static> Lend for Local<'_, T> {
     type At<'w> = Local<'w, T>;
     type Borrows = ();
     type State = T;
-    const PREPARES: bool = true;
 
     fn new_state() -> T {
         T::default()
     }
 
-    fn prepare(_: &T, world: &mut World, _: &str) {
+    fn prepare(_: &T, world: &mut World, _: Owner<'_>) {
         world
             .locals
             .entry(TypeId::of::<T>())
@@ -243,15 +274,15 @@ macro_rules! tuple_param {
             type At<'w> = ($($part::At<'w>,)*);
             type Borrows = ($($part::Borrows,)*);
             type State = ($($part::State,)*);
-            const PREPARES: bool = false $(|| $part::PREPARES)*;
+            const READS_CHANGES: bool = false $(|| $part::READS_CHANGES)*;
             const RECORDS_COMMANDS: bool = false $(|| $part::RECORDS_COMMANDS)*;
 
             fn new_state() -> Self::State {
                 ($($part::new_state(),)*)
             }
 
-            fn prepare(_state: &Self::State, _world: &mut World, _system: &str) {
-                $($part::prepare(&_state.$index, _world, _system);)*
+            fn prepare(_state: &Self::State, _world: &mut World, _owner: Owner<'_>) {
+                $($part::prepare(&_state.$index, _world, _owner);)*
             }
 
             fn require(_world: &World, _system: &str) {

@@ -8,6 +8,8 @@ use std::ops::{Deref, DerefMut};
 
 use super::param::{Call, Lend, ReadOnlyParam};
 use crate::access::{Access, Accesses, Scope};
+use crate::storage::Tick;
+use crate::world::Stamped;
 use crate::{Component, SystemParam, World};
 
 /// A system's parameter that reads the resource `T`. As an `Option`, it lets the resource be
@@ -21,7 +23,34 @@ use crate::{Component, SystemParam, World};
 /// Schedule::new().add_system(|gravity: Res<f32>| assert_eq!(*gravity, 9.81)).run(&mut world);
 /// ```
 #[derive(Debug)]
-pub struct Res<'w, T>(&'w T);
+pub struct Res<'w, T> {
+    resource: &'w Stamped<T>,
+    last_run: Tick,
+}
+
+impl<'w, T> Res<'w, T> {
+    fn new(resource: &'w Stamped<T>, call: Call<'_>) -> Self {
+        let last_run = call.last_run;
+        Self { resource, last_run }
+    }
+
+    /// Whether the resource was added or lent for writing since this system last ran. In a first run it was.
+    ///
+    /// ```
+    /// use ecs::{Res, SystemState, World};
+    ///
+    /// let (mut world, mut watcher) = (World::new(), SystemState::<Res<u32>>::new());
+    /// world.add_resource(0_u32);
+    /// assert!(watcher.run(&mut world, |score| score.is_changed()));
+    /// assert!(!watcher.run(&mut world, |score| score.is_changed()));
+    /// *world.resource_mut::<u32>().unwrap() += 1;
+    /// assert!(watcher.run(&mut world, |score| score.is_changed()));
+    /// ```
+    #[must_use]
+    pub fn is_changed(&self) -> bool {
+        self.resource.changed > self.last_run
+    }
+}
 
 impl<T> Copy for Res<'_, T> {}
 
@@ -35,7 +64,7 @@ impl<T> Deref for Res<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0
+        &self.resource.value
     }
 }
 
@@ -51,19 +80,42 @@ impl<T> Deref for Res<'_, T> {
 /// assert_eq!(world.resource::<String>().unwrap(), "!");
 /// ```
 #[derive(Debug)]
-pub struct ResMut<'w, T>(&'w mut T);
+pub struct ResMut<'w, T> {
+    resource: &'w mut Stamped<T>,
+    last_run: Tick,
+    now: Tick,
+}
+
+impl<'w, T> ResMut<'w, T> {
+    fn new(resource: &'w mut Stamped<T>, call: Call<'_>) -> Self {
+        let Call { last_run, now, .. } = call;
+        Self {
+            resource,
+            last_run,
+            now,
+        }
+    }
+
+    /// As [`Res::is_changed`]. A `ResMut` counts as a change only once it is borrowed mutably, and its own system is
+    /// not shown that in the next run.
+    #[must_use]
+    pub fn is_changed(&self) -> bool {
+        self.resource.changed > self.last_run
+    }
+}
 
 impl<T> Deref for ResMut<'_, T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0
+        &self.resource.value
     }
 }
 
 impl<T> DerefMut for ResMut<'_, T> {
     fn deref_mut(&mut self) -> &mut T {
-        self.0
+        self.resource.changed = self.now;
+        &mut self.resource.value
     }
 }
 
@@ -89,7 +141,7 @@ macro_rules! resource_param {
             type At<'w> = $name<'w, T>;
             type Borrows = Self;
             type State = ();
-            const PREPARES: bool = true;
+            const READS_CHANGES: bool = true;
 
             fn new_state() {}
 
@@ -100,7 +152,7 @@ macro_rules! resource_param {
             #[inline]
             unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> Self::At<'w> {
                 // SAFETY: the caller holds this access to the resource.
-                $name(unsafe { &$($mutable)? *resource(call.world, call.system) })
+                $name::new(unsafe { &$($mutable)? *resource(call.world, call.system) }, call)
             }
         }
 
@@ -109,6 +161,7 @@ macro_rules! resource_param {
             type At<'w> = Option<$name<'w, T>>;
             type Borrows = $name<'a, T>;
             type State = ();
+            const READS_CHANGES: bool = true;
 
             fn new_state() {}
 
@@ -116,7 +169,7 @@ macro_rules! resource_param {
             unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> Self::At<'w> {
                 let cell = call.world.resources.get::<T>()?;
                 // SAFETY: the caller holds this access to the resource.
-                Some($name(unsafe { &$($mutable)? *cell.get() }))
+                Some($name::new(unsafe { &$($mutable)? *cell.get() }, call))
             }
         }
     };
@@ -128,7 +181,7 @@ impl<T: Component> ReadOnlyParam for Res<'_, T> {}
 impl<T: Component> ReadOnlyParam for Option<Res<'_, T>> {}
 
 #[inline]
-fn resource<T: Component>(world: &World, system: &str) -> *mut T {
+fn resource<T: Component>(world: &World, system: &str) -> *mut Stamped<T> {
     let Some(resource) = world.resources.get::<T>() else {
         let name = type_name::<T>();
         panic!("the system `{system}` needs the resource `{name}`: call `World::add_resource`");

@@ -5,12 +5,15 @@
 
 use std::any::type_name;
 
-use super::param::{Call, Lend};
+use super::param::{Call, Lend, Owner};
 use crate::access::refuse_aliasing;
-use crate::{Component, Links, Query, Relation, Res, ResMut, Spawner, View, World};
+use crate::world::Gate;
+use crate::{
+    Component, Links, Query, Relation, Res, ResMut, Sparse, SparseMut, Spawner, View, World,
+};
 
-/// A tuple of up to 12 parts for [`World::split`]: queries, [`Res`], [`ResMut`], [`Links`] and
-/// [`Spawner`]. This trait is sealed.
+/// A tuple of up to 12 parts for [`World::split`]: queries, [`Res`], [`ResMut`], [`Sparse`],
+/// [`SparseMut`], [`Links`] and [`Spawner`]. This trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a tuple of queries and resources",
     label = "expected one query for each view",
@@ -50,6 +53,14 @@ impl<T: Component> SplitPart for ResMut<'_, T> {
     type Param = Self;
 }
 
+impl<T: Component> SplitPart for Sparse<'_, T> {
+    type Param = Self;
+}
+
+impl<T: Component> SplitPart for SparseMut<'_, T> {
+    type Param = Self;
+}
+
 impl<R: Relation> SplitPart for Links<'_, R> {
     type Param = Self;
 }
@@ -70,8 +81,11 @@ macro_rules! tuple_split {
             fn views(world: &mut World) -> Self::Views<'_> {
                 let name = type_name::<Self>();
                 refuse_aliasing::<($(<$part::Param as Lend>::Borrows,)*)>("split", name);
+                let (system, gate) = ("World::split", &Gate::default());
+                let _owner = Owner { name: system, gate };
+                $($part::Param::prepare(&(), world, _owner);)*
                 let now = world.store.take_ticks(1);
-                let _call = Call { world, now, system: "World::split" };
+                let _call = Call { world, now, last_run: 0, system };
                 // SAFETY: no two accesses conflict, and the whole world is borrowed exclusively.
                 // Leaking a box of `()` allocates nothing.
                 ($(unsafe { $part::Param::lend(Box::leak(Box::new(())), _call) },)*)

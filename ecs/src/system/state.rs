@@ -8,7 +8,7 @@ use std::any::type_name;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use super::param::Call;
+use super::history::History;
 use crate::access::refuse_aliasing;
 use crate::panics::FirstPanic;
 use crate::world::as_one_run;
@@ -39,6 +39,7 @@ use crate::{SystemParam, World};
 pub struct SystemState<P: SystemParam> {
     /// A projection, so the type is invariant in `P`, which was checked.
     state: P::State,
+    history: History,
 }
 
 impl<P: SystemParam> SystemState<P> {
@@ -57,6 +58,7 @@ impl<P: SystemParam> SystemState<P> {
         refuse_aliasing::<P::Borrows>("system", type_name::<Self>());
         Self {
             state: P::new_state(),
+            history: History::new(P::READS_CHANGES),
         }
     }
 
@@ -74,18 +76,24 @@ impl<P: SystemParam> SystemState<P> {
     /// assert_eq!(world.len(), 1);
     /// ```
     pub fn run<R>(&mut self, world: &mut World, body: impl for<'w> FnOnce(P::At<'w>) -> R) -> R {
-        let state = &mut self.state;
+        let Self { state, history } = self;
         as_one_run(world, false, |world| {
             let system = type_name::<Self>();
-            P::prepare(state, world, system);
+            history.prepare(world, system, |world, owner| {
+                P::prepare(state, world, owner)
+            });
             let now = world.store.take_ticks(1);
-            let call = Call { world, now, system };
-            // SAFETY: the module's invariant. `body` accepts any lifetime, so it keeps nothing.
-            let outcome = catch_unwind(AssertUnwindSafe(|| body(unsafe { P::lend(state, call) })));
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                history.call(world, now, system, |call| {
+                    // SAFETY: the module's invariant. `body` accepts any lifetime, so it keeps nothing.
+                    let result = body(unsafe { P::lend(state, call) });
+                    P::finish(state, call);
+                    result
+                })
+            }));
             let mut panic = FirstPanic::default();
             match outcome {
                 Ok(result) => {
-                    P::finish(state, call);
                     P::each_list(state, &mut |list| panic.catch(|| _ = list.apply(world)));
                     panic.resume();
                     result

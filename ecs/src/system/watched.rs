@@ -7,7 +7,8 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt;
 
-use super::param::{Call, Lend, ReadOnlyParam};
+use super::param::{Call, Lend, Owner, ReadOnlyParam};
+use crate::world::Timeline;
 use crate::{Added, Changed, Component, Entity, Removed, SystemParam, View, World};
 
 /// A system's parameter that keeps something outside the world in step with the values of `T`, as a
@@ -66,13 +67,8 @@ pub struct Shown {
     entities: HashMap<Entity, u64>,
     count: u64,
     removed: Vec<Entity>,
-    /// The world and its number of restores at the last run, if that ended without a panic.
-    timeline: Cell<Option<(u64, u64)>>,
-}
-
-fn timeline(world: &World) -> (u64, u64) {
-    let records = world.store.records();
-    (records.world_number(), records.spares().epoch())
+    /// That of the last run, if that ended without a panic.
+    timeline: Cell<Option<Timeline>>,
 }
 
 impl Shown {
@@ -90,21 +86,21 @@ unsafe impl<T: Component> Lend for Watched<'_, T> {
     type At<'w> = Watched<'w, T>;
     type Borrows = <Parts<'static, T> as Lend>::Borrows;
     type State = (<Parts<'static, T> as Lend>::State, Shown);
-    const PREPARES: bool = true;
+    const READS_CHANGES: bool = true;
 
     fn new_state() -> Self::State {
         (Parts::<T>::new_state(), Shown::default())
     }
 
-    fn prepare((parts, _): &Self::State, world: &mut World, system: &str) {
-        Parts::<T>::prepare(parts, world, system);
+    fn prepare((parts, _): &Self::State, world: &mut World, owner: Owner<'_>) {
+        Parts::<T>::prepare(parts, world, owner);
     }
 
     unsafe fn lend<'w>((parts, shown): &'w mut Self::State, call: Call<'w>) -> Watched<'w, T> {
         // SAFETY: the caller's promise.
         let (mut changed, mut added, mut removed, all) = unsafe { Parts::<T>::lend(parts, call) };
         let (last, is_gone) = (shown.timeline.take(), |entity| all.get(entity).is_none());
-        if last == Some(timeline(call.world)) {
+        if last == Some(call.world.timeline()) {
             shown.removed.clear();
             let was_shown = |it: &Entity| is_gone(*it) && shown.entities.remove(it).is_some();
             shown.removed.extend(removed.iter().filter(was_shown));
@@ -126,6 +122,6 @@ unsafe impl<T: Component> Lend for Watched<'_, T> {
 
     fn finish((parts, shown): &Self::State, call: Call<'_>) {
         Parts::<T>::finish(parts, call);
-        shown.timeline.set(Some(timeline(call.world)));
+        shown.timeline.set(Some(call.world.timeline()));
     }
 }

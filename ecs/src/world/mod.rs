@@ -2,11 +2,15 @@
 
 mod components;
 mod events;
+mod hooks;
+mod inspect;
 mod lists;
 mod observers;
 mod operations;
+mod removals;
 mod resources;
 mod run;
+mod states;
 mod unlisted;
 mod views;
 
@@ -16,11 +20,18 @@ use std::mem::MaybeUninit;
 
 pub use components::EntityRef;
 use events::Events;
+pub(crate) use events::Gate;
 use observers::Observers;
-pub(crate) use observers::{Removals, RemovalsImage};
+pub(crate) use observers::{Reaction, Topic};
+use removals::RemovalLogs;
+pub(crate) use removals::{Removals, RemovalsImage};
 use resources::Resources;
+pub(crate) use resources::{SharedCell, Stamped};
 use run::Running;
-pub(crate) use run::as_one_run;
+pub(crate) use run::{Timeline, as_one_run};
+pub use states::State;
+use states::States;
+pub(crate) use states::{Moment, StateType};
 pub(crate) use unlisted::Role;
 
 use crate::bundle::{Owned, refuse_duplicates};
@@ -28,6 +39,7 @@ use crate::cache::Cache;
 use crate::cursors::Cursors;
 use crate::entity::TableId;
 use crate::relations::Relations;
+use crate::sparse::SparseSets;
 use crate::storage::Store;
 use crate::type_map::TypeMap;
 use crate::{Bundle, DynamicBundle, Entity, NoSuchEntity};
@@ -55,8 +67,11 @@ pub struct World {
     pub(crate) resources: Resources,
     pub(crate) events: Events,
     pub(crate) relations: Relations,
+    pub(crate) sparse: SparseSets,
     pub(crate) observers: Observers,
-    /// For each reader of additions or writes, the tick of its last run.
+    pub(crate) removals: RemovalLogs,
+    states: States,
+    /// For each system that reads changes, the tick of its last run.
     pub(crate) change_cursors: Cursors,
     /// The types of the `Local`s of the systems that have met this world, with their names.
     pub(crate) locals: TypeMap<TypeId, &'static str>,
@@ -84,7 +99,10 @@ impl World {
             resources: Resources::default(),
             events: Events::default(),
             relations: Relations::default(),
+            sparse: SparseSets::default(),
             observers: Observers::default(),
+            removals: RemovalLogs::default(),
+            states: States::default(),
             change_cursors: Cursors::default(),
             locals: TypeMap::default(),
             running: Running::default(),
@@ -93,7 +111,7 @@ impl World {
         }
     }
 
-    /// Creates an entity with a tuple of components.
+    /// Creates an entity with a [`Bundle`] of components.
     ///
     /// # Panics
     /// If the bundle names a type twice.
@@ -167,7 +185,7 @@ impl World {
     /// assert_eq!(world.despawn(entity), Err(ecs::NoSuchEntity));
     /// ```
     pub fn despawn(&mut self, entity: Entity) -> Result<(), NoSuchEntity> {
-        if self.observers.any() || self.relations.any() {
+        if self.observers.any() || self.relations.any() || !self.sparse.all.is_empty() {
             return self.despawn_observed(entity);
         }
         self.store.despawn(entity)
@@ -287,6 +305,8 @@ impl World {
         self.events.shrink_to_fit();
         self.relations.shrink_to_fit();
         self.observers.shrink_to_fit();
+        self.removals.shrink_to_fit();
+        self.sparse.all.iter_mut().for_each(|it| it.shrink_to_fit());
         self.last_batch = Vec::new();
         *self.cache = Cache::default();
     }

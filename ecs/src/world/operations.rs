@@ -1,15 +1,15 @@
-//! The operations of the store, with the hooks, removal logs and links that go with them.
+//! The operations of the store, with the observers, removal logs, links and sparse components that go with them.
 //!
 //! Each first tests whether the world has any of those, and is the store's own operation if not.
-//! The rest is out of line. It holds panics back until the operation and its hooks are all done.
+//! The rest is out of line. It holds panics back until the operation and its observers are all done.
 
 use std::mem::{self, MaybeUninit};
 
-use super::observers::Transition;
+use super::{Reaction, Topic};
 use crate::bundle::{Owned, discard};
 use crate::panics::FirstPanic;
-use crate::storage::{EdgeId, Values};
-use crate::{Bundle, Component, Entity, NoSuchEntity, World};
+use crate::storage::{ComponentId, EdgeId, Values};
+use crate::{Bundle, ChildOf, Component, Entity, NoSuchEntity, World};
 
 impl World {
     #[inline]
@@ -29,8 +29,42 @@ impl World {
     #[inline(never)]
     fn notify_spawned(&mut self, entity: Entity) {
         let mut reaction = self.observers.begin();
-        (self.observers).notify_all(&self.store, entity, Transition::Arrived, &mut reaction);
+        self.each_reported(entity, |world, id| {
+            world.notify(Topic::Arrived(id), entity, &(), &mut reaction)
+        });
         self.react(reaction);
+    }
+
+    /// As [`Self::after_spawn`], for a child of the living `parent`. Its observers see it linked.
+    pub(crate) fn after_spawn_child(&mut self, child: Entity, parent: Entity) {
+        let (tree, mut reaction) = (self.register_relation::<ChildOf>(), self.observers.begin());
+        let [source, target] = [child, parent].map(|it| self.index_of(it).expect("it is alive"));
+        self.relations.set_target(tree, source, Some(target));
+        self.each_reported(child, |world, id| {
+            world.notify(Topic::Arrived(id), child, &(), &mut reaction)
+        });
+        self.notify(Topic::Linked(tree), child, &parent, &mut reaction);
+        self.react(reaction);
+    }
+
+    /// Tells that `entity` is about to lose that type.
+    fn notify_removal(&mut self, entity: Entity, id: ComponentId, reaction: &mut Reaction) {
+        self.removals.push(id, entity, self.store.locator());
+        self.notify(Topic::Leaving(id), entity, &(), reaction);
+    }
+
+    /// Calls `visit` with each type of an edge's bundle, and whether the entity gains or loses it.
+    fn each_of_bundle(
+        &mut self,
+        edge: EdgeId,
+        mut visit: impl FnMut(&mut Self, ComponentId, bool),
+    ) {
+        for part in 0..self.store.tables().edge(edge).bundle.len() {
+            let edge = self.store.tables().edge(edge);
+            let id = edge.bundle[part];
+            let differs = edge.difference.contains(&id);
+            visit(self, id, differs);
+        }
     }
 
     /// Spawns one by one. The handles are copied, since hooks may reorder their table.
@@ -74,13 +108,15 @@ impl World {
             return self.store.add(entity, values);
         }
         let mut reaction = self.observers.begin();
-        let replaced = self.store.tables().edge(edge).replaced_ids();
-        let replaced = replaced.map(|id| (id, Transition::Replaced));
-        (self.observers).notify(&self.store, entity, replaced, &mut reaction);
+        self.each_of_bundle(edge, |world, id, is_new| {
+            if !is_new {
+                world.notify(Topic::Leaving(id), entity, &(), &mut reaction);
+            }
+        });
         reaction.panic.catch(|| _ = self.store.add(entity, values));
-        let bundle = self.store.tables().edge(edge).bundle.iter();
-        let arrived = bundle.map(|&id| (id, Transition::Arrived));
-        (self.observers).notify(&self.store, entity, arrived, &mut reaction);
+        self.each_of_bundle(edge, |world, id, _| {
+            world.notify(Topic::Arrived(id), entity, &(), &mut reaction)
+        });
         self.react(reaction);
         Ok(())
     }
@@ -106,20 +142,9 @@ impl World {
     fn swap_observed<T: Component>(&mut self, entity: Entity, value: &mut T) {
         let id = self.store.register::<T>();
         let mut reaction = self.observers.begin();
-        let once = |transition| [(id, transition)].into_iter();
-        (self.observers).notify(
-            &self.store,
-            entity,
-            once(Transition::Replaced),
-            &mut reaction,
-        );
+        self.notify(Topic::Leaving(id), entity, &(), &mut reaction);
         mem::swap(self.store.get_mut(entity).expect("it has one"), value);
-        (self.observers).notify(
-            &self.store,
-            entity,
-            once(Transition::Arrived),
-            &mut reaction,
-        );
+        self.notify(Topic::Arrived(id), entity, &(), &mut reaction);
         self.react(reaction);
     }
 
@@ -128,9 +153,9 @@ impl World {
         let edge = self.store.removal::<B>(entity)?;
         let mut removed = None;
         let mut reaction = self.observers.begin();
-        let bundle = self.store.tables().edge(edge).bundle.iter();
-        let leaving = bundle.map(|&id| (id, Transition::Removed));
-        (self.observers).notify(&self.store, entity, leaving, &mut reaction);
+        self.each_of_bundle(edge, |world, id, _| {
+            world.notify_removal(entity, id, &mut reaction)
+        });
         (reaction.panic).catch(|| removed = self.store.remove(entity));
         let mut panic = FirstPanic::default();
         panic.catch(|| self.react(reaction));
@@ -147,16 +172,43 @@ impl World {
     pub(super) fn despawn_observed(&mut self, entity: Entity) -> Result<(), NoSuchEntity> {
         let index = self.index_of(entity).ok_or(NoSuchEntity)?;
         let mut reaction = self.observers.begin();
-        self.relations.doom(index);
-        while let Some(entity) = self.relations.next_doomed(self.store.records()) {
-            if self.observers.any() {
-                let removed = Transition::Removed;
-                (self.observers).notify_all(&self.store, entity, removed, &mut reaction);
+        let mut doomed = self.relations.doomed.take().unwrap_or_default();
+        doomed.find(index, &self.relations);
+        let entity_at =
+            |world: &Self, index| world.entity_at(index).expect("no link outlives its ends");
+        if self.observers.any() || self.observers.any_links() {
+            for &index in &doomed.order {
+                self.notify_despawn(
+                    entity_at(self, index),
+                    |source| !doomed.contains(source),
+                    &mut reaction,
+                );
             }
+        }
+        for &index in &doomed.order {
+            self.relations.isolate(index);
+            (self.sparse.all.iter_mut()).for_each(|it| it.drop_value(index, &mut reaction.panic));
+            let entity = entity_at(self, index);
             reaction.panic.catch(|| _ = self.store.despawn(entity));
         }
+        self.relations.doomed = Some(doomed);
         self.react(reaction);
         Ok(())
+    }
+
+    /// Tells of the end of an entity: its own links, those to it from each index that `survives`, and its components.
+    fn notify_despawn(
+        &mut self,
+        entity: Entity,
+        survives: impl Fn(u32) -> bool,
+        reaction: &mut Reaction,
+    ) {
+        if self.observers.any_links() {
+            self.notify_isolation(entity, survives, reaction);
+        }
+        self.each_reported(entity, |world, id| {
+            world.notify_removal(entity, id, reaction)
+        });
     }
 
     pub(super) fn clear_observed(&mut self) {
@@ -164,14 +216,15 @@ impl World {
         let tables = self.take_tables::<()>();
         for id in &tables {
             let table = &self.store.tables().all()[id.index()];
-            if table.component_ids().any(|id| self.observers.observe(id)) {
-                for &entity in table.entities() {
-                    let removed = Transition::Removed;
-                    (self.observers).notify_all(&self.store, entity, removed, &mut reaction);
+            if self.observers.any_links() || table.component_ids().any(|id| self.is_reported(id)) {
+                for row in 0..table.len() {
+                    let entity = self.store.tables().all()[id.index()].entities()[row];
+                    self.notify_despawn(entity, |_| false, &mut reaction);
                 }
             }
         }
         self.relations.clear();
+        (self.sparse.all.iter_mut()).for_each(|it| it.clear(&mut reaction.panic));
         reaction.panic.catch(|| self.store.clear(&tables));
         self.table_list = tables;
         self.react(reaction);
@@ -180,7 +233,7 @@ impl World {
     #[inline]
     pub(crate) fn is_observed(&self, edge: EdgeId) -> bool {
         let bundle = &self.store.tables().edge(edge).bundle;
-        bundle.iter().any(|&id| self.observers.observe(id))
+        bundle.iter().any(|&id| self.is_reported(id))
     }
 }
 

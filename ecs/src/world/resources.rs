@@ -9,19 +9,21 @@
 
 use std::any::{Any, TypeId, type_name};
 use std::cell::UnsafeCell;
+use std::{fmt, mem};
 
 use crate::panics::FirstPanic;
+use crate::storage::Tick;
 use crate::type_map::TypeMap;
 use crate::{Component, World, misuse};
 
-/// The home of a resource, or of a type's events: what a system may write through `&World`.
+/// The home of a resource, of a sparse component or of a type's events: what a system may write through `&World`.
 pub(crate) struct SharedCell<T>(UnsafeCell<T>);
 
 // SAFETY: by the module's invariant, a thread that writes the value is alone with it.
 unsafe impl<T: Component> Sync for SharedCell<T> {}
 
 impl<T> SharedCell<T> {
-    pub(super) fn new(value: T) -> Self {
+    pub(crate) fn new(value: T) -> Self {
         Self(UnsafeCell::new(value))
     }
 
@@ -43,8 +45,25 @@ impl<T> SharedCell<T> {
     }
 }
 
+/// A resource, and when it was last added or lent for writing.
+#[derive(Clone)]
+pub(crate) struct Stamped<T> {
+    pub(crate) value: T,
+    pub(crate) changed: Tick,
+}
+
+impl<T: fmt::Debug> fmt::Debug for Stamped<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
+
 #[derive(Default)]
-pub(crate) struct Resources(TypeMap<TypeId, Resource>);
+pub(crate) struct Resources {
+    by_type: TypeMap<TypeId, Resource>,
+    /// How many have ever been added where there was none.
+    pub(super) arrivals: u64,
+}
 
 struct Resource {
     name: &'static str,
@@ -53,18 +72,48 @@ struct Resource {
 
 impl Resources {
     #[inline]
-    pub(crate) fn get<T: Component>(&self) -> Option<&SharedCell<T>> {
-        self.0.get(&TypeId::of::<T>())?.cell.downcast_ref()
+    pub(crate) fn get<T: Component>(&self) -> Option<&SharedCell<Stamped<T>>> {
+        self.by_type.get(&TypeId::of::<T>())?.cell.downcast_ref()
     }
 
-    pub(super) fn types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
-        self.0.iter().map(|(&id, it)| (id, it.name))
+    #[inline]
+    fn get_mut<T: Component>(&mut self) -> Option<&mut Stamped<T>> {
+        let cell = &mut self.by_type.get_mut(&TypeId::of::<T>())?.cell;
+        Some(cell.downcast_mut::<SharedCell<Stamped<T>>>()?.get_mut())
+    }
+
+    /// Returns the value that it replaced.
+    pub(crate) fn insert<T: Component>(&mut self, resource: Stamped<T>) -> Option<T> {
+        if let Some(old) = self.get_mut() {
+            return Some(mem::replace(old, resource).value);
+        }
+        misuse::check_value::<T>();
+        let (name, cell) = (type_name::<T>(), Box::new(SharedCell::new(resource)));
+        self.by_type
+            .insert(TypeId::of::<T>(), Resource { name, cell });
+        self.arrivals += 1;
+        None
+    }
+
+    pub(crate) fn has(&self, id: TypeId) -> bool {
+        self.by_type.contains_key(&id)
+    }
+
+    pub(crate) fn types(&self) -> impl Iterator<Item = (TypeId, &'static str)> {
+        self.by_type.iter().map(|(&id, it)| (id, it.name))
+    }
+
+    /// Each one's name, and its bytes apart from what it points to.
+    pub(super) fn sizes(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.by_type
+            .values()
+            .map(|it| (it.name, size_of_val(&*it.cell)))
     }
 }
 
 impl Drop for Resources {
     fn drop(&mut self) {
-        FirstPanic::run_all(self.0.drain(), drop);
+        FirstPanic::run_all(self.by_type.drain(), drop);
     }
 }
 
@@ -80,16 +129,8 @@ impl World {
     /// ```
     #[doc(alias = "insert_resource")]
     pub fn add_resource<T: Component>(&mut self, value: T) -> Option<T> {
-        misuse::check_value::<T>();
-        let old = self.remove_resource();
-        self.resources.0.insert(
-            TypeId::of::<T>(),
-            Resource {
-                name: type_name::<T>(),
-                cell: Box::new(SharedCell::new(value)),
-            },
-        );
-        old
+        let changed = self.store.write_tick();
+        self.resources.insert(Stamped { value, changed })
     }
 
     /// Takes the resource `T` out of the world.
@@ -101,15 +142,9 @@ impl World {
     /// assert_eq!(world.resource::<u32>(), None);
     /// ```
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
-        let resource = self.resources.0.remove(&TypeId::of::<T>())?;
-        Some(
-            resource
-                .cell
-                .downcast::<SharedCell<T>>()
-                .ok()?
-                .0
-                .into_inner(),
-        )
+        let resource = self.resources.by_type.remove(&TypeId::of::<T>())?;
+        let cell = resource.cell.downcast::<SharedCell<Stamped<T>>>().ok()?;
+        Some(cell.0.into_inner().value)
     }
 
     /// The resource `T`, if there is one.
@@ -121,10 +156,10 @@ impl World {
     /// ```
     #[must_use]
     pub fn resource<T: Component>(&self) -> Option<&T> {
-        self.resources.get().map(|resource| resource.read(self))
+        self.resources.get().map(|it| &it.read(self).value)
     }
 
-    /// The resource `T` for writing, if there is one.
+    /// The resource `T` for writing, if there is one. It counts as changed.
     ///
     /// ```
     /// let mut world = ecs::World::new();
@@ -134,7 +169,8 @@ impl World {
     /// ```
     #[must_use]
     pub fn resource_mut<T: Component>(&mut self) -> Option<&mut T> {
-        let resource = self.resources.0.get_mut(&TypeId::of::<T>())?;
-        Some(resource.cell.downcast_mut::<SharedCell<T>>()?.0.get_mut())
+        let resource = self.resources.get_mut()?;
+        resource.changed = self.store.write_tick();
+        Some(&mut resource.value)
     }
 }

@@ -15,6 +15,23 @@ use crate::panics::FirstPanic;
 #[derive(Default)]
 pub(crate) struct Running(Arc<AtomicBool>);
 
+/// A world's number and the number of its restores. While it stays the same, nothing is taken back.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Timeline(u64, u64);
+
+impl World {
+    #[inline]
+    pub(crate) fn timeline(&self) -> Timeline {
+        let records = self.store.records();
+        Timeline(records.world_number(), records.spares().epoch())
+    }
+
+    #[inline]
+    pub(crate) fn is_running(&self) -> bool {
+        self.running.0.load(Relaxed)
+    }
+}
+
 /// Ends a run, also after a panic.
 struct RunGuard(Arc<AtomicBool>);
 
@@ -44,7 +61,8 @@ pub(crate) fn as_one_run<R>(
     }
     let result = body(world);
     let mut panic = FirstPanic::default();
-    world.observers.trim();
+    world.removals.trim();
+    world.skip_paused_readers();
     world.events.trim(is_schedule, &mut panic);
     panic.resume();
     result

@@ -12,6 +12,7 @@ pub(crate) enum Role {
     Relation,
     Resource,
     Event,
+    Sparse,
     Local,
 }
 
@@ -23,6 +24,7 @@ impl fmt::Display for Role {
             Self::Relation => "relation",
             Self::Resource => "resource",
             Self::Event => "event",
+            Self::Sparse => "sparse",
             Self::Local => "`Local`",
         })
     }
@@ -47,6 +49,7 @@ impl World {
         (self.relations.types()).for_each(|it| check(Role::Relation, it));
         (self.resources.types()).for_each(|it| check(Role::Resource, it));
         (self.events.types()).for_each(|it| check(Role::Event, it));
+        (self.sparse.all.iter()).for_each(|it| check(Role::Sparse, it.value_type()));
         (self.locals.iter()).for_each(|(&id, &name)| check(Role::Local, (id, name)));
         unlisted.sort_unstable();
         unlisted.dedup();

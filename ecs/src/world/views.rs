@@ -37,8 +37,8 @@ impl World {
     }
 
     /// Several views at once: one for each query of the tuple `Qs`. The tuple may also hold
-    /// [`Res`](crate::Res), [`ResMut`](crate::ResMut), [`Links`](crate::Links) and
-    /// [`Spawner`](crate::Spawner).
+    /// [`Res`](crate::Res), [`ResMut`](crate::ResMut), [`Sparse`](crate::Sparse),
+    /// [`SparseMut`](crate::SparseMut), [`Links`](crate::Links) and [`Spawner`](crate::Spawner).
     ///
     /// # Panics
     /// If a type that one query writes is named again, by it or by another, unless their

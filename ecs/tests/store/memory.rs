@@ -294,3 +294,42 @@ fn a_snapshot_holds_nothing_of_a_burst_that_is_over() {
     };
     assert!(bytes_after(100_000) < 2 * bytes_after(100));
 }
+
+#[test]
+fn a_warm_frame_with_states_observers_and_sparse_components_allocates_nothing() {
+    fn play(
+        all: View<(Entity, &usize)>,
+        (mut state, mut marks): (ResMut<State<bool>>, SparseMut<u8>),
+        spawner: Spawner,
+        commands: &mut Commands,
+    ) {
+        let next = !state.get();
+        state.set(next);
+        commands.add_resource(0_u64);
+        for (entity, _) in all.into_iter().step_by(50) {
+            _ = marks.remove(entity).ok_or_else(|| marks.insert(entity, 0));
+            let child = spawner.spawn_child(commands, entity, (1_u32, 0_u64));
+            commands.trigger(child, 'x');
+        }
+    }
+    let (mut world, mut frame, mut hook) = (scattered(2000), Schedule::new(), Schedule::new());
+    world.add_resource(State::new(true));
+    world.observe(|on: On<char>, commands: &mut Commands| commands.add(on.entity(), 'x'));
+    world.observe(|_: On<Unlinking<ChildOf>>, commands: &mut Commands| commands.send(0_u16));
+    hook.add_system(|mut events: EventReader<u16>| _ = events.read().count());
+    frame
+        .add_schedule_in(true, hook)
+        .on_exit(true, Schedule::new())
+        .add_system(play);
+    frame.add_exclusive(|world| world.propagate_changed(|_, &it: &u32| u64::from(it)));
+    frame.add_system(|mut old: Added<char, ()>, commands: &mut Commands| {
+        old.iter().for_each(|it| commands.despawn(it.0))
+    });
+    on_threads(1, || {
+        assert!(allocations(|| (0..10).for_each(|_| _ = frame.run(&mut world))) > 0);
+        assert_eq!(
+            allocations(|| (0..50).for_each(|_| _ = frame.run(&mut world))),
+            0
+        );
+    });
+}

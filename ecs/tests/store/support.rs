@@ -32,6 +32,27 @@ pub(crate) fn meet(arrived: &AtomicUsize) {
     }
 }
 
+/// What has happened so far, as a resource.
+#[derive(Clone, Default)]
+pub(crate) struct Trace(pub(crate) Vec<String>);
+
+impl Trace {
+    pub(crate) fn world() -> World {
+        let mut world = World::new();
+        world.add_resource(Self::default());
+        world
+    }
+
+    pub(crate) fn note(&mut self, what: impl ToString) {
+        self.0.push(what.to_string());
+    }
+
+    /// All notes since the last call, with spaces between them.
+    pub(crate) fn take(world: &mut World) -> String {
+        world.add_resource(Self::default()).unwrap().0.join(" ")
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Tag<const N: usize>;
 
