@@ -102,6 +102,7 @@ impl Verdict {
 }
 
 /// Tells whether an entity has the type of that id and name.
+#[allow(unreachable_pub, reason = "the feature `derive` exports it")]
 pub type Has<'a> = &'a dyn Fn(TypeId, &'static str) -> Verdict;
 
 /// The queries that an entity must match for a borrow to reach it: that of the view, and that of

@@ -92,8 +92,8 @@ impl<'w, T: Component, Q: Query> Iterator for Newer<'w, T, Q> {
     #[inline]
     fn fold<A, F: FnMut(A, Self::Item) -> A>(mut self, mut total: A, mut step: F) -> A {
         while let Some((table, rows)) = self.current.take().or_else(|| self.next_table()) {
-            // SAFETY: the module's invariant.
             total = rows.fold(total, |total, row| {
+                // SAFETY: the module's invariant.
                 step(total, unsafe { table.item(row, self.now) })
             });
         }

@@ -20,6 +20,8 @@ use crate::entity::{Locator, Records, TableId};
 use crate::storage::{Table, Tick};
 use crate::{DisjointError, Entity, Filter, Iter, Query, ReadOnlyQuery, World};
 
+type Invariant<T> = fn(T) -> T;
+
 /// The entities that match the query `Q`, borrowed from a [`World`]. They must also pass the [`Filter`] `F`, which adds
 /// nothing to their items.
 ///
@@ -42,8 +44,8 @@ pub struct View<'w, Q: Query, F: Filter = ()> {
     pub(super) matches: Matches<'w, Q::Columns>,
     /// The stamp of its writes.
     pub(super) now: Tick,
-    /// Invariant in `Q`: a subtype of a component is another component.
-    pub(super) query: PhantomData<fn(Q, F) -> (Q, F)>,
+    /// A subtype of a component is another component.
+    pub(super) query: PhantomData<(Invariant<Q>, Invariant<F>)>,
 }
 
 impl<'w, Q: Query, F: Filter> View<'w, Q, F> {

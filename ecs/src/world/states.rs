@@ -186,9 +186,10 @@ fn change<S: Component>(world: &mut World, hooks: Option<RunHooks<'_>>) {
         });
     };
     let Some(run) = hooks else {
-        return holds(world, is_arriving)
-            .then(|| switch(world))
-            .unwrap_or(());
+        if holds(world, is_arriving) {
+            switch(world);
+        }
+        return;
     };
     let exit = |world: &mut World, run: RunHooks<'_>| {
         run(world, Moment::Exit);
