@@ -55,5 +55,6 @@ pub fn sections(scale: usize) -> [Section; 7] {
 #[doc = include_str!("../../docs/tasks.md")]
 #[doc = include_str!("../../docs/migrating.md")]
 #[doc = include_str!("../../docs/systems.md")]
+#[doc = include_str!("../../docs/structure.md")]
 #[doc = include_str!("../../docs/rollback.md")]
 mod manual {}

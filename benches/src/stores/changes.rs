@@ -55,7 +55,7 @@ impl Workload for Fill {
 }
 
 #[derive(Clone, Copy)]
-struct AddAndRemove(usize);
+pub(super) struct AddAndRemove(pub(super) usize);
 
 impl Workload for AddAndRemove {
     type Form<S: Store> = [Retag<S>; 2];

@@ -1,6 +1,6 @@
 //! Transforms passed down a forest: each root has 9 children, and each of those has 10.
 
-use ecs::{ChildOf, World};
+use ecs::{ChildOf, Entity, World};
 use scheduler::Pool;
 
 use super::BEVY;
@@ -84,7 +84,51 @@ pub(super) fn row(scale: usize) -> Row {
     row
 }
 
-fn on_ours(timer: &mut Timer, count: usize) -> Answer {
+/// Before each run, one leaf moves.
+pub(super) fn changed_row(scale: usize) -> Row {
+    const WHOLE: &str = "our `propagate`";
+    let count = 100_000 * scale;
+    let moved_leaf = move |run: &mut usize| {
+        *run += 1;
+        (*run * 7900 % count + 2, node(*run).0)
+    };
+    let side = move |timer: &mut Timer, propagate: fn(&mut World)| {
+        let ((mut world, ids), mut run) = (forest(count), 0);
+        propagate(&mut world);
+        timer.time(|| {
+            let (leaf, place) = moved_leaf(&mut run);
+            *world.get_mut(ids[leaf]).unwrap() = place;
+            propagate(&mut world);
+        });
+        answer(ids.iter().map(|&id| *world.get(id).unwrap()))
+    };
+    let title = "`propagate_changed`, one leaf of 100,000 moved";
+    Row::new("ecs/propagate-changed", title, count, 20)
+        .target(WHOLE, 20.0)
+        .side(OURS, "", move |timer| {
+            side(timer, |it| it.propagate_changed(compose))
+        })
+        .side(WHOLE, "", move |timer| {
+            side(timer, |it| it.propagate(compose))
+        })
+        .side(SERIAL, "arrays, told which leaf", move |timer| {
+            let ((own, mut all), mut run): ((Vec<_>, Vec<_>), _) =
+                ((0..count).map(node).unzip(), 0);
+            let mut set = |number, own: &Relative| {
+                all[number] = compose(parent_of(number).map(|it| &all[it]), own)
+            };
+            own.iter()
+                .enumerate()
+                .for_each(|(number, own)| set(number, own));
+            timer.time(|| {
+                let (leaf, place) = moved_leaf(&mut run);
+                set(leaf, &place);
+            });
+            answer(all.into_iter())
+        })
+}
+
+fn forest(count: usize) -> (World, Vec<Entity>) {
     let mut world = World::new();
     let ids = world.spawn_batch((0..count).map(node)).to_vec();
     for (number, &id) in ids.iter().enumerate() {
@@ -92,6 +136,11 @@ fn on_ours(timer: &mut Timer, count: usize) -> Answer {
             world.link::<ChildOf>(id, ids[parent]).unwrap();
         }
     }
+    (world, ids)
+}
+
+fn on_ours(timer: &mut Timer, count: usize) -> Answer {
+    let (mut world, ids) = forest(count);
     timer.time(|| world.propagate(compose));
     answer(ids.iter().map(|&id| *world.get(id).unwrap()))
 }

@@ -5,15 +5,18 @@ mod changes;
 mod commands;
 mod components;
 mod events;
+mod game_frame;
 mod hierarchy;
 mod iteration;
 mod lookups;
+mod observers;
 mod parallel;
 mod plain;
 mod rollback;
 mod saves;
 mod schedule;
 mod sides;
+mod sparse;
 mod store;
 mod tracking;
 
@@ -25,7 +28,6 @@ use crate::Row;
 
 const HECS: &str = "hecs";
 const BEVY: &str = "bevy_ecs";
-#[cfg(feature = "peers")]
 const SHIPYARD: &str = "shipyard";
 const PLAIN: &str = "a plain Vec";
 
@@ -39,11 +41,14 @@ pub(crate) fn rows(scale: usize) -> Vec<Row> {
     let mut rows = lookups::rows(scale);
     rows.extend(iteration::rows(scale));
     rows.extend(changes::rows(scale));
+    rows.push(sparse::row(scale));
     rows.extend(commands::rows(scale));
     rows.extend(tracking::rows(scale));
-    rows.extend([events::row(scale), hierarchy::row(scale)]);
+    rows.extend([events::row(scale), observers::row(scale)]);
+    rows.extend([hierarchy::row(scale), hierarchy::changed_row(scale)]);
     rows.extend(parallel::rows(scale));
     rows.extend(schedule::rows(scale));
+    rows.push(game_frame::row(scale));
     rows.extend(rollback::rows(scale));
     rows.extend(saves::rows(scale));
     rows

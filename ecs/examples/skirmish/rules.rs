@@ -14,6 +14,7 @@ const FRAME: u32 = 20;
 const STEP: u32 = 16;
 /// In steps.
 const ORDER_DELAY: u32 = 10;
+const DEPLOYMENT: u32 = 8;
 const RELOAD: u32 = 24;
 /// In squares, and in squares a step.
 const RANGE: f32 = 60.0;
@@ -46,6 +47,7 @@ pub(crate) struct Game {
 impl Game {
     pub(crate) fn new(tanks: u32) -> Self {
         let mut world = World::new();
+        world.add_resource(State::new(Battle::Deploying));
         world.add_resource(Clock::default());
         world.add_resource(Roster::default());
         world.add_resource(Armies([(); 2].map(|()| Army {
@@ -57,29 +59,15 @@ impl Game {
         Self::of(world)
     }
 
-    /// Adds what a save does not hold: hooks, caches and systems.
+    /// Adds what a save does not hold: observers, caches and systems.
     pub(crate) fn of(mut world: World) -> Self {
-        fn roster(world: &mut World) -> &mut Roster {
-            world.resource_mut().expect("a game has a roster")
-        }
-        world.on_add(|entity, &Tank { team, number }, commands| {
-            commands.defer(move |world| _ = roster(world).0[team].insert(number, entity));
-        });
-        world.on_remove(|_, &Tank { team, number }, commands| {
-            commands.defer(move |world| _ = roster(world).0[team].remove(&number));
-        });
+        world.observe(enlist).observe(strike_off);
         world.add_resource(Routes::default());
 
         let (mut step, mut frame) = (Schedule::new(), Schedule::new());
-        step.add_system(tick)
-            .add_system(build)
-            .add_system(routes::plan)
-            .add_system(drive)
-            .add_exclusive(|world| world.propagate(place))
-            .add_system(fly)
-            .add_system(fire)
-            .add_system(hurt)
-            .add_system(wreck);
+        for plugin in [command, movement, combat] {
+            plugin(&mut step);
+        }
         frame.add_schedule_while(|clock: Res<Clock>| clock.lag >= STEP, step);
         Self { world, frame }
     }
@@ -106,9 +94,40 @@ impl Game {
     }
 }
 
-fn tick(mut clock: ResMut<Clock>, mut armies: ResMut<Armies>) {
+fn command(step: &mut Schedule) {
+    step.phase("orders").add_system(tick).add_system(build);
+}
+
+fn movement(step: &mut Schedule) {
+    step.phase("orders").add_system(routes::plan.after(tick));
+    (step.phase("moves").add_system(drive)).add_exclusive(|world| world.propagate(place));
+}
+
+fn combat(step: &mut Schedule) {
+    let mut fighting = Schedule::new();
+    (fighting.add_system(fly).add_system(fire))
+        .add_system(hurt)
+        .add_system(wreck);
+    step.on_enter(Battle::Fighting, Schedule::of(stagger))
+        .add_schedule_in(Battle::Fighting, fighting);
+}
+
+fn enlist(on: On<Adding<Tank>>, tanks: View<&Tank>, mut roster: ResMut<Roster>) {
+    let tank = tanks.get(on.entity()).expect("it has arrived");
+    roster.0[tank.team].insert(tank.number, on.entity());
+}
+
+fn strike_off(on: On<Removing<Tank>>, tanks: View<&Tank>, mut roster: ResMut<Roster>) {
+    let tank = tanks.get(on.entity()).expect("it is still whole");
+    roster.0[tank.team].remove(&tank.number);
+}
+
+fn tick(mut clock: ResMut<Clock>, mut armies: ResMut<Armies>, mut battle: ResMut<State<Battle>>) {
     clock.lag -= STEP;
     clock.step += 1;
+    if clock.step == DEPLOYMENT {
+        battle.set(Battle::Fighting);
+    }
     for army in &mut armies.0 {
         if let Some((goal, _)) = army.order.take_if(|order| order.1 <= clock.step) {
             army.goal = goal;
@@ -121,11 +140,16 @@ fn build(mut armies: ResMut<Armies>, spawner: Spawner, commands: &mut Commands) 
         for number in army.tanks_built..army.tanks_wanted {
             let (column, row) = ((number % 5) as u8, (number / 5 % u32::from(SIDE)) as u8);
             let at = routes::middle(([19, 73][team] + column, row));
-            let hull = (Tank { team, number }, Health(100), Offset(at), Position(at));
-            let (reload, mount) = (number % RELOAD, Offset(Point { x: 0.2, y: 0.0 }));
-            let tank = spawner.spawn(commands, hull);
-            let turret = spawner.spawn(commands, (Turret { reload }, mount, Position(at)));
-            commands.link::<ChildOf>(turret, tank);
+            let placed = |offset| Placed {
+                offset: Offset(offset),
+                position: Position(at),
+            };
+            let tank = spawner.spawn(
+                commands,
+                placed(at).and((Tank { team, number }, Health(100))),
+            );
+            let turret = placed(Point { x: 0.2, y: 0.0 }).and((Turret { reload: RELOAD },));
+            spawner.spawn_child(commands, tank, turret);
         }
         army.tanks_built = army.tanks_wanted;
     }
@@ -144,15 +168,22 @@ fn place(parent: Option<&Position>, Offset(offset): &Offset) -> Position {
     Position(Point { x, y })
 }
 
+/// So that the turrets do not all fire in the same step.
+fn stagger(turrets: View<&mut Turret>) {
+    for (turret, number) in turrets.into_iter().zip(0..) {
+        turret.reload = number % RELOAD;
+    }
+}
+
 /// Writes the positions of shells while it reads those of tanks.
 fn fly(
     mut shells: View<(Entity, &mut Shell, &mut Position)>,
-    tanks: View<(&Position, Without<Shell>)>,
+    tanks: View<&Position, Without<Shell>>,
     mut damage: EventWriter<Damage>,
     commands: &mut Commands,
 ) {
     shells.par_record(0, commands, |(entity, shell, Position(at)), commands| {
-        shell.aim = tanks.get(shell.target).map_or(shell.aim, |it| it.0.0);
+        shell.aim = tanks.get(shell.target).map_or(shell.aim, |it| it.0);
         at.approach(shell.aim, SHELL_SPEED);
         if at.distance(shell.aim) < 0.5 {
             commands.despawn(entity);
@@ -164,24 +195,33 @@ fn fly(
     }));
 }
 
-/// Each turret picks the enemy whose number comes next after that of its own tank.
+#[derive(SystemParam)]
+struct Sights<'a> {
+    tanks: View<'a, (&'static Tank, &'static Position)>,
+    tree: Links<'a, ChildOf>,
+    roster: Res<'a, Roster>,
+}
+
+impl Sights<'_> {
+    /// A turret picks the enemy whose number comes next after that of its own tank.
+    fn aim(&self, turret: Entity) -> Option<Shell> {
+        let (own, _) = self.tanks.get(self.tree.target(turret)?)?;
+        let enemies = &self.roster.0[1 - own.team];
+        let (_, &target) = enemies.range(own.number..).chain(enemies).next()?;
+        let (_, &Position(aim)) = self.tanks.get(target)?;
+        Some(Shell { target, aim })
+    }
+}
+
 fn fire(
     mut turrets: View<(Entity, &mut Turret, &Position)>,
-    tanks: View<(&Tank, &Position)>,
-    (tree, roster): (Links<ChildOf>, Res<Roster>),
+    sights: Sights,
     commands: &mut Commands,
 ) {
-    let pick_target = |turret| {
-        let (own, _) = tanks.get(tree.target(turret)?)?;
-        let enemies = &roster.0[1 - own.team];
-        let (_, &target) = enemies.range(own.number..).chain(enemies).next()?;
-        let (_, &Position(aim)) = tanks.get(target)?;
-        Some(Shell { target, aim })
-    };
     turrets.par_record(0, commands, |(entity, turret, &Position(at)), commands| {
         turret.reload = turret.reload.saturating_sub(1);
         if turret.reload == 0
-            && let Some(shell) = pick_target(entity).filter(|it| at.distance(it.aim) < RANGE)
+            && let Some(shell) = sights.aim(entity).filter(|it| at.distance(it.aim) < RANGE)
         {
             commands.spawn((shell, Position(at)));
             turret.reload = RELOAD;

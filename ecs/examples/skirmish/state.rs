@@ -43,6 +43,12 @@ pub(crate) struct Tank {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Health(pub(crate) u32);
 
+#[derive(Bundle)]
+pub(crate) struct Placed {
+    pub(crate) offset: Offset,
+    pub(crate) position: Position,
+}
+
 /// A child of its tank.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Turret {
@@ -64,6 +70,13 @@ pub(crate) struct Damage {
     pub(crate) amount: u32,
 }
 
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Battle {
+    /// The tanks drive, and hold their fire.
+    Deploying,
+    Fighting,
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Clock {
     pub(crate) step: u32,
@@ -71,7 +84,7 @@ pub(crate) struct Clock {
     pub(crate) lag: u32,
 }
 
-/// Each team's tanks by their numbers. Hooks keep it.
+/// Each team's tanks by their numbers. Observers keep it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Roster(pub(crate) [BTreeMap<u32, Entity>; 2]);
 
@@ -98,6 +111,7 @@ pub(crate) fn rollback() -> Rollback {
         .component::<Health>()
         .component::<Turret>()
         .component::<Shell>()
+        .resource::<State<Battle>>()
         .resource::<Clock>()
         .resource::<Roster>()
         .resource::<Armies>()
@@ -113,6 +127,7 @@ pub(crate) fn schema() -> Schema {
         .component::<Health>("health")
         .component::<Turret>("turret")
         .component::<Shell>("shell")
+        .resource::<State<Battle>>("battle")
         .resource::<Clock>("clock")
         .resource::<Roster>("roster")
         .resource::<Armies>("armies")

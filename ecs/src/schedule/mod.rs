@@ -3,6 +3,7 @@
 
 mod explain;
 mod order;
+mod pace;
 mod stage;
 mod states;
 
@@ -115,7 +116,7 @@ struct Plan {
 /// A run has the result of calling the systems one after another, in the order added, unless
 /// [`before`](crate::prelude::ConfigureSystem::before) or `after` moves one. Two systems conflict if one writes a component, resource or event type that the other reads or writes,
 /// whatever their filters. Those run in that order, and all others side by side on the current
-/// pool.
+/// pool, unless together they have been too short to be worth a wake-up.
 ///
 /// Commands wait for the next barrier: [`add_barrier`](Self::add_barrier),
 /// [`add_exclusive`](Self::add_exclusive), a nested schedule, or the end of the run. There they
@@ -171,6 +172,24 @@ impl Schedule {
     #[must_use]
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A schedule of one system, as for [`on_enter`](Self::on_enter).
+    ///
+    /// # Panics
+    /// As for [`add_system`](Self::add_system).
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// ecs::Schedule::of(|commands: &mut ecs::Commands| commands.spawn(())).run(&mut world);
+    /// assert_eq!(world.len(), 1);
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn of<Params>(system: impl System<Params>) -> Self {
+        let mut schedule = Self::new();
+        schedule.add_system(system);
+        schedule
     }
 
     /// Appends a [`System`].

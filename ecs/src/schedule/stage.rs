@@ -12,6 +12,7 @@ use std::ptr::NonNull;
 use scheduler::{Graph, GraphBuilder};
 
 use super::order::Span;
+use super::pace::{Pace, Stopwatch};
 use crate::panics::FirstPanic;
 use crate::storage::Tick;
 use crate::system::Function;
@@ -29,6 +30,7 @@ pub(super) struct Stage {
     names: Vec<String>,
     /// `None` if each system waits for the one before it, so that a graph would add nothing.
     graph: Option<Graph<'static, Run>>,
+    pace: Pace,
 }
 
 /// One run of a stage. The graph outlives it, so it cannot have a lifetime.
@@ -36,9 +38,10 @@ struct Run {
     world: NonNull<World>,
     systems: NonNull<ConfiguredSystem>,
     first_tick: Tick,
+    stopwatch: NonNull<Stopwatch>,
 }
 
-// SAFETY: the world is `Sync`, and the systems are `Send` and go to one thread each.
+// SAFETY: the world and the stopwatch are `Sync`, and the systems are `Send` and go to one thread each.
 unsafe impl Sync for Run {}
 
 /// Runs the system at `place` in its stage, if its conditions hold.
@@ -66,6 +69,7 @@ impl Stage {
                 .collect(),
             graph: build_graph(systems, &span),
             span,
+            pace: Pace::default(),
         }
     }
 
@@ -103,22 +107,27 @@ impl Stage {
 
     fn run_systems(&mut self, systems: &mut [ConfiguredSystem], world: &mut World) {
         let first_tick = (world.store).take_ticks(TICKS_PER_SYSTEM * self.names.len());
-        match &mut self.graph {
-            Some(graph) if scheduler::thread_count() > 1 => graph.run(&Run {
-                world: NonNull::from(world),
-                systems: NonNull::from(systems).cast(),
-                first_tick,
-            }),
-            _ => {
-                for (place, (&(index, _), name)) in
-                    self.span.systems.iter().zip(&self.names).enumerate()
-                {
-                    // SAFETY: the system is alone with the world.
-                    scheduler::label(name, || unsafe {
-                        call(&mut systems[index], world, first_tick, place)
-                    });
-                }
+        let mut in_turn = || {
+            for (place, (&(index, _), name)) in
+                self.span.systems.iter().zip(&self.names).enumerate()
+            {
+                // SAFETY: the system is alone with the world.
+                scheduler::label(name, || unsafe {
+                    call(&mut systems[index], world, first_tick, place)
+                });
             }
+        };
+        match &mut self.graph {
+            Some(_) if self.pace.is_short() => self.pace.run_alone(in_turn),
+            Some(graph) if scheduler::thread_count() > 1 => self.pace.run_shared(|stopwatch| {
+                graph.run(&Run {
+                    world: NonNull::from(world),
+                    systems: NonNull::from(systems).cast(),
+                    first_tick,
+                    stopwatch: stopwatch.into(),
+                });
+            }),
+            _ => in_turn(),
         }
     }
 
@@ -141,10 +150,12 @@ fn build_graph(systems: &[ConfiguredSystem], span: &Span) -> Option<Graph<'stati
     let mut tasks = Vec::new();
     for (place, &(index, _)) in span.systems.iter().enumerate() {
         // SAFETY: the graph runs each task once, after the systems that it conflicts with.
-        // `run_systems` keeps the world and the systems borrowed meanwhile.
+        // `run_systems` keeps all that `run` points to borrowed meanwhile.
         let task = builder.add_task(&systems[index].body.name, move |run: &Run| unsafe {
             let system = run.systems.add(index).as_mut();
-            call(system, run.world.as_ref(), run.first_tick, place);
+            run.stopwatch
+                .as_ref()
+                .time(|| call(system, run.world.as_ref(), run.first_tick, place));
         });
         if systems[index].on_caller {
             builder.pin_to_caller(task);
