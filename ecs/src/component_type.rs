@@ -22,9 +22,9 @@ pub struct ComponentType {
 impl ComponentType {
     /// Panics if `T` cannot be meant as a component.
     pub(crate) fn of<T: Component>() -> Self {
-        misuse::check_component::<T>();
-        misuse::check_value::<T>();
-        misuse::check_not_bundle::<T>();
+        if let Some(fault) = misuse::fault_of_stored::<T>() {
+            fault.raise();
+        }
         Self::of_any::<T>()
     }
 

@@ -165,7 +165,7 @@ pub use schedule::{Explanation, Schedule};
 pub use sparse::{Sparse, SparseMut};
 pub use system::{
     Added, Adding, Changed, Condition, ConfiguredSystem, EventReader, EventWriter, Linking, Local,
-    Observer, On, Removed, Removing, Res, ResMut, Single, Split, System, SystemParam, SystemState,
-    Unlinking, Watched,
+    Observer, On, Removed, Removing, Res, ResMut, Restored, Single, Split, System, SystemParam,
+    SystemState, Unlinking, Watched,
 };
 pub use world::{EntityRef, State, World};

@@ -18,11 +18,32 @@ const RELATION: &str = "is a relation, and links are not components. Make one wi
 const BUNDLE: &str = "is a bundle, where one component goes. Pass it to `spawn` or `add_bundle` by itself, join it to \
                       another by `and`, or mark a field of it `#[bundle]`. A query names its components";
 
+const FUNCTION: &str = "is a function, not a value. Call it, as in `Health(10)` or `Health::new()`";
+
+/// A type's name, and what is wrong with it.
+pub(crate) struct Fault(&'static str, &'static str);
+
+impl Fault {
+    #[cold]
+    #[track_caller]
+    pub(crate) fn raise(self) -> ! {
+        let name = self.0.trim_end_matches("::{{constructor}}");
+        panic!("`{name}` {}", self.1)
+    }
+}
+
 /// Panics if `T` cannot be meant as a component. For any other type it compiles to nothing, since every
 /// test is between constants.
 #[inline(always)]
 #[track_caller]
 pub(crate) fn check_component<T: 'static>() {
+    if let Some(fault) = fault_of_named::<T>() {
+        fault.raise();
+    }
+}
+
+#[inline(always)]
+fn fault_of_named<T: 'static>() -> Option<Fault> {
     let name = type_name::<T>();
     // A wide reference, such as `&str`, points to something that could not be a component itself.
     let fault = if name.starts_with('&') && size_of::<T>() == size_of::<usize>() {
@@ -43,43 +64,56 @@ pub(crate) fn check_component<T: 'static>() {
     } else if is_ours!(name, "relations::") {
         RELATION
     } else {
-        return;
+        return None;
     };
-    refuse(name, fault);
+    Some(Fault(name, fault))
+}
+
+/// Why a `T` must not be stored as a component, if so. This is too slow for a hot path.
+pub(crate) fn fault_of_stored<T: 'static>() -> Option<Fault> {
+    let name = type_name::<T>();
+    (fault_of_named::<T>().or_else(fault_of_value::<T>))
+        .or_else(|| is_derived_bundle(name).then_some(Fault(name, BUNDLE)))
 }
 
 /// Panics if `T` is a function, as `Health` is without its arguments. Nobody can name such a type to ask for it.
 #[track_caller]
 pub(crate) fn check_value<T>() {
-    if size_of::<T>() == 0 && is_function(type_name::<T>()) {
-        let fault = "is a function, not a value. Call it, as in `Health(10)` or `Health::new()`";
-        refuse(type_name::<T>(), fault);
+    if let Some(fault) = fault_of_value::<T>() {
+        fault.raise();
     }
 }
 
-/// For a type that is asked for, and that the world has never stored. Panics if something else is far more likely meant.
+fn fault_of_value<T>() -> Option<Fault> {
+    let name = type_name::<T>();
+    (size_of::<T>() == 0 && is_function(name)).then_some(Fault(name, FUNCTION))
+}
+
+/// What else a world uses a type as.
+#[derive(Clone, Copy)]
+pub(crate) enum OtherUse {
+    Relation,
+    Sparse,
+}
+
+/// For a type that is asked for, and that no table has ever stored. Panics if something else is far more likely meant.
 #[track_caller]
-pub(crate) fn check_unstored(name: &str, is_relation: bool) {
-    let fault = if is_relation {
-        RELATION
-    } else if is_derived_bundle(name) {
-        BUNDLE
-    } else if name.starts_with("core::option::Option<") {
-        "is borrowed, but no entity has such a component. Write `Option<&T>`. To store an `Option`, wrap it in a struct"
-    } else if is_ours!(name, "entity::") {
-        "is borrowed, but no entity has such a component. Write `Entity`, without a `&`. To store a handle, wrap it in a struct"
-    } else {
-        return;
+pub(crate) fn check_unstored(name: &'static str, other_use: Option<OtherUse>) {
+    let fault = match other_use {
+        Some(OtherUse::Relation) => RELATION,
+        Some(OtherUse::Sparse) => {
+            "is a sparse component, which no query or observer sees. Take `Sparse<T>` beside the view, and ask it for each entity"
+        }
+        None if is_derived_bundle(name) => BUNDLE,
+        None if name.starts_with("core::option::Option<") => {
+            "is borrowed, but no entity has such a component. Write `Option<&T>`. To store an `Option`, wrap it in a struct"
+        }
+        None if is_ours!(name, "entity::") => {
+            "is borrowed, but no entity has such a component. Write `Entity`, without a `&`. To store a handle, wrap it in a struct"
+        }
+        None => return,
     };
-    refuse(name, fault);
-}
-
-/// Panics if `T` is a struct that derives `Bundle`.
-#[track_caller]
-pub(crate) fn check_not_bundle<T>() {
-    if is_derived_bundle(type_name::<T>()) {
-        refuse(type_name::<T>(), BUNDLE);
-    }
+    Fault(name, fault).raise();
 }
 
 /// A struct that derives `Bundle`. It may be generic, so it goes by its own name and that of a type beside it.
@@ -109,12 +143,6 @@ fn is_derived_bundle(name: &str) -> bool {
 #[cfg(not(feature = "derive"))]
 fn is_derived_bundle(_: &str) -> bool {
     false
-}
-
-#[cold]
-#[track_caller]
-fn refuse(name: &str, fault: &str) -> ! {
-    panic!("`{}` {fault}", name.trim_end_matches("::{{constructor}}"))
 }
 
 /// Whether the last part of the path, outside any `<>`, is a constructor or starts with a small letter.

@@ -24,9 +24,9 @@ pub use crate::system::ConfigureSystem;
 pub use crate::{
     Added, Adding, Bundle, Changed, ChildOf, Commands, Component, Condition, DynamicBundle, Entity,
     EventReader, EventWriter, Filter, Indices, Linking, Links, Local, Mut, Next, Observer, On, Or,
-    Query, ReadOnlyQuery, Relation, Removed, Removing, Res, ResMut, Rollback, Schedule, Single,
-    Snapshot, Sparse, SparseMut, Spawner, State, System, SystemParam, SystemState, Unlinking, View,
-    Watched, With, Without, World,
+    Query, ReadOnlyQuery, Relation, Removed, Removing, Res, ResMut, Restored, Rollback, Schedule,
+    Single, Snapshot, Sparse, SparseMut, Spawner, State, System, SystemParam, SystemState,
+    Unlinking, View, Watched, With, Without, World,
 };
 // Without their names, and only traits that std's types lack, so rayon's prelude can stand beside this.
 #[doc(no_inline)]

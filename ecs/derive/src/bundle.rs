@@ -26,6 +26,10 @@ pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
             "write just `#[bundle]`, on a field that is a bundle itself",
         ));
     }
+    if let Some(field) = input.fields.iter().find(|it| it.is_named(&["Option"])) {
+        let fault = "a bundle has all its components, and no query for `&T` would find an `Option<T>`. Add the value by itself if there is one, or wrap the `Option` in a struct";
+        return Err(Error::new_spanned(&field.ty, fault));
+    }
     // Without generics, a bound would only put the error off until the bundle is used.
     let generic = || {
         input

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Data, DeriveInput, Error, GenericParam, Generics, Ident, Member, Type,
+    Attribute, Data, DeriveInput, Error, GenericParam, Generics, Ident, Member, PathSegment, Type,
     WherePredicate,
 };
 
@@ -21,6 +21,20 @@ pub(crate) struct Field {
 }
 
 impl Field {
+    /// The last part of the type's path, such as `View<'a, Q>`.
+    pub(crate) fn last_segment(&self) -> Option<&PathSegment> {
+        let Type::Path(ty) = &self.ty else {
+            return None;
+        };
+        ty.path.segments.last()
+    }
+
+    /// Goes by the spelling, so it is only for messages.
+    pub(crate) fn is_named(&self, names: &[&str]) -> bool {
+        self.last_segment()
+            .is_some_and(|last| names.iter().any(|it| last.ident == it))
+    }
+
     /// `<Type as Trait>`, for a trait that `ecs` lends to its derives.
     pub(crate) fn as_trait(&self, name: &str) -> TokenStream {
         let (ty, name) = (&self.ty, Ident::new(name, self.ty.span()));

@@ -1,11 +1,44 @@
 //! `#[derive(SystemParam)]`.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Error, PathArguments};
 
-use crate::fields::Struct;
+use crate::fields::{Field, Struct};
+
+fn has_short_lifetime(tokens: TokenStream) -> bool {
+    let mut follows_tick = false;
+    tokens.into_iter().any(|token| {
+        let is_tick = matches!(&token, TokenTree::Punct(it) if it.as_char() == '\'');
+        match (std::mem::replace(&mut follows_tick, is_tick), token) {
+            (true, TokenTree::Ident(name)) => name != "static",
+            (_, TokenTree::Group(group)) => has_short_lifetime(group.stream()),
+            _ => false,
+        }
+    })
+}
+
+/// The compiler would refuse a query that borrows for the struct's lifetime, without a word on the fix.
+fn check_query(field: &Field) -> syn::Result<()> {
+    if field.is_named(&["View", "Single", "Added", "Changed"])
+        && let Some(PathArguments::AngleBracketed(list)) =
+            field.last_segment().map(|it| &it.arguments)
+        && let Some(query) = list
+            .args
+            .iter()
+            .skip(1)
+            .find(|it| has_short_lifetime(it.to_token_stream()))
+    {
+        return Err(Error::new_spanned(
+            query,
+            "inside a query, write `'static`, as in `View<'a, &'static Position>`",
+        ));
+    }
+    Ok(())
+}
 
 pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
+    input.fields.iter().try_for_each(check_query)?;
     let params = input.each(|field, _| field.as_trait("Lend"));
     let state = |place: usize| format_ident!("_state{place}");
     let (count, states) = (params.len(), Vec::from_iter((0..params.len()).map(state)));

@@ -11,13 +11,17 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit, needs_drop, offset_of};
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 pub use and::And;
 pub use dynamic::DynamicBundle;
 
 use crate::Component;
 use crate::component_type::ComponentType;
+use crate::misuse::{self, Fault};
 use crate::panics::FirstPanic;
+use crate::type_map::type_hash;
 
 /// Components of different types: a tuple of 0 to 12, a struct with `#[derive(Bundle)]`, or two bundles joined by
 /// [`and`](Self::and). This trait is sealed.
@@ -59,6 +63,10 @@ pub trait Bundle: Parts + Send + Sync + 'static {
 ///
 /// # Safety
 /// Every item must list each component once, in the same order, and they must be all that the bundle owns.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a bundle",
+    note = "`#[bundle]` marks a field that is a tuple of components, or a struct that derives `Bundle`"
+)]
 pub unsafe trait Parts: Sized {
     /// The number of components.
     #[doc(hidden)]
@@ -115,6 +123,42 @@ pub(crate) fn refuse_duplicates<B: Bundle>() {
     if let Some(name) = repeated.0 {
         let bundle = type_name::<B>();
         panic!("`{name}` is named twice in the bundle `{bundle}`: an entity has one of each type");
+    }
+}
+
+/// For a bundle that is recorded now and stored later: panics at the caller's line if storing it would.
+#[inline]
+#[track_caller]
+pub(crate) fn check_recorded<B: Bundle>() {
+    /// The hashes of bundles that have passed, each in one of two places. Relaxed: they carry no data.
+    static PASSED: [AtomicUsize; 2048] = [const { AtomicUsize::new(0) }; 2048];
+
+    #[cold]
+    #[track_caller]
+    fn check<B: Bundle>(hash: usize, places: [&AtomicUsize; 2]) {
+        let mut faults = FirstFault(None);
+        B::each_part(&mut faults, 0);
+        if let Some(fault) = faults.0 {
+            fault.raise();
+        }
+        _ = places
+            .iter()
+            .any(|it| it.compare_exchange(0, hash, Relaxed, Relaxed).is_ok());
+    }
+
+    refuse_duplicates::<B>();
+    let hash = type_hash(TypeId::of::<B>());
+    let places = [hash, hash >> 16].map(|it| &PASSED[it % PASSED.len()]);
+    if places.iter().all(|it| it.load(Relaxed) != hash) {
+        check::<B>(hash, places);
+    }
+}
+
+struct FirstFault(Option<Fault>);
+
+impl PartVisitor for FirstFault {
+    fn visit<T: Component>(&mut self, _: usize) {
+        self.0 = self.0.take().or_else(misuse::fault_of_stored::<T>);
     }
 }
 

@@ -56,6 +56,20 @@ impl Command for AddDynamic {
     }
 }
 
+pub(super) struct AddSparse<T>(pub(super) Entity, pub(super) PhantomData<T>);
+
+impl<T: Component> Command for AddSparse<T> {
+    type Values = (T,);
+
+    fn apply(self, values: Owned<'_, (T,)>, target: Target<'_>) -> bool {
+        target
+            .world
+            .sparse_mut()
+            .insert(self.0, values.into_inner().0)
+            .is_ok()
+    }
+}
+
 pub(super) struct Remove<B>(pub(super) Entity, pub(super) PhantomData<B>);
 
 impl<B: Bundle> Command for Remove<B> {

@@ -16,7 +16,7 @@ use arena::{Arena, Command};
 use parallel::Part;
 pub use spawner::Spawner;
 
-use crate::bundle::{Owned, refuse_duplicates};
+use crate::bundle::{Owned, check_recorded};
 use crate::entity::Reservations;
 use crate::panics::FirstPanic;
 use crate::retention::Retention;
@@ -87,7 +87,7 @@ impl Commands {
     /// ```
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, components: B) {
-        refuse_duplicates::<B>();
+        check_recorded::<B>();
         self.record(kinds::Spawn(PhantomData), components);
     }
 
@@ -127,7 +127,9 @@ impl Commands {
     /// commands.apply(&mut world);
     /// assert_eq!(world.get::<u32>(entity), Some(&7));
     /// ```
+    #[track_caller]
     pub fn add<T: Component>(&mut self, entity: Entity, component: T) {
+        check_recorded::<(T,)>();
         self.record(add::Add(entity, PhantomData), (component,));
     }
 
@@ -145,7 +147,7 @@ impl Commands {
     /// ```
     #[track_caller]
     pub fn add_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) {
-        refuse_duplicates::<B>();
+        check_recorded::<B>();
         self.record(add::Add(entity, PhantomData), bundle);
     }
 
@@ -164,6 +166,19 @@ impl Commands {
         self.record(kinds::AddDynamic(entity), (bundle,));
     }
 
+    /// Records a [`SparseMut::insert`](crate::SparseMut::insert), as for an entity that is yet to be spawned.
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// let entity = world.spawner().spawn(&mut commands, ());
+    /// commands.add_sparse(entity, 7_u32);
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.sparse::<u32>().get(entity), Some(&7));
+    /// ```
+    pub fn add_sparse<T: Component>(&mut self, entity: Entity, value: T) {
+        self.record(kinds::AddSparse(entity, PhantomData), (value,));
+    }
+
     /// Records a [`World::remove`]. The component is dropped.
     ///
     /// ```
@@ -173,6 +188,7 @@ impl Commands {
     /// commands.apply(&mut world);
     /// assert_eq!(world.get::<u32>(entity), None);
     /// ```
+    #[track_caller]
     pub fn remove<T: Component>(&mut self, entity: Entity) {
         self.remove_bundle::<(T,)>(entity);
     }
@@ -191,7 +207,7 @@ impl Commands {
     /// ```
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) {
-        refuse_duplicates::<B>();
+        check_recorded::<B>();
         self.record(kinds::Remove::<B>(entity, PhantomData), ());
     }
 

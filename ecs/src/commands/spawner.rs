@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::arena::{Command, Target};
-use crate::bundle::{Owned, refuse_duplicates};
+use crate::bundle::{Owned, check_recorded};
 use crate::entity::{Reservations, Reserved, SpareRecords};
 use crate::{Bundle, Commands, Entity, World};
 
@@ -55,7 +55,7 @@ impl Spawner<'_> {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, commands: &mut Commands, components: B) -> Entity {
-        refuse_duplicates::<B>();
+        check_recorded::<B>();
         let reserved = commands.reservations.reserve(self.0);
         commands.record(SpawnReserved(reserved, PhantomData), components);
         reserved.entity
@@ -83,7 +83,7 @@ impl Spawner<'_> {
         parent: Entity,
         components: B,
     ) -> Entity {
-        refuse_duplicates::<B>();
+        check_recorded::<B>();
         let reserved = commands.reservations.reserve(self.0);
         commands.record(
             SpawnChild(SpawnReserved(reserved, PhantomData), parent),

@@ -21,11 +21,11 @@ use propagation::{Propagation, PropagationsImage};
 #[cfg(feature = "serde")]
 pub(crate) use saved::Link;
 
-use crate::cache::Cache;
 use crate::entity::Records;
+use crate::misuse::OtherUse;
 use crate::type_map::TypeMap;
 use crate::world::{Reaction, Topic};
-use crate::{Entity, LinkError, World, misuse};
+use crate::{Entity, LinkError, World};
 
 /// A kind of link from a *source* entity to a *target*. A source has at most one target in each
 /// relation, and a target any number of sources. A link ends when either entity is despawned.
@@ -356,23 +356,10 @@ impl World {
     /// The place of `R` among the relations.
     #[inline]
     pub(crate) fn register_relation<R: Relation>(&mut self) -> usize {
-        (self.relations.place::<R>()).unwrap_or_else(|| self.add_relation::<R>())
-    }
-
-    #[cold]
-    fn add_relation<R: Relation>(&mut self) -> usize {
-        if self
-            .store
-            .tables()
-            .components()
-            .is_stored(TypeId::of::<R>())
-            == Some(false)
-        {
-            misuse::check_unstored(type_name::<R>(), true);
-        }
-        // A query checks its types when it is planned, and may have taken this one for a component.
-        *self.cache = Cache::default();
-        self.relations.add::<R>()
+        (self.relations.place::<R>()).unwrap_or_else(|| {
+            self.begin_other_use::<R>(OtherUse::Relation);
+            self.relations.add::<R>()
+        })
     }
 
     /// Ends the link from `source` in the relation `R`, and returns its target.

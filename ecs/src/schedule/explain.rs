@@ -4,7 +4,8 @@ use std::fmt::{self, Write};
 
 use super::order::{Span, spans};
 use super::stage::dependencies;
-use super::{Nesting, Schedule, Step};
+use super::states::AnyState;
+use super::{Nesting, Schedule, Source, Step};
 use crate::world::Moment;
 
 /// The order of a schedule, its barriers, and which type makes which system wait. From [`Schedule::explain`].
@@ -70,20 +71,22 @@ impl Step {
             Self::Nested(nesting, _) => nesting,
         };
         let between_barriers = |what: String| format!("{what}, between barriers");
+        let named = |state: &dyn AnyState, at: Source| {
+            format!(
+                "the `{}` of {}:{}",
+                state.state_type().name,
+                at.file(),
+                at.line()
+            )
+        };
         match nesting {
             Nesting::Once => between_barriers("a schedule".to_owned()),
             Nesting::Phase(name) => between_barriers(format!("the phase {name:?}")),
             Nesting::If(condition) => between_barriers(format!("if {}", condition.name)),
             Nesting::While(condition) => between_barriers(format!("while {}", condition.name)),
-            Nesting::In(state) => {
-                between_barriers(format!("in a state of `{}`", (**state).state_type().name))
-            }
-            Nesting::On(Moment::Enter, state) => {
-                format!("on entering a state of `{}`", (**state).state_type().name)
-            }
-            Nesting::On(Moment::Exit, state) => {
-                format!("on leaving a state of `{}`", (**state).state_type().name)
-            }
+            Nesting::In(state, at) => between_barriers(format!("in {}", named(&**state, at))),
+            Nesting::On(Moment::Enter, state, at) => format!("on entering {}", named(&**state, at)),
+            Nesting::On(Moment::Exit, state, at) => format!("on leaving {}", named(&**state, at)),
         }
     }
 }

@@ -9,7 +9,7 @@ mod states;
 
 use std::any::{Any, TypeId, type_name};
 use std::fmt;
-use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, Mutex};
 
 pub use explain::Explanation;
@@ -44,14 +44,17 @@ enum Step {
     Nested(Nesting, Box<Schedule>),
 }
 
+/// Where a state was named. That tells it from the others in an explanation, since it need not be `Debug`.
+type Source = &'static Location<'static>;
+
 /// When a nested schedule runs.
 enum Nesting {
     Once,
     Phase(String),
     If(Erased<bool>),
     While(Erased<bool>),
-    In(Arc<dyn AnyState>),
-    On(Moment, Arc<dyn AnyState>),
+    In(Arc<dyn AnyState>, Source),
+    On(Moment, Arc<dyn AnyState>, Source),
 }
 
 // Its states are only compared.
@@ -75,7 +78,7 @@ impl Step {
         };
         let is_due = match nesting {
             Nesting::If(condition) | Nesting::While(condition) => condition.call_alone(world),
-            Nesting::In(state) => {
+            Nesting::In(state, _) => {
                 (**state).holds(world, Moment::Enter) || {
                     states::require(world, (**state).state_type());
                     false

@@ -1,5 +1,6 @@
 //! The schedules that belong to a state.
 
+use std::panic::Location;
 use std::sync::Arc;
 
 use super::{Nesting, Schedule, Step};
@@ -51,6 +52,7 @@ impl Schedule {
     /// (0..5).for_each(|_| _ = frame.run(&mut world));
     /// assert_eq!(world.resource::<u32>(), Some(&1));
     /// ```
+    #[track_caller]
     #[doc(alias = "in_state")]
     pub fn add_schedule_in<S: Component + PartialEq>(
         &mut self,
@@ -59,13 +61,14 @@ impl Schedule {
     ) -> &mut Self {
         let state = Arc::new(state);
         schedule.add_gate(&gate(Arc::clone(&state), Moment::Enter));
-        self.nest(Nesting::In(state), schedule)
+        self.nest(Nesting::In(state, Location::caller()), schedule)
     }
 
     /// Runs `schedule` each time that the [`State`] has become `state`, at the start of the run, and in the order added.
     /// Its commands apply before anything else runs. See [`State`] for an example.
     ///
-    /// Each change runs these once, so keep the `on_enter` and `on_exit` of one `S` within one outermost schedule.
+    /// Each change runs these once, wherever they are nested, so keep the `on_enter` and `on_exit` of one `S` within one outermost schedule.
+    #[track_caller]
     #[doc(alias = "OnEnter")]
     pub fn on_enter<S: Component + PartialEq>(
         &mut self,
@@ -74,10 +77,14 @@ impl Schedule {
     ) -> &mut Self {
         // Between two entries there is nothing that it will be shown.
         schedule.add_gate(&Gate::new(|_| false));
-        self.nest(Nesting::On(Moment::Enter, Arc::new(state)), schedule)
+        self.nest(
+            Nesting::On(Moment::Enter, Arc::new(state), Location::caller()),
+            schedule,
+        )
     }
 
     /// As [`on_enter`](Self::on_enter), each time that the [`State`] is about to leave `state`.
+    #[track_caller]
     #[doc(alias = "OnExit")]
     pub fn on_exit<S: Component + PartialEq>(
         &mut self,
@@ -86,7 +93,10 @@ impl Schedule {
     ) -> &mut Self {
         let state = Arc::new(state);
         schedule.add_gate(&gate(Arc::clone(&state), Moment::Exit));
-        self.nest(Nesting::On(Moment::Exit, state), schedule)
+        self.nest(
+            Nesting::On(Moment::Exit, state, Location::caller()),
+            schedule,
+        )
     }
 
     fn add_gate(&mut self, gate: &Gate) {
@@ -99,7 +109,7 @@ impl Schedule {
             let Step::Nested(nesting, schedule) = step else {
                 continue;
             };
-            if let Nesting::On(_, state) = nesting
+            if let Nesting::On(_, state, _) = nesting
                 && let state = (**state).state_type()
                 && types.iter().all(|it| it.id != state.id)
             {
@@ -133,7 +143,7 @@ impl Schedule {
             let Step::Nested(nesting, schedule) = step else {
                 continue;
             };
-            if let Nesting::On(own, state) = nesting
+            if let Nesting::On(own, state, _) = nesting
                 && (*own, (**state).state_type().id) == (moment, changed.id)
                 && (**state).holds(world, moment)
             {

@@ -2,11 +2,13 @@
 
 mod set;
 
+use std::any::TypeId;
 use std::fmt;
 
 pub(crate) use set::{SparseSet, SparseSets};
 
 use crate::entity::Locator;
+use crate::misuse::OtherUse;
 use crate::{Component, Entity, NoSuchEntity, World, misuse};
 
 /// Reads the sparse component `T`. It is a system's parameter, or comes from [`World::sparse`]. See [`SparseMut`].
@@ -20,7 +22,7 @@ pub struct Sparse<'w, T> {
 ///
 /// A sparse component suits a state that comes and goes, such as being stunned. It lives beside the tables, so
 /// inserting one takes effect at once, moves nothing, and changes no view's order. It goes when its entity does.
-/// Queries and observers see only the components in tables.
+/// Queries and observers see only the components in tables, and panic if they name one that is only sparse.
 ///
 /// ```
 /// use ecs::World;
@@ -196,6 +198,9 @@ impl World {
     #[inline]
     #[must_use]
     pub fn sparse_mut<T: Component>(&mut self) -> SparseMut<'_, T> {
+        if !self.sparse.has(TypeId::of::<T>()) {
+            self.begin_other_use::<T>(OtherUse::Sparse);
+        }
         SparseMut {
             set: self.sparse.open(),
             locator: self.store.locator(),

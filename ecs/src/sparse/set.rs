@@ -139,6 +139,11 @@ impl SparseSets {
     }
 
     #[inline]
+    pub(crate) fn has(&self, id: TypeId) -> bool {
+        self.places.contains_key(&id)
+    }
+
+    #[inline]
     pub(crate) fn open<T: Component>(&mut self) -> &mut SparseSet<T> {
         let place = *self.places.entry(TypeId::of::<T>()).or_insert_with(|| {
             misuse::check_value::<T>();

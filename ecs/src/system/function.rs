@@ -28,7 +28,7 @@ use crate::{Commands, ConfiguredSystem, SystemParam, World};
     note = "commands are borrowed: write `commands: &mut Commands`",
     note = "a closure must spell out the types of its parameters, and be `Send + 'static`",
     note = "a parameter lives only for the call, so its lifetime cannot be `'static`",
-    note = "for a function of `&mut World`, use `Schedule::add_exclusive`",
+    note = "for a function of `&mut World`, use `Schedule::add_exclusive`, and for one of `On<E>`, `World::observe`",
     note = "a tuple of systems is not a system: call `add_system` for each"
 )]
 pub trait System<Params>: configure::Call<Params> + Send + 'static {}

@@ -29,4 +29,4 @@ pub use resources::{Res, ResMut};
 pub use single::Single;
 pub use split::Split;
 pub use state::SystemState;
-pub use watched::Watched;
+pub use watched::{Restored, Watched};

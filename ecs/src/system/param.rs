@@ -26,6 +26,7 @@ use crate::{
 /// | [`EventReader<E>`](crate::EventReader), [`EventWriter<E>`](crate::EventWriter) | events |
 /// | [`Added<T>`](crate::Added), [`Changed<T>`](crate::Changed), [`Removed<T>`](crate::Removed) | what has happened since the system last ran |
 /// | [`Watched<T>`](crate::Watched) | the same, for a system that is not rolled back |
+/// | [`Restored`](crate::Restored) | whether such a system must draw all afresh |
 /// | [`Links<R>`] | the links of a relation |
 /// | [`Indices`] | the numbers of entities |
 /// | [`Local<T>`] | state of the system's own |
@@ -59,6 +60,10 @@ pub struct Owner<'a> {
 ///
 /// # Safety
 /// The module's invariant must hold for what `lend` returns.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a parameter of a system",
+    note = "use `View<Q>`, `Res<T>`, `ResMut<T>`, `&mut Commands`, or another that `SystemParam` lists"
+)]
 pub unsafe trait Lend {
     /// The parameter, borrowed for `'w`.
     #[doc(hidden)]

@@ -28,7 +28,7 @@ macro_rules! sparse_param {
             fn new_state() {}
 
             fn prepare((): &(), world: &mut World, _: Owner<'_>) {
-                world.sparse.open::<T>();
+                _ = world.sparse_mut::<T>();
             }
 
             #[inline]

@@ -1,6 +1,6 @@
-//! The parameter for a system that mirrors a component outside the world, and is not rolled back.
+//! The parameters for a system that mirrors something outside the world, and is not rolled back.
 //!
-//! Invariant: it holds the accesses of the parameters that it is made of.
+//! Invariant: each holds the accesses of the parameters that it is made of.
 #![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
 
 use std::cell::Cell;
@@ -123,5 +123,49 @@ unsafe impl<T: Component> Lend for Watched<'_, T> {
     fn finish((parts, shown): &Self::State, call: Call<'_>) {
         Parts::<T>::finish(parts, call);
         shown.timeline.set(Some(call.world.timeline()));
+    }
+}
+
+/// A system's parameter that says whether the world has been [restored](World::restore) since the system last ran, or is
+/// new to it. Changes are rolled back too, so whatever it has drawn may then be stale. For a component, see [`Watched`].
+///
+/// ```
+/// use ecs::{Res, Restored, Rollback, SystemState, World};
+///
+/// let (mut world, mut hud) = (World::new(), SystemState::<(Res<u32>, Restored)>::new());
+/// let mut must_draw = |world: &mut World| hud.run(world, |(score, restored)| score.is_changed() || restored.0);
+/// world.add_resource(0_u32);
+/// assert_eq!([must_draw(&mut world), must_draw(&mut world)], [true, false]);
+/// let snapshot = Rollback::new().resource::<u32>().take(&world)?;
+/// world.restore(&snapshot)?;
+/// assert_eq!([must_draw(&mut world), must_draw(&mut world)], [true, false]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Restored(pub bool);
+
+/// That of a system's last run, if that ended without a panic.
+#[derive(Debug, Default)]
+pub struct LastTimeline(Cell<Option<Timeline>>);
+
+impl SystemParam for Restored {}
+impl ReadOnlyParam for Restored {}
+
+// SAFETY: it borrows nothing from the world.
+unsafe impl Lend for Restored {
+    type At<'w> = Self;
+    type Borrows = ();
+    type State = LastTimeline;
+
+    fn new_state() -> LastTimeline {
+        LastTimeline::default()
+    }
+
+    unsafe fn lend<'w>(last: &'w mut LastTimeline, call: Call<'w>) -> Self::At<'w> {
+        Self(last.0.get() != Some(call.world.timeline()))
+    }
+
+    fn finish(last: &LastTimeline, call: Call<'_>) {
+        last.0.set(Some(call.world.timeline()));
     }
 }

@@ -1,11 +1,13 @@
 //! The components of single entities.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::mem::{self, MaybeUninit};
 use std::ops::Deref;
 
 use crate::bundle::{Owned, refuse_duplicates};
+use crate::cache::Cache;
+use crate::misuse::OtherUse;
 use crate::storage::Row;
 use crate::{Bundle, Component, DisjointError, DynamicBundle, Entity, NoSuchEntity, World, misuse};
 
@@ -197,10 +199,31 @@ impl World {
     }
 
     /// Panics if a query asks for a type that it cannot mean in this world.
-    pub(crate) fn check_asked(&self, id: TypeId, name: &str) {
+    pub(crate) fn check_asked(&self, id: TypeId, name: &'static str) {
         if self.store.tables().components().is_stored(id) != Some(true) {
-            misuse::check_unstored(name, self.relations.has(id));
+            misuse::check_unstored(name, self.other_use(id));
         }
+    }
+
+    pub(super) fn other_use(&self, id: TypeId) -> Option<OtherUse> {
+        let sparse = || self.sparse.has(id).then_some(OtherUse::Sparse);
+        (self.relations.has(id).then_some(OtherUse::Relation)).or_else(sparse)
+    }
+
+    /// To be called before `T` is first put to another use. Panics if it is observed as a component, and never was one.
+    #[cold]
+    pub(crate) fn begin_other_use<T: 'static>(&mut self, other_use: OtherUse) {
+        if self
+            .store
+            .tables()
+            .components()
+            .is_stored(TypeId::of::<T>())
+            == Some(false)
+        {
+            misuse::check_unstored(type_name::<T>(), Some(other_use));
+        }
+        // A query checks its types when it is planned, and may have taken this one for a component.
+        *self.cache = Cache::default();
     }
 }
 

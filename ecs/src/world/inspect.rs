@@ -83,7 +83,7 @@ impl World {
         let removals = removals.filter(|it| !it.0.cursors.is_empty());
         let records = self.store.records();
         let indices = format!(
-            "{} indices, for the most entities at one time",
+            "for {} entities at one time and for the handles of `Spawner`s, in pages of 1024",
             records.index_bound()
         );
         let mut sections = [

@@ -205,8 +205,10 @@ impl World {
     /// The id of a type that is about to be observed.
     pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
         let known = self.store.tables().components().id(TypeId::of::<T>());
-        if known.is_none() && self.relations.has(TypeId::of::<T>()) {
-            misuse::check_unstored(type_name::<T>(), true);
+        if known.is_none()
+            && let Some(other_use) = self.other_use(TypeId::of::<T>())
+        {
+            misuse::check_unstored(type_name::<T>(), Some(other_use));
         }
         self.store.register::<T>()
     }

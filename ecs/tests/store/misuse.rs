@@ -129,6 +129,29 @@ fn a_relation_is_not_a_component_whichever_use_comes_first() {
 }
 
 #[test]
+fn a_command_is_refused_where_it_is_recorded() {
+    let mut commands = Commands::new();
+    for _ in 0..2 {
+        refused("Health", "Call it", |_, _| commands.spawn((Pos, Health)));
+        refused("&Pos", "Leave out", |_, it| commands.remove::<&Pos>(it));
+    }
+    assert!(commands.is_empty());
+}
+
+#[test]
+fn a_sparse_component_is_in_no_query() {
+    refused("Hunts", "Sparse<T>", |world, it| {
+        assert_eq!(ask::<Without<Hunts>>(world, it), 1);
+        world.sparse_mut().insert(it, Hunts).unwrap();
+        ask::<Without<Hunts>>(world, it)
+    });
+    refused("Hunts", "Sparse<T>", |world, it| {
+        world.observe(|_: On<Adding<Hunts>>| ());
+        world.sparse_mut().insert(it, Hunts)
+    });
+}
+
+#[test]
 fn what_cannot_be_meant_otherwise_is_stored() {
     struct Wrapped((u8, Option<Entity>, &'static u8));
 

@@ -14,6 +14,7 @@ fn frame() -> Schedule {
     frame.phase("late").add_schedule_in(true, paused);
     frame
 }
+const STATE_LINE: u32 = line!() - 3;
 
 #[test]
 fn explain_gives_each_reason_to_wait_and_each_barrier() {
@@ -24,10 +25,13 @@ say "hi" \
     waits for steer: `before` or `after` says so
 -- barrier
 -- the phase "late", between barriers
-|   -- in a state of `bool`, between barriers
+|   -- in the `bool` of HERE, between barriers
 |   |   blink, on the calling thread
 "#;
-    assert_eq!(frame().explain().to_string(), expected);
+    assert_eq!(
+        frame().explain().to_string(),
+        expected.replace("HERE", &format!("{}:{STATE_LINE}", file!()))
+    );
 }
 
 #[test]
