@@ -195,8 +195,8 @@ twins!(derived_query_writes_through_shared_world, "E0277",
     good: "#[derive(Query)] struct Own<'a>(&'a u8, &'a u32);",
     "let _ = world.read::<Own>();");
 
-twins!(derived_bundle_with_a_destructor, "E0509",
-    "#[derive(Bundle)] struct Named(String);",
+twins!(derived_bundle_with_a_destructor, "E0119",
+    "#[derive(Bundle)] struct Named(u32);",
     bad: "impl Drop for Named { fn drop(&mut self) {} }",
     good: "",
     "");
@@ -218,3 +218,15 @@ twins!(sparse_value_outlives_despawn, "E0502",
     bad: "",
     good: "let value = value.copied();",
     "world.despawn(e).unwrap(); assert!(value.is_none());");
+
+twins!(derived_query_asks_for_a_static_item, "",
+    "",
+    bad: "#[derive(Query)] struct Own<'a>(&'a u8, &'static mut u32);",
+    good: "#[derive(Query)] struct Own<'a>(&'a u8, &'a mut u32);",
+    "");
+
+twins!(derived_parameter_asks_for_a_static_resource, "E0521",
+    "",
+    bad: "#[derive(SystemParam)] struct Own<'a>(Res<'a, u8>, ResMut<'static, u32>);",
+    good: "#[derive(SystemParam)] struct Own<'a>(Res<'a, u8>, ResMut<'a, u32>);",
+    "");

@@ -36,6 +36,13 @@ unsafe impl<T: Component> Parts for One<T> {
     }
 }
 
+/// A bundle's fields are moved out, so its own destructor would never run. If it has one, the derive's impl of this
+/// conflicts with ours.
+pub trait BundleWithoutDrop {}
+
+#[expect(drop_bounds, reason = "it is about the impl, and not about the fields")]
+impl<T: Drop> BundleWithoutDrop for T {}
+
 /// The state of a field. It hides its type, which may be more private than the struct.
 #[derive(Debug)]
 pub struct AnyState(Box<dyn Any + Send>);

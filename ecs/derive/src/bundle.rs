@@ -1,7 +1,7 @@
 //! `#[derive(Bundle)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Error, Meta};
@@ -61,7 +61,7 @@ pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
         let (parts, unwrap) = (as_parts(field), (!is_nested(field)).then(|| quote!(.0)));
         quote!(#parts::gather(_source) #unwrap)
     });
-    let moved = (0..members.len()).map(|place| format_ident!("_field{place}"));
+    let no_destructor = input.header(quote!(BundleWithoutDrop), []);
     let name = input.name.unraw().to_string();
     Ok(quote! {
         const _: () = {
@@ -73,8 +73,6 @@ pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
 
                 #[inline(always)]
                 fn each_part(_visitor: &mut impl ::ecs::__derive::PartVisitor, _offset: usize) {
-                    // The fields are moved out, which a struct with a destructor does not allow.
-                    let _ = |Self { #(#members: #moved),* }| ();
                     #(#each_as_parts::each_part(_visitor, _offset + ::core::mem::offset_of!(Self, #members));)*
                 }
 
@@ -84,6 +82,11 @@ pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
                 }
             }
 
+            #no_destructor {}
+        };
+
+        // Apart from the rest, so that the name cannot hide the type of a field.
+        const _: () = {
             enum __Beside {}
             ::ecs::__derive::submit! {
                 ::ecs::__derive::BundleName { beside: ::core::any::type_name::<__Beside>, name: #name }

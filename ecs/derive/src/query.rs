@@ -6,21 +6,26 @@ use quote::quote;
 use crate::fields::Struct;
 
 pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
-    let queries = input.each(|field, _| field.as_trait("Query"));
+    let each_type = |name: TokenStream| {
+        input.each(|field, _| {
+            let query = field.as_trait("Query");
+            quote!(#query::#name)
+        })
+    };
     let accesses = input.each(|field, _| field.as_trait("Accesses"));
     // Pairs of a first and a rest, so that there may be any number of fields.
-    let nested = |item: TokenStream| {
-        (queries.iter().rev()).fold(quote!(()), |rest, it| quote!((#it::#item, #rest)))
-    };
+    let nested =
+        |name| (each_type(name).iter().rev()).fold(quote!(()), |rest, it| quote!((#it, #rest)));
     let (columns, loan) = (nested(quote!(Columns)), nested(quote!(Loan<'__s>)));
     let columns_of = |place: usize| (0..place).fold(quote!(_columns), |it, _| quote!((#it).1));
+    // With the lifetime named, or a field of `&'static mut T` would get what it asks for.
     let item = input.build(|field, place| {
         let (query, columns) = (field.as_trait("Query"), columns_of(place));
-        quote!(#query::item((#columns).0, _row, _now))
+        quote!(#query::item::<'__w>((#columns).0, _row, _now))
     });
     let chunks = input.each(|field, place| {
         let (query, columns) = (field.as_trait("Query"), columns_of(place));
-        quote!(#query::chunk((#columns).0, _rows.clone(), _now))
+        quote!(#query::chunk::<'__w>((#columns).0, _rows.start.._rows.end, _now))
     });
     let if_all_read = |name| {
         input.header(
@@ -31,10 +36,15 @@ pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
     let [reads_only, read_only] = [quote!(ReadsOnly), quote!(ReadOnlyQuery)].map(if_all_read);
     let [accesses_impl, query_impl] =
         [quote!(Accesses), quote!(Query)].map(|name| input.header(name, []));
-    let lent = input.lent();
+    let (each_columns, (parameters, _, clause)) =
+        (each_type(quote!(Columns)), input.generics.split_for_impl());
+    let (lent, chunk_types) = (input.lent(), each_type(quote!(Chunk<'__w>)));
     Ok(quote! {
         const _: () = {
             use ::ecs::__derive as __ecs;
+
+            // The compiler reports a wrong field here first, where it can point at it.
+            fn __fields #parameters (#(_: #each_columns),*) #clause {}
 
             // SAFETY: it borrows what its fields do, and matches what they all match.
             unsafe #accesses_impl {
@@ -54,7 +64,7 @@ pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
 
             #query_impl {
                 type Item<'__w> = #lent;
-                type Chunk<'__w> = (#(#queries::Chunk<'__w>,)*);
+                type Chunk<'__w> = (#(#chunk_types,)*);
                 type Columns = #columns;
                 type Loan<'__s> = #loan;
 

@@ -212,7 +212,7 @@ pub struct Snapshot {
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot")
-            .field("len", &self.store.len())
+            .field("len", &if self.is_whole { self.store.len() } else { 0 })
             .finish_non_exhaustive()
     }
 }
