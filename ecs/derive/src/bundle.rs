@@ -40,7 +40,7 @@ pub(crate) fn derive(input: &Struct) -> syn::Result<TokenStream> {
     let bounds = || {
         let fields =
             generic().map(|it| it.bound(if is_nested(it) { "Bundle" } else { "Component" }));
-        fields.chain([syn::parse_quote!(Self: ::ecs::Component)])
+        fields.chain([syn::parse_quote!(for<'__any> Self: ::ecs::Component)])
     };
     let (bundle, parts) = (
         input.header(quote!(Bundle), bounds()),
