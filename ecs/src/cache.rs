@@ -25,6 +25,8 @@ pub(crate) struct Cache {
 }
 
 struct Node<M: ?Sized> {
+    /// That of `M`. Asking the memo would be an indirect call.
+    id: TypeId,
     below: Cache,
     memo: M,
 }
@@ -86,12 +88,14 @@ impl Cache {
         loop {
             let node = level.branches[path % BRANCHES].get_or_init(|| {
                 Box::new(Node {
+                    id: TypeId::of::<M>(),
                     below: Cache::default(),
                     memo: M::default(),
                 })
             });
-            if let Some(memo) = node.memo.downcast_ref() {
-                return memo;
+            if node.id == TypeId::of::<M>() {
+                // SAFETY: a node has the id of its memo's type.
+                return unsafe { &*(&raw const node.memo).cast() };
             }
             level = &node.below;
             path >>= BRANCH_BITS;

@@ -307,7 +307,7 @@ impl World {
         if !self.observers.any_links() {
             return self.relations.set_target(place, source, target);
         }
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         self.notify_link(Topic::Unlinking, place, source, &mut reaction);
         self.relations.set_target(place, source, target);
         self.notify_link(Topic::Linked, place, source, &mut reaction);

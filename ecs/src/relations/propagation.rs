@@ -6,8 +6,8 @@ use std::mem;
 use super::ChildOf;
 use crate::bit_set::BitSet;
 use crate::storage::{ComponentId, Since, Tick};
-use crate::world::Topic;
-use crate::{Commands, Component, Entity, View, With, World};
+use crate::world::{Recorded, Topic};
+use crate::{Component, Entity, View, With, World};
 
 /// What `propagate_changed` has yet to do for one input and one output.
 pub(crate) struct Propagation {
@@ -145,7 +145,7 @@ impl World {
             last_run: 0,
             stale: BitSet::new(),
         });
-        let mark = move |world: &mut World, entity, _: &dyn Any, _: &mut Commands| {
+        let mark = move |world: &mut World, entity, _: &dyn Any, _: &mut Recorded| {
             let index = world.index_of(entity).expect("an observer sees the living");
             world.relations.propagations[place]
                 .stale

@@ -17,6 +17,7 @@ use crate::panics::FirstPanic;
 use crate::storage::Tick;
 use crate::system::Function;
 use crate::type_map::TypeMap;
+use crate::world::Timeline;
 use crate::{Commands, ConfiguredSystem, World};
 
 /// A system has one tick for its conditions and the next for itself, so that a condition sees the
@@ -31,6 +32,10 @@ pub(super) struct Stage {
     /// `None` if each system waits for the one before it, so that a graph would add nothing.
     graph: Option<Graph<'static, Run>>,
     pace: Pace,
+    /// The places in the schedule of the systems that record commands.
+    recorders: Vec<usize>,
+    /// The world for which the systems were last found ready, and how many resources it had lost by then.
+    ready_for: Option<(Timeline, u64)>,
 }
 
 /// One run of a stage. The graph outlives it, so it cannot have a lifetime.
@@ -68,16 +73,17 @@ impl Stage {
                 .map(|it| systems[it.0].body.name.clone())
                 .collect(),
             graph: build_graph(systems, &span),
+            recorders: (span.systems.iter().map(|it| it.0))
+                .filter(|&it| systems[it].body.records_commands)
+                .collect(),
+            ready_for: None,
             span,
             pace: Pace::default(),
         }
     }
 
-    /// Runs the systems, applies their commands, and returns the number that were skipped.
-    pub(super) fn run(&mut self, systems: &mut [ConfiguredSystem], world: &mut World) -> usize {
-        if self.span.systems.is_empty() {
-            return 0;
-        }
+    /// Gives `world` what the systems need in it, and panics for a missing resource.
+    fn prepare(&self, systems: &mut [ConfiguredSystem], world: &mut World) {
         for &(index, _) in &self.span.systems {
             let ConfiguredSystem {
                 body, conditions, ..
@@ -89,6 +95,18 @@ impl Stage {
             }
             conditions.iter_mut().for_each(|it| it.prepare(world));
             body.prepare(world);
+        }
+    }
+
+    /// Runs the systems, applies their commands, and returns the number that were skipped.
+    pub(super) fn run(&mut self, systems: &mut [ConfiguredSystem], world: &mut World) -> usize {
+        if self.span.systems.is_empty() {
+            return 0;
+        }
+        let state = Some((world.timeline(), world.resources.removals));
+        if self.ready_for != state {
+            self.prepare(systems, world);
+            self.ready_for = state;
         }
         let mut panic = FirstPanic::default();
         if let Err(payload) = catch_unwind(AssertUnwindSafe(|| self.run_systems(systems, world))) {
@@ -132,10 +150,8 @@ impl Stage {
     }
 
     fn each_list(&self, systems: &mut [ConfiguredSystem], mut visit: impl FnMut(&mut Commands)) {
-        for &(index, _) in &self.span.systems {
-            if systems[index].body.records_commands {
-                systems[index].body.each_list(&mut visit);
-            }
+        for &index in &self.recorders {
+            systems[index].body.each_list(&mut visit);
         }
     }
 }

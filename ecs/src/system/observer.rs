@@ -14,7 +14,9 @@ use super::history::History;
 use super::lifecycle::Event;
 use super::param::Lend;
 use crate::access::refuse_aliasing;
-use crate::{Commands, Entity, SystemParam, World};
+use crate::panics::FirstPanic;
+use crate::world::Recorded;
+use crate::{Entity, SystemParam, World};
 
 /// The first parameter of an [observer](World::observe). It derefs to the event.
 #[derive(Debug)]
@@ -101,31 +103,28 @@ impl<Func, P: Lend> Bound<Func, P> {
         });
     }
 
-    /// Its commands go to the end of `commands`, even if it panics.
+    /// Its commands join those `recorded`, even if it panics.
     #[inline]
-    fn run<E>(&mut self, world: &mut World, on: On<'_, E>, commands: &mut Commands)
+    fn run<E>(&mut self, world: &mut World, on: On<'_, E>, recorded: &mut Recorded)
     where
         Func: Observe<E, P>,
     {
-        struct HandsOver<'a, P: Lend>(&'a mut P::State, &'a mut Commands);
-        impl<P: Lend> Drop for HandsOver<'_, P> {
-            #[inline]
-            fn drop(&mut self) {
-                if P::RECORDS_COMMANDS {
-                    P::each_list(self.0, &mut |list| self.1.take_over(list));
-                }
-            }
-        }
         self.prepare(world);
-        let (now, state) = (
-            world.store.take_ticks(1),
-            HandsOver::<P>(&mut self.state, commands),
-        );
-        self.history.call(world, now, type_name::<Func>(), |call| {
-            // SAFETY: the module's invariant.
-            self.function.call(on, unsafe { P::lend(state.0, call) });
-            P::finish(state.0, call);
+        let (now, mut panic) = (world.store.take_ticks(1), FirstPanic::default());
+        panic.catch(|| {
+            self.history.call(world, now, type_name::<Func>(), |call| {
+                // SAFETY: the module's invariant.
+                self.function
+                    .call(on, unsafe { P::lend(&mut self.state, call) });
+                P::finish(&self.state, call);
+            });
         });
+        P::each_list(&mut self.state, &mut |list| {
+            if !list.is_empty() {
+                world.observers.list(recorded).take_over(list);
+            }
+        });
+        panic.resume();
     }
 }
 
@@ -182,9 +181,9 @@ impl World {
         bound.prepare(self);
         let (topic, mut bound) = (E::topic(self), Mutex::new(bound));
         let callback =
-            move |world: &mut World, entity, details: &dyn Any, commands: &mut Commands| {
+            move |world: &mut World, entity, details: &dyn Any, recorded: &mut Recorded| {
                 E::with(details, |event| {
-                    never_locked(&mut bound).run(world, On { entity, event }, commands)
+                    never_locked(&mut bound).run(world, On { entity, event }, recorded)
                 });
             };
         self.observers.rank(topic);

@@ -106,6 +106,7 @@ pub unsafe trait Lend {
 
     /// Visits the lists of commands in the state, in order.
     #[doc(hidden)]
+    #[inline]
     fn each_list(_: &mut Self::State, _: &mut dyn FnMut(&mut Commands)) {}
 }
 
@@ -305,6 +306,7 @@ macro_rules! tuple_param {
                 $($part::finish(&_state.$index, _call);)*
             }
 
+            #[inline]
             fn each_list(_state: &mut Self::State, _visit: &mut dyn FnMut(&mut Commands)) {
                 $($part::each_list(&mut _state.$index, _visit);)*
             }

@@ -58,7 +58,8 @@ impl World {
         self.observers.add(
             topic,
             type_name::<T>(),
-            move |world, entity, _, commands| {
+            move |world, entity, _, recorded| {
+                let commands = world.observers.list(recorded);
                 hook(
                     entity,
                     world.get(entity).expect("the entity has the type"),

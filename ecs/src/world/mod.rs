@@ -22,7 +22,7 @@ pub use components::EntityRef;
 use events::Events;
 pub(crate) use events::Gate;
 use observers::Observers;
-pub(crate) use observers::{Reaction, Topic};
+pub(crate) use observers::{Reaction, Recorded, Topic};
 use removals::RemovalLogs;
 pub(crate) use removals::{Removals, RemovalsImage};
 use resources::Resources;

@@ -40,7 +40,10 @@ pub enum Topic {
 }
 
 /// Gets the entity, and the details that its topic has.
-type Callback = Box<dyn FnMut(&mut World, Entity, &dyn Any, &mut Commands) + Send + Sync>;
+type Callback = Box<dyn FnMut(&mut World, Entity, &dyn Any, &mut Recorded) + Send + Sync>;
+
+/// The commands of one operation's observers. Most record none, so the list is fetched by [`Observers::list`].
+pub(crate) type Recorded = Option<Box<Commands>>;
 
 /// The place of a topic's [`List`], if it has one.
 type Slot = Option<usize>;
@@ -49,7 +52,12 @@ type Slot = Option<usize>;
 struct List {
     /// Of the topic's type.
     name: &'static str,
-    callbacks: Vec<Callback>,
+    /// Taken out while they run.
+    #[expect(
+        clippy::box_collection,
+        reason = "one word is moved out and back much faster than three"
+    )]
+    callbacks: Option<Box<Vec<Callback>>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,18 +77,21 @@ pub(crate) struct Observers {
     /// By relation, for a link's start and for its end.
     by_relation: Vec<[Slot; 2]>,
     by_event: TypeMap<TypeId, Slot>,
+    /// The last one that was triggered. Events come in runs.
+    last_event: Option<(TypeId, usize)>,
     /// How many types have a rank.
     ranked: usize,
     /// Empty lists, kept for their memory.
-    #[expect(clippy::vec_box, reason = "each operation moves one out and back")]
+    #[expect(clippy::vec_box, reason = "an operation moves one out and back")]
     spare_commands: Vec<Box<Commands>>,
     /// Scratch for putting an entity's types in order.
     in_order: Vec<ComponentId>,
 }
 
-/// What the observers of one operation have recorded, and the first panic so far.
+/// What the observers of one operation have recorded, and the first panic so far. It must end in [`World::react`].
+#[derive(Default)]
 pub(crate) struct Reaction {
-    commands: Box<Commands>,
+    commands: Recorded,
     pub(super) panic: FirstPanic,
     /// The list that ran last.
     last: usize,
@@ -109,7 +120,7 @@ impl Observers {
         &mut self,
         topic: Topic,
         name: &'static str,
-        callback: impl FnMut(&mut World, Entity, &dyn Any, &mut Commands) + Send + Sync + 'static,
+        callback: impl FnMut(&mut World, Entity, &dyn Any, &mut Recorded) + Send + Sync + 'static,
     ) {
         let slot = match topic {
             Topic::Arrived(id) => &mut at(&mut self.by_component, id.0).arrived,
@@ -120,10 +131,13 @@ impl Observers {
         };
         let place = *slot.get_or_insert(self.lists.len());
         if place == self.lists.len() {
-            let callbacks = Vec::new();
+            let callbacks = None;
             self.lists.push(List { name, callbacks });
         }
-        self.lists[place].callbacks.push(Box::new(callback));
+        self.lists[place]
+            .callbacks
+            .get_or_insert_default()
+            .push(Box::new(callback));
     }
 
     /// Gives the component of `topic` the next turn in a spawn or a despawn, unless it has one.
@@ -148,6 +162,14 @@ impl Observers {
     }
 
     #[inline]
+    fn slot_of_event(&mut self, id: TypeId) -> Slot {
+        if self.last_event.is_none_or(|it| it.0 != id) {
+            self.last_event = Some((id, self.slot(Topic::Triggered(id))?));
+        }
+        self.last_event.map(|it| it.1)
+    }
+
+    #[inline]
     pub(crate) fn has(&self, topic: Topic) -> bool {
         self.slot(topic).is_some()
     }
@@ -162,14 +184,9 @@ impl Observers {
         self.spare_commands = Vec::new();
     }
 
-    /// Starts an operation, which must end in [`World::react`].
     #[inline]
-    pub(crate) fn begin(&mut self) -> Reaction {
-        Reaction {
-            commands: self.spare_commands.pop().unwrap_or_default(),
-            panic: FirstPanic::default(),
-            last: 0,
-        }
+    pub(crate) fn list<'a>(&mut self, recorded: &'a mut Recorded) -> &'a mut Commands {
+        recorded.get_or_insert_with(|| self.spare_commands.pop().unwrap_or_default())
     }
 }
 
@@ -191,11 +208,11 @@ impl World {
     /// ```
     #[inline]
     pub fn trigger<E: Component>(&mut self, entity: Entity, event: E) {
-        let Some(list) = self.observers.slot(Topic::Triggered(TypeId::of::<E>())) else {
+        let Some(list) = self.observers.slot_of_event(TypeId::of::<E>()) else {
             return misuse::check_value::<E>();
         };
         if self.contains(entity) || entity == Entity::PLACEHOLDER {
-            let mut reaction = self.observers.begin();
+            let mut reaction = Reaction::default();
             self.run_observers(list, entity, &event, &mut reaction);
             reaction.panic.catch(|| drop(event));
             self.react(reaction);
@@ -243,11 +260,18 @@ impl World {
         reaction: &mut Reaction,
     ) {
         // Taken out, so that they can borrow the world. None of them can add an observer.
-        let mut callbacks = mem::take(&mut self.observers.lists[list].callbacks);
-        for callback in &mut callbacks {
+        let mut callbacks = self.observers.lists[list].callbacks.take();
+        for callback in callbacks
+            .as_deref_mut()
+            .expect("no observer runs inside another")
+        {
             (reaction.panic).catch(|| callback(self, entity, details, &mut reaction.commands));
         }
-        self.observers.lists[list].callbacks = callbacks;
+        // What it replaces is `None`.
+        mem::forget(mem::replace(
+            &mut self.observers.lists[list].callbacks,
+            callbacks,
+        ));
         reaction.last = list;
     }
 
@@ -269,24 +293,19 @@ impl World {
     /// Ends an operation: applies the commands of its observers, and continues its first panic.
     #[inline]
     pub(crate) fn react(&mut self, mut reaction: Reaction) {
-        if !reaction.commands.is_empty() {
-            self.apply_reaction(&mut reaction);
+        if let Some(mut commands) = reaction.commands {
+            if !commands.is_empty() {
+                self.apply_recorded(&mut commands, reaction.last, &mut reaction.panic);
+            }
+            self.observers.spare_commands.push(commands);
         }
-        self.observers.spare_commands.push(reaction.commands);
         reaction.panic.resume();
     }
 
-    fn apply_reaction(
-        &mut self,
-        Reaction {
-            commands,
-            panic,
-            last,
-        }: &mut Reaction,
-    ) {
+    fn apply_recorded(&mut self, commands: &mut Commands, last: usize, panic: &mut FirstPanic) {
         let depth = DEPTH.get();
         if depth == MAX_DEPTH && !OVERFLOWED.replace(true) {
-            let name = self.observers.lists[*last].name;
+            let name = self.observers.lists[last].name;
             panic.catch(|| {
                 panic!(
                     "endless recursion in the hooks and observers of `{name}`: their commands have set off \

@@ -28,7 +28,7 @@ impl World {
 
     #[inline(never)]
     fn notify_spawned(&mut self, entity: Entity) {
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         self.each_reported(entity, |world, id| {
             world.notify(Topic::Arrived(id), entity, &(), &mut reaction)
         });
@@ -37,7 +37,7 @@ impl World {
 
     /// As [`Self::after_spawn`], for a child of the living `parent`. Its observers see it linked.
     pub(crate) fn after_spawn_child(&mut self, child: Entity, parent: Entity) {
-        let (tree, mut reaction) = (self.register_relation::<ChildOf>(), self.observers.begin());
+        let (tree, mut reaction) = (self.register_relation::<ChildOf>(), Reaction::default());
         let [source, target] = [child, parent].map(|it| self.index_of(it).expect("it is alive"));
         self.relations.set_target(tree, source, Some(target));
         self.each_reported(child, |world, id| {
@@ -107,7 +107,7 @@ impl World {
         if !self.is_observed(edge) {
             return self.store.add(entity, values);
         }
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         self.each_of_bundle(edge, |world, id, is_new| {
             if !is_new {
                 world.notify(Topic::Leaving(id), entity, &(), &mut reaction);
@@ -141,7 +141,7 @@ impl World {
     /// Exchanges `value` with the `T` of `entity`, which must have one.
     fn swap_observed<T: Component>(&mut self, entity: Entity, value: &mut T) {
         let id = self.store.register::<T>();
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         self.notify(Topic::Leaving(id), entity, &(), &mut reaction);
         mem::swap(self.store.get_mut(entity).expect("it has one"), value);
         self.notify(Topic::Arrived(id), entity, &(), &mut reaction);
@@ -152,7 +152,7 @@ impl World {
     pub(super) fn remove_observed<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
         let edge = self.store.removal::<B>(entity)?;
         let mut removed = None;
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         self.each_of_bundle(edge, |world, id, _| {
             world.notify_removal(entity, id, &mut reaction)
         });
@@ -171,7 +171,7 @@ impl World {
     #[inline(never)]
     pub(super) fn despawn_observed(&mut self, entity: Entity) -> Result<(), NoSuchEntity> {
         let index = self.index_of(entity).ok_or(NoSuchEntity)?;
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         let mut doomed = self.relations.doomed.take().unwrap_or_default();
         doomed.find(index, &self.relations);
         let entity_at =
@@ -212,7 +212,7 @@ impl World {
     }
 
     pub(super) fn clear_observed(&mut self) {
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         let tables = self.take_tables::<()>();
         for id in &tables {
             let table = &self.store.tables().all()[id.index()];

@@ -63,6 +63,8 @@ pub(crate) struct Resources {
     by_type: TypeMap<TypeId, Resource>,
     /// How many have ever been added where there was none.
     pub(super) arrivals: u64,
+    /// How many have ever been removed.
+    pub(crate) removals: u64,
 }
 
 struct Resource {
@@ -73,7 +75,9 @@ struct Resource {
 impl Resources {
     #[inline]
     pub(crate) fn get<T: Component>(&self) -> Option<&SharedCell<Stamped<T>>> {
-        self.by_type.get(&TypeId::of::<T>())?.cell.downcast_ref()
+        let cell = &*self.by_type.get(&TypeId::of::<T>())?.cell;
+        // SAFETY: `insert` lists each cell under the type of its value.
+        Some(unsafe { &*std::ptr::from_ref(cell).cast() })
     }
 
     #[inline]
@@ -143,6 +147,7 @@ impl World {
     /// ```
     pub fn remove_resource<T: Component>(&mut self) -> Option<T> {
         let resource = self.resources.by_type.remove(&TypeId::of::<T>())?;
+        self.resources.removals += 1;
         let cell = resource.cell.downcast::<SharedCell<Stamped<T>>>().ok()?;
         Some(cell.0.into_inner().value)
     }
