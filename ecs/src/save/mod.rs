@@ -5,6 +5,7 @@
 //! and the format carries that, as bytes or spelled out as text. It follows that a save can try whether
 //! its values will load, whatever the format, which `outgoing` does.
 
+mod changes;
 mod erased;
 mod error;
 mod fingerprint;
@@ -13,6 +14,7 @@ mod layout;
 mod outgoing;
 mod packed;
 mod read;
+mod readers;
 mod sections;
 mod unordered;
 mod write;
@@ -21,17 +23,19 @@ use std::any::{TypeId, type_name};
 use std::collections::BTreeMap;
 use std::{fmt, slice};
 
+use changes::Changes;
 pub use error::LoadError;
 use incoming::Incoming;
 use outgoing::Outgoing;
-use sections::{SectionCodec, section_name};
+use readers::SavedReader;
+use sections::{CHANGES, EVENTS, EventCodec, OWNERS, READERS, SPARSE, SparseCodec, section_name};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::entity::{Records, TableId};
 use crate::panics::CarefulVec;
 use crate::relations::{Link, Relations};
-use crate::storage::{LooseColumn, Store};
+use crate::storage::{ComponentType, LooseColumn, Store, Tick};
 use crate::type_map::TypeMap;
 use crate::world::Role;
 use crate::{Component, Next, Relation, UnlistedTypes, World};
@@ -40,8 +44,8 @@ use crate::{Component, Next, Relation, UnlistedTypes, World};
 /// feature `serde`.
 ///
 /// Every type that the world uses must be listed or [left out](Self::leave_out): components, relations
-/// such as [`ChildOf`](crate::ChildOf), resources, events and `Local`s. Hooks, and the changes that systems
-/// have seen, are not saved.
+/// such as [`ChildOf`](crate::ChildOf), resources, events, sparse components and `Local`s. Hooks and observers
+/// are not saved.
 ///
 /// ```
 /// use ecs::{Entity, Schema, World};
@@ -62,17 +66,24 @@ use crate::{Component, Next, Relation, UnlistedTypes, World};
 /// assert_eq!(world.get::<u32>(gold), Some(&500));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Schema {
     components: Listed<ComponentCodec>,
     resources: Listed<ResourceCodec>,
     relations: Listed<RelationCodec>,
-    /// Their values are in `sections`.
-    events: Listed<()>,
-    sections: BTreeMap<Box<str>, SectionCodec>,
+    events: Listed<EventCodec>,
+    sparse: Listed<SparseCodec>,
+    /// Makes the list that each is read into.
+    sections: BTreeMap<Box<str>, NewList>,
     left_out: Vec<TypeId>,
     leaves_out_unlisted: bool,
     skipped: Vec<Box<str>>,
+}
+
+type NewList = fn() -> Box<dyn Incoming>;
+
+fn new_list<T: DeserializeOwned + 'static>() -> Box<dyn Incoming> {
+    Box::new(CarefulVec::<T>(Vec::new()))
 }
 
 /// The types of one kind.
@@ -84,15 +95,20 @@ struct Listed<Codec> {
 
 #[derive(Clone, Copy)]
 struct ComponentCodec {
+    component: ComponentType,
     outgoing: for<'w> fn(&'w Store, TableId) -> Box<dyn Outgoing + 'w>,
-    incoming: fn() -> Box<dyn Incoming>,
+    incoming: NewList,
     into_column: fn(Box<dyn Incoming>) -> LooseColumn,
 }
 
 #[derive(Clone, Copy)]
 struct ResourceCodec {
+    id: TypeId,
+    /// When it last changed, if the world has it.
+    stamp: fn(&World) -> Option<Tick>,
+    set_stamp: fn(&mut World, Tick),
     outgoing: for<'w> fn(&'w World) -> Option<Box<dyn Outgoing + 'w>>,
-    incoming: fn() -> Box<dyn Incoming>,
+    incoming: NewList,
     add_to: fn(Box<dyn Incoming>, &mut World),
 }
 
@@ -126,6 +142,22 @@ impl<Codec> Listed<Codec> {
     }
 }
 
+impl Default for Schema {
+    fn default() -> Self {
+        Self {
+            components: Listed::default(),
+            resources: Listed::default(),
+            relations: Listed::default(),
+            events: Listed::default(),
+            sparse: Listed::default(),
+            sections: [(CHANGES.into(), new_list::<Changes> as NewList)].into(),
+            left_out: Vec::new(),
+            leaves_out_unlisted: false,
+            skipped: Vec::new(),
+        }
+    }
+}
+
 impl Schema {
     /// Nothing is listed yet.
     #[must_use]
@@ -141,8 +173,9 @@ impl Schema {
     #[track_caller]
     pub fn component<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
         let codec = ComponentCodec {
+            component: ComponentType::of_any::<T>(),
             outgoing: |store, table| Box::new(store.values::<T>(table)),
-            incoming: || Box::new(CarefulVec::<T>(Vec::new())),
+            incoming: new_list::<T>,
             into_column: |values| LooseColumn::new(values.into_vec::<T>()),
         };
         self.components.add::<T>(name, codec);
@@ -157,8 +190,11 @@ impl Schema {
     #[track_caller]
     pub fn resource<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
         let codec = ResourceCodec {
+            id: TypeId::of::<T>(),
+            stamp: |world| Some(world.resources.get::<T>()?.read(world).changed),
+            set_stamp: |world, tick| _ = world.resources.get_mut::<T>().map(|it| it.changed = tick),
             outgoing: |world| Some(Box::new(slice::from_ref(world.resource::<T>()?))),
-            incoming: || Box::new(CarefulVec::<T>(Vec::new())),
+            incoming: new_list::<T>,
             add_to: |values, world| {
                 (values.into_vec::<T>().into_iter()).for_each(|it| _ = world.add_resource(it));
             },
@@ -181,10 +217,7 @@ impl Schema {
 
     /// Lists an event type. A save then holds the events in flight, and how far each reader has got.
     ///
-    /// In a loaded world a reader is known by its system's name: the path of its function, or what
-    /// [`named`](crate::prelude::ConfigureSystem::named) gave it. Readers of the same name, such as the
-    /// closures of one function, are told apart by their order. A reader that the save does not know sees
-    /// all events in flight.
+    /// [`load`](Self::load) says how a reader is found again. One that the save does not know sees all events in flight.
     ///
     /// # Panics
     /// If the type, or another event type of that name, is listed already.
@@ -205,9 +238,36 @@ impl Schema {
     #[must_use]
     #[track_caller]
     pub fn event<E: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
-        self.events.add::<E>(name, ());
-        let sections = sections::of_events::<E>().map(|(kind, it)| (section_name(kind, name), it));
-        self.sections.extend(sections);
+        self.events.add::<E>(name, EventCodec::of::<E>());
+        self.section::<E>(EVENTS, name)
+            .section::<SavedReader>(READERS, name)
+    }
+
+    /// Lists a [sparse](crate::SparseMut) component. Its values keep their order of iteration.
+    ///
+    /// # Panics
+    /// If the type, or another sparse component of that name, is listed already.
+    ///
+    /// ```
+    /// let mut world = ecs::World::new();
+    /// let orc = world.spawn(());
+    /// world.sparse_mut::<u8>().insert(orc, 3)?;
+    ///
+    /// let schema = ecs::Schema::new().sparse::<u8>("stunned");
+    /// let world = schema.load(serde_json::to_value(schema.saving(&world))?)?;
+    /// assert_eq!(world.sparse::<u8>().get(world.entity_at(0).unwrap()), Some(&3));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn sparse<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
+        self.sparse.add::<T>(name, SparseCodec::of::<T>());
+        self.section::<T>(SPARSE, name).section::<u32>(OWNERS, name)
+    }
+
+    fn section<T: DeserializeOwned + 'static>(mut self, kind: &str, name: &str) -> Self {
+        self.sections
+            .insert(section_name(kind, name), new_list::<T>);
         self
     }
 
@@ -263,7 +323,8 @@ impl Schema {
                 Role::Relation => self.relations.name_of(id),
                 Role::Resource => self.resources.name_of(id),
                 Role::Event => self.events.name_of(id),
-                Role::Sparse | Role::Local => None,
+                Role::Sparse => self.sparse.name_of(id),
+                Role::Local => None,
             };
             name.is_some()
                 || self.left_out.contains(&id)
@@ -293,6 +354,11 @@ impl Schema {
     /// and its later spawns get the same indices. Handles in its values lead to the new entities, and
     /// those that were dead are refused.
     ///
+    /// Each system is shown the events, changes and removals that it had yet to see, as after a
+    /// [`restore`](World::restore). It is known by its name and its parameters, and one that was renamed by its
+    /// parameters and its schedule. Systems that are alike in both go by their order, so give them
+    /// [names](crate::prelude::ConfigureSystem::named). To a system that the save does not know, every value is new.
+    ///
     /// # Errors
     /// If the save is cut short or damaged, is of a newer format, or has values under a name that is
     /// neither listed nor [skipped](Self::skip).
@@ -308,6 +374,7 @@ impl fmt::Debug for Schema {
             .field("resources", &self.resources.by_name.keys())
             .field("relations", &self.relations.by_name.keys())
             .field("events", &self.events.by_name.keys())
+            .field("sparse", &self.sparse.by_name.keys())
             .finish_non_exhaustive()
     }
 }

@@ -7,12 +7,14 @@ use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::Schema;
+use super::changes::Changes;
 use super::error::{LoadError, Message};
 use super::incoming::{ByteAccess, Encoding, Incoming, Reading};
 use super::layout::{Count, FORMAT, Field, Tally};
-use super::sections::subject;
+use super::sections::{CHANGES, OWNERS, SPARSE, Sections, section_name, subject};
 use crate::World;
-use crate::entity::{Records, while_loading};
+use crate::bit_set::BitSet;
+use crate::entity::{Records, TableId, while_loading};
 use crate::panics::CarefulVec;
 use crate::relations::Link;
 use crate::storage::{Assembly, LooseTable};
@@ -193,7 +195,7 @@ impl<'s> Gathered<'s> {
 
     fn read_sections<'de, A: MapAccess<'de>>(&mut self, map: A) -> Result<(), A::Error> {
         let listed = &self.schema.sections;
-        let sections = self.read_named(map, (Count::Many, None), listed, |it| (it.incoming)())?;
+        let sections = self.read_named(map, (Count::Many, None), listed, |new| new())?;
         self.sections = sections.unwrap_or_default();
         Ok(())
     }
@@ -236,11 +238,13 @@ impl<'s> Gathered<'s> {
         }
         // Tables that differed only in skipped types become one. That without types is the first.
         let mut places = HashMap::from([(Vec::new(), 0)]);
-        let mut tables = vec![LooseTable::default()];
+        let (mut tables, mut rows) = (vec![LooseTable::default()], Vec::new());
         for (named, indices) in self.tables.into_iter().zip(self.indices) {
             let Some(named) = named else { continue };
             let names = Vec::from_iter(named.keys().copied());
             let place = *places.entry(names).or_insert(tables.len());
+            let first = tables.get(place).map_or(0, |it| it.indices.len());
+            rows.push((TableId(place as u32), first..first + indices.len()));
             let columns = (named.into_iter())
                 .map(|(name, values)| (schema.components.by_name[name].into_column)(values));
             let columns = columns.collect();
@@ -259,12 +263,54 @@ impl<'s> Gathered<'s> {
         for (name, value) in self.resources {
             (schema.resources.by_name[name].add_to)(value, &mut world);
         }
-        for (name, values) in self.sections {
-            (schema.sections[name].add_to)(values, &mut world)
-                .map_err(|it| damaged_in(name, it))?;
+        let mut sections = Sections(self.sections);
+        for (name, codec) in &schema.events.by_name {
+            (codec.load)(&mut sections, name, &mut world).map_err(|it| damaged_in(name, it))?;
+        }
+        for (name, codec) in &schema.sparse.by_name {
+            if let Some((owners, values)) = take_sparse(&mut sections, name, &world)? {
+                let owners = Vec::from_iter(owners.iter().filter_map(|&it| world.entity_at(it)));
+                (codec.insert)(values, &owners, &mut world);
+            }
+        }
+        let mut changes = sections.take::<Changes>(CHANGES);
+        if changes.len() > 1 {
+            return Err(damaged_in(CHANGES, "there is more than one value"));
+        } else if let Some(changes) = changes.pop() {
+            (changes.load(schema, &mut world, &rows)).map_err(|it| damaged_in(CHANGES, it))?;
+        } else if self.format == 1 {
+            // It does not say which values are due at the next flip, and its release flipped all.
+            world.store.note_all_written();
         }
         Ok(world)
     }
+}
+
+/// The indices of the owners of a sparse component, and their values.
+type SparseValues = (Vec<u32>, Box<dyn Incoming>);
+
+/// Takes the sparse component of that name, if it has values. Their owners must all be alive in `world`, and differ.
+fn take_sparse(
+    sections: &mut Sections<'_>,
+    name: &str,
+    world: &World,
+) -> Result<Option<SparseValues>, LoadError> {
+    let owners = sections.take::<u32>(&section_name(OWNERS, name));
+    let values = sections.0.remove(&*section_name(SPARSE, name));
+    let mut seen = BitSet::new();
+    for &index in &owners {
+        if world.entity_at(index).is_none() || seen.contains(index as usize) {
+            return Err(damaged_in(
+                name,
+                "an owner is not in the save, or is repeated",
+            ));
+        }
+        seen.insert(index as usize);
+    }
+    if owners.len() != values.as_ref().map_or(0, |it| it.len()) {
+        return Err(damaged_in(name, "there are not as many values as owners"));
+    }
+    Ok(values.map(|it| (owners, it)))
 }
 
 /// The whole save: a map, or a list in a format that does not name fields.

@@ -1,25 +1,25 @@
 //! The parts of a save that are neither tables, links nor resources.
 //!
 //! A *section* is a list of values under a name such as `events:damage`: what kind of list it is, and
-//! the schema's name of the type that it is about. A new kind needs only a [`SectionCodec`], and no new
+//! the schema's name of the type that it is about. An empty one is not saved. A new kind needs no new
 //! format number, since a program that does not know a section refuses it by name.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::incoming::Incoming;
 use super::outgoing::Outgoing;
-use crate::panics::CarefulVec;
-use crate::{Component, World};
+use super::readers::{self, SavedReader};
+use crate::{Component, Entity, World};
 
-#[derive(Clone, Copy)]
-pub(super) struct SectionCodec {
-    /// The parts of the list. A section without values is not saved.
-    pub(super) outgoing: for<'w> fn(&'w World) -> Vec<Box<dyn Outgoing + 'w>>,
-    pub(super) incoming: fn() -> Box<dyn Incoming>,
-    /// Called in the order of the sections' names, once the rest of the world is there.
-    pub(super) add_to: fn(Box<dyn Incoming>, &mut World) -> Result<(), &'static str>,
-}
+pub(super) const EVENTS: &str = "events";
+pub(super) const READERS: &str = "readers";
+pub(super) const SPARSE: &str = "sparse";
+pub(super) const OWNERS: &str = "owners";
+/// The one section that is about all types, and so has just this name.
+pub(super) const CHANGES: &str = "changes";
 
 pub(super) fn section_name(kind: &str, name: &str) -> Box<str> {
     format!("{kind}:{name}").into()
@@ -30,48 +30,72 @@ pub(super) fn subject(section: &str) -> &str {
     section.split_once(':').map_or(section, |it| it.1)
 }
 
-/// A system's name, and how many of the events in flight it has yet to read.
-type Unread = (String, u64);
+/// The sections that have been read, by their names.
+pub(super) struct Sections<'s>(pub(super) BTreeMap<&'s str, Box<dyn Incoming>>);
 
-/// The kinds of section for the events of type `E`.
-pub(super) fn of_events<E: Component + Serialize + DeserializeOwned>()
--> [(&'static str, SectionCodec); 2] {
-    let events = SectionCodec {
-        outgoing: |world| {
-            let Some(channel) = world.events.find::<E>() else {
-                return Vec::new();
-            };
-            let (front, back) = channel.log.read(world).items.as_slices();
-            vec![Box::new(front), Box::new(back)]
-        },
-        incoming: || Box::new(CarefulVec::<E>(Vec::new())),
-        add_to: |events, world| {
-            world.events.open::<E>().log.get_mut().items = events.into_vec().into();
-            Ok(())
-        },
-    };
-    let readers = SectionCodec {
-        outgoing: |world| {
-            let Some(channel) = world.events.find::<E>() else {
-                return Vec::new();
-            };
-            let log = channel.log.read(world);
-            let unread =
-                |(name, position): (&str, _)| (name.into(), log.since(position).len() as u64);
-            vec![Box::new(Vec::<Unread>::from_iter(
-                channel.cursors.by_name().map(unread),
-            ))]
-        },
-        incoming: || Box::new(CarefulVec::<Unread>(Vec::new())),
-        add_to: |readers, world| {
-            let channel = world.events.open::<E>();
-            let end = channel.log.get_mut().end();
-            for (name, unread) in readers.into_vec::<Unread>() {
-                let position = end.checked_sub(unread).ok_or("unread events are missing")?;
-                channel.cursors.await_reader(name.into(), position);
-            }
-            Ok(())
-        },
-    };
-    [("events", events), ("readers", readers)]
+impl Sections<'_> {
+    pub(super) fn take<T: 'static>(&mut self, section: &str) -> Vec<T> {
+        (self.0.remove(section)).map_or_else(Vec::new, |it| it.into_vec())
+    }
+}
+
+type Slices<'w> = Vec<Box<dyn Outgoing + 'w>>;
+
+#[derive(Clone, Copy)]
+pub(super) struct EventCodec {
+    /// The events in flight, and their readers.
+    pub(super) outgoing: for<'w> fn(&'w World) -> Option<(Slices<'w>, Vec<SavedReader>)>,
+    /// Takes the sections of the type with that name.
+    pub(super) load: fn(&mut Sections<'_>, &str, &mut World) -> Result<(), &'static str>,
+}
+
+impl EventCodec {
+    pub(super) fn of<E: Component + Serialize + DeserializeOwned>() -> Self {
+        Self {
+            outgoing: |world| {
+                let channel = world.events.find::<E>()?;
+                let log = channel.log.read(world);
+                let readers = readers::save(&channel.cursors.saved(), |it| log.since(it).len());
+                let (front, back) = log.items.as_slices();
+                Some((vec![Box::new(front), Box::new(back)], readers))
+            },
+            load: |sections, name, world| {
+                let events = sections.take::<E>(&section_name(EVENTS, name));
+                let readers = sections.take(&section_name(READERS, name));
+                if !events.is_empty() || !readers.is_empty() {
+                    let (len, channel) = (events.len(), world.events.open::<E>());
+                    channel.log.get_mut().items = events.into();
+                    readers::load_for_log(readers, len, &mut channel.cursors)?;
+                }
+                Ok(())
+            },
+        }
+    }
+}
+
+/// Each value's entity, with its index.
+type Owners<'w> = &'w [(Entity, u32)];
+
+#[derive(Clone, Copy)]
+pub(super) struct SparseCodec {
+    pub(super) outgoing: for<'w> fn(&'w World) -> Option<(Owners<'w>, Box<dyn Outgoing + 'w>)>,
+    /// Gives the values to those living entities, which have none.
+    pub(super) insert: fn(Box<dyn Incoming>, &[Entity], &mut World),
+}
+
+impl SparseCodec {
+    pub(super) fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
+        Self {
+            outgoing: |world| {
+                let set = world.sparse.find::<T>()?.read(world);
+                Some((&set.owners, Box::new(&set.values[..])))
+            },
+            insert: |values, owners, world| {
+                let mut set = world.sparse_mut::<T>();
+                for (&owner, value) in owners.iter().zip(values.into_vec()) {
+                    set.insert(owner, value).expect("the owner is alive");
+                }
+            },
+        }
+    }
 }

@@ -6,8 +6,10 @@ use serde::ser::{Error, SerializeStruct};
 use serde::{Serialize, Serializer};
 
 use super::Schema;
+use super::changes::Changes;
 use super::layout::{Count, FORMAT, Field, Tally};
 use super::outgoing::{Outgoing, Writing};
+use super::sections::{CHANGES, EVENTS, OWNERS, READERS, SPARSE, section_name};
 use crate::World;
 use crate::entity::{FreeIndices, TableId, while_saving};
 
@@ -112,10 +114,34 @@ impl<'a> Writer<'a> {
         Named(present.collect())
     }
 
-    fn sections(&self) -> Named<'a> {
-        let sections = (self.schema.sections.iter())
-            .map(|(name, codec)| self.writing(name, Count::Many, (codec.outgoing)(self.world)));
-        Named(sections.filter(|it| it.len() > 0).collect())
+    fn sections(&self, tables: &[SavedTable<'_>], bound: usize) -> Named<'a> {
+        let Self { schema, world, .. } = *self;
+        let parts = Vec::from_iter(tables.iter().flat_map(|it| &it.parts).copied());
+        let changes = Vec::from_iter(Changes::of(schema, world, &parts, bound));
+        let mut sections = vec![self.list(CHANGES, changes)];
+        let mut add = |kind, name: &str, slices| {
+            let section = schema.sections.get_key_value(&section_name(kind, name));
+            sections.push(self.writing(section.expect("it is listed").0, Count::Many, slices));
+        };
+        for (name, codec) in &schema.events.by_name {
+            if let Some((events, readers)) = (codec.outgoing)(world) {
+                add(EVENTS, name, events);
+                add(READERS, name, vec![Box::new(readers)]);
+            }
+        }
+        for (name, codec) in &schema.sparse.by_name {
+            if let Some((owners, values)) = (codec.outgoing)(world) {
+                add(
+                    OWNERS,
+                    name,
+                    vec![Box::new(Vec::from_iter(owners.iter().map(|it| it.1)))],
+                );
+                add(SPARSE, name, vec![values]);
+            }
+        }
+        sections.retain(|it| it.len() > 0);
+        sections.sort_unstable_by_key(|it| it.name);
+        Named(sections)
     }
 }
 
@@ -151,7 +177,9 @@ impl Serialize for Saving<'_> {
         world.store.records().copy_free_indices(&mut free);
         let tables = writer.tables();
         let indices = Vec::from_iter(tables.iter().map(|table| writer.indices(table)));
-        let gaps = writer.list("gaps", gaps(&indices, &free.list));
+        let gaps = gaps(&indices, &free.list);
+        let bound = world.len() + free.list.len() + gaps.len();
+        let gaps = writer.list("gaps", gaps);
         let indices = Vec::from_iter(indices.into_iter().map(|it| writer.list("indices", it)));
         let links = Vec::from_iter(world.relations.in_use().filter_map(|relation| {
             let name = schema.relations.name_of(relation.id)?;
@@ -159,9 +187,9 @@ impl Serialize for Saving<'_> {
                 writer.list(name, Vec::from_iter(relation.links())),
             ]))
         }));
+        let (resources, sections) = (writer.resources(), writer.sections(&tables, bound));
         let tables = Vec::from_iter(tables.iter().map(|table| writer.columns(table)));
-        let (resources, sections, mut tally) =
-            (writer.resources(), writer.sections(), Tally::default());
+        let mut tally = Tally::default();
         let all = links.iter().chain([&resources, &sections]).chain(&tables);
         all.flat_map(|it| &it.0).for_each(|it| tally.add(it.name));
 

@@ -430,7 +430,8 @@ impl Schedule {
     /// Makes every reader known to `world`, so that it keeps their events even if their turn is far off.
     fn prepare(&mut self, world: &mut World) {
         if self.plan().prepared_for != Some(world.timeline()) {
-            self.each_function(&mut |it| it.prepare(world));
+            self.each_function(&mut |it| _ = it.prepare_in_group(world));
+            world.end_reader_group();
             self.plan().prepared_for = Some(world.timeline());
         }
     }

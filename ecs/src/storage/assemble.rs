@@ -1,4 +1,4 @@
-//! Whole columns, out of a store and into a new one, for saves.
+//! Whole columns and their stamps, out of a store and into a new one, for saves.
 //!
 //! Nothing here trusts a save. The records come first, so that handles in values can be resolved.
 //! They become part of a `Store` only once each live one has been given exactly one row.
@@ -8,7 +8,7 @@ use std::any::Any;
 use std::ptr::NonNull;
 use std::slice;
 
-use super::{ComponentType, Store, Table};
+use super::{ComponentId, ComponentType, FIRST, Stamps, Store, Table, Tick};
 use crate::Component;
 use crate::entity::{FreeIndices, Location, Records, TableId};
 use crate::panics::CarefulVec;
@@ -26,6 +26,50 @@ impl Store {
         // SAFETY: every row holds a value. Views write only under `&mut World`, which we exclude.
         let values = |it: NonNull<T>| unsafe { slice::from_raw_parts(it.as_ptr(), table.len()) };
         table.column().map_or(&[], values)
+    }
+
+    /// The stamps of a table's column of that type, if it has one and that is tracked.
+    pub(crate) fn stamps(&self, table: TableId, id: ComponentId) -> Option<&Stamps> {
+        let table = &self.tables.all()[table.index()];
+        table.columns()[table.position(id)? as usize]
+            .stamps
+            .as_deref()
+    }
+
+    /// Tells when each value of that type in a table was added, and when it was last written.
+    pub(crate) fn each_stamp(
+        &self,
+        table: TableId,
+        id: ComponentId,
+        mut visit: impl FnMut(Tick, Tick),
+    ) {
+        let (stamps, table) = (self.stamps(table, id), &self.tables.all()[table.index()]);
+        for row in 0..table.position(id).map_or(0, |_| table.len()) {
+            let (added, written) = stamps.map_or((FIRST, FIRST), |it| it.of_row(row));
+            visit(added, written);
+        }
+    }
+
+    /// When the `Next<T>` with that id was last flipped, or 0.
+    pub(crate) fn last_flip(&self, id: ComponentId) -> Tick {
+        self.tables.components().all()[id.0].last_flip
+    }
+
+    pub(crate) fn register_loaded(&mut self, component: ComponentType) -> ComponentId {
+        self.tables.register(component)
+    }
+
+    /// Starts to stamp the values of that type, and sets its last flip if one is given.
+    pub(crate) fn track_loaded(&mut self, id: ComponentId, last_flip: Option<Tick>) {
+        self.tables.track(id);
+        last_flip.inspect(|&it| *self.tables.last_flip(id) = it);
+    }
+
+    /// Counts every value that has stamps as written now.
+    pub(crate) fn note_all_written(&mut self) {
+        let now = self.take_ticks(1);
+        let columns = self.tables.all().iter().flat_map(Table::columns);
+        (columns.filter_map(|it| it.stamps.as_deref())).for_each(|it| it.note_loop(now));
     }
 }
 

@@ -28,7 +28,7 @@ pub(crate) use stamps::{Since, StampedRows, Stamps};
 pub(crate) use store::{Row, Store};
 pub(crate) use table::Table;
 pub(crate) use tables::Tables;
-pub(crate) use ticks::{FAN_OUT, Tick, Ticks, raise};
+pub(crate) use ticks::{FAN_OUT, FIRST, Tick, Ticks, raise};
 pub(crate) use values::Values;
 
 pub(crate) use crate::component_type::ComponentType;

@@ -101,6 +101,20 @@ impl Stamps {
         }
     }
 
+    /// When the value of `row` was added, and when it was last written.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(super) fn of_row(&self, row: usize) -> (Tick, Tick) {
+        (self.added.get(row), self.last_write(row))
+    }
+
+    /// Gives `rows` the stamps that a save has for them.
+    #[cfg(feature = "serde")]
+    pub(crate) fn load(&self, rows: Range<usize>, added: Tick, written: Tick) {
+        self.added.set_all(rows.clone(), added);
+        self.changed.set_all(rows, written);
+    }
+
     /// Whether the value of `row` has been written, since it was added and after `tick`.
     pub(super) fn is_rewritten(&self, row: usize, tick: Tick) -> bool {
         self.last_write(row) > self.added.get(row).max(tick)

@@ -10,7 +10,7 @@ use std::mem::{self, MaybeUninit};
 use std::ptr::NonNull;
 
 use super::edges::ArchetypeEdge;
-use super::{ComponentId, ComponentType, EdgeId, Table, Tables, Tick, Values};
+use super::{ComponentId, ComponentType, EdgeId, FIRST, Table, Tables, Tick, Values};
 use crate::bundle::{Owned, Source, types_of};
 use crate::entity::{Location, Locator, Records, Reserved, TableId};
 use crate::panics::FirstPanic;
@@ -60,7 +60,7 @@ impl Store {
             records: Records::new(),
             tables: Tables::new(),
             differing: Vec::new(),
-            now: 2,
+            now: FIRST + 1,
         }
     }
 

@@ -232,7 +232,11 @@ impl Table {
             return;
         };
         // The columns change places, so the few rows that are to stay as they are do so twice.
-        missed.filter(|row| !is_due(row)).for_each(swap);
+        for row in missed.filter(|row| !is_due(row)) {
+            swap(row);
+            // A row that arrives with the loop is not written by it.
+            stamps().for_each(|it| it.note_moved(row, it, row, now));
+        }
         stamps().for_each(|it| it.note_loop(now));
         current.swap_values(next);
         self.index.update(&self.columns);

@@ -18,8 +18,8 @@ use std::sync::atomic::Ordering::Relaxed;
 /// 0 is before everything.
 pub(crate) type Tick = u64;
 
-/// The stamp of the values that were there before anybody asked.
-pub(super) const FIRST: Tick = 1;
+/// The stamp of the values that were there before anybody asked. The ticks before it are for those of a save.
+pub(crate) const FIRST: Tick = 1 << 34;
 
 /// The stamps in a line. The rows of one line are a *block*.
 pub(crate) const FAN_OUT: usize = 8;
@@ -277,11 +277,11 @@ mod tests {
     fn a_search_finds_the_later_rows_below_any_length() {
         let (rows, ticks) = (9000, ticks(9000));
         let written = [0, 7, 8, 63, 64, 511, 512, 4095, 4096, 4097, 8999];
-        for (&row, tick) in written.iter().zip(2..) {
+        for (&row, tick) in written.iter().zip(FIRST + 1..) {
             ticks.set(row, tick);
         }
         for len in written.into_iter().chain([1, 9, 513, rows]) {
-            for tick in 0..14 {
+            for tick in FIRST - 1..FIRST + 13 {
                 let expected = (0..len).filter(|&row| ticks.get(row) > tick);
                 assert!(ticks.after(tick, len).eq(expected), "{len} {tick}");
             }
@@ -292,7 +292,7 @@ mod tests {
     fn any_range_is_set_exactly() {
         for (start, len) in (0..20).flat_map(|start| (0..30).map(move |len| (start, len))) {
             let ticks = ticks(50);
-            ticks.set_all(start..start + len, 2);
+            ticks.set_all(start..start + len, FIRST + 1);
             assert!(ticks.after(FIRST, 50).eq(start..start + len));
         }
     }
@@ -300,12 +300,12 @@ mod tests {
     #[test]
     fn a_restore_is_found_under_bounds_that_are_too_late_or_too_early() {
         let (used, mut copy) = (ticks(200), Vec::new());
-        used.set(100, 5);
+        used.set(100, FIRST + 5);
         used.copy_to(101, &mut copy);
-        used.set_all(0..200, 9);
+        used.set_all(0..200, FIRST + 9);
         for ticks in [used, ticks(200)] {
             ticks.restore(101, &mut &copy[..]);
-            assert!(ticks.after(4, 101).eq([100]) && ticks.after(5, 101).eq([]));
+            assert!(ticks.after(FIRST + 4, 101).eq([100]) && ticks.after(FIRST + 5, 101).eq([]));
         }
     }
 }

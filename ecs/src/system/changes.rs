@@ -11,7 +11,7 @@ use std::marker::PhantomData;
 
 use super::param::{Call, Lend, Owner, ReadOnlyParam};
 use crate::access::{Access, Accesses, Has, Scope, Scoped, Verdict};
-use crate::cursors::Reader;
+use crate::cursors::{Reader, Subject};
 use crate::storage::Since;
 use crate::world::Removals;
 use crate::{Component, Entity, Newer, Query, ReadOnlyQuery, SystemParam, View, With, World};
@@ -114,8 +114,9 @@ macro_rules! stamp_reader {
 
             fn new_state() {}
 
-            fn prepare((): &(), world: &mut World, _: Owner<'_>) {
+            fn prepare((): &(), world: &mut World, owner: Owner<'_>) {
                 world.store.track::<T>();
+                owner.reads_changes_of(Subject::Component(TypeId::of::<T>()), world);
             }
 
             #[inline]
@@ -197,7 +198,11 @@ unsafe impl<T: Component> Lend for Removed<'_, T> {
     fn prepare(reader: &Reader, world: &mut World, owner: Owner<'_>) {
         let id = world.register::<T>();
         world.observers.report(id);
-        world.removals.open(id).cursors.register(reader, owner.name);
+        world
+            .removals
+            .open(id)
+            .cursors
+            .register(reader, owner.signature);
     }
 
     #[inline]

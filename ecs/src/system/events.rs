@@ -161,11 +161,10 @@ unsafe impl<E: Component> Lend for EventReader<'_, E> {
         let channel = world.events.open::<E>();
         channel.set_gate(reader, owner.gate);
         let cursors = &mut channel.cursors;
-        cursors.register(reader, owner.name);
+        cursors.register(reader, owner.signature);
         // From now on it holds events back, even if its first turn is yet to come.
         if cursors.of(reader).get().is_none() {
-            let position = cursors.take_awaited(owner.name).unwrap_or(0);
-            cursors.of(reader).set(position);
+            cursors.of(reader).set(0);
         }
     }
 

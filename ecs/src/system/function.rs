@@ -116,7 +116,7 @@ impl<Out: 'static> Erased<Out> {
         Self {
             name: name.to_owned(),
             accesses,
-            history: History::new(P::READS_CHANGES),
+            history: History::new(P::READS_CHANGES, type_name::<P>()),
             records_commands: P::RECORDS_COMMANDS,
             require: P::require,
             body: Mutex::new(Box::new(Bound {
@@ -159,8 +159,16 @@ impl<Out: 'static> Erased<Out> {
 
 /// A system or a condition.
 pub(crate) trait Function {
+    /// As [`History::prepare`], for one of several functions that meet the world together.
+    fn prepare_in_group(&mut self, world: &mut World) -> bool;
+
     /// Comes before every call.
-    fn prepare(&mut self, world: &mut World);
+    #[inline]
+    fn prepare(&mut self, world: &mut World) {
+        if self.prepare_in_group(world) {
+            world.end_reader_group();
+        }
+    }
 
     /// As [`History::add_gate`].
     fn add_gate(&mut self, gate: &Gate);
@@ -168,11 +176,11 @@ pub(crate) trait Function {
 
 impl<Out> Function for Erased<Out> {
     #[inline]
-    fn prepare(&mut self, world: &mut World) {
+    fn prepare_in_group(&mut self, world: &mut World) -> bool {
         let body = &mut self.body;
         (self.history).prepare(world, &self.name, |world, owner| {
             never_locked(body).prepare(world, owner)
-        });
+        })
     }
 
     fn add_gate(&mut self, gate: &Gate) {

@@ -2,7 +2,7 @@
 
 use super::param::{Call, Owner};
 use crate::World;
-use crate::cursors::Reader;
+use crate::cursors::{Reader, Signature};
 use crate::storage::Tick;
 use crate::world::{Gate, Timeline};
 
@@ -10,14 +10,17 @@ use crate::world::{Gate, Timeline};
 pub(super) struct History {
     /// Only a system that asks what has changed has one.
     reader: Option<Reader>,
+    /// See [`Signature::params`].
+    params: &'static str,
     prepared_for: Option<Timeline>,
     gate: Gate,
 }
 
 impl History {
-    pub(super) fn new(reads_changes: bool) -> Self {
+    pub(super) fn new(reads_changes: bool, params: &'static str) -> Self {
         Self {
             reader: reads_changes.then(Reader::default),
+            params,
             prepared_for: None,
             gate: Gate::default(),
         }
@@ -29,22 +32,37 @@ impl History {
         self.prepared_for = None;
     }
 
-    /// Calls `prepare`, unless that was last done for this world, and it has not been restored since.
+    /// Calls `prepare`, unless that was last done for this world, and it has not been restored since. Returns
+    /// whether it did, and so whether [`World::end_reader_group`] is due.
     #[inline]
     pub(super) fn prepare(
         &mut self,
         world: &mut World,
         name: &str,
         prepare: impl FnOnce(&mut World, Owner<'_>),
-    ) {
-        if self.prepared_for != Some(world.timeline()) {
-            if let Some(reader) = &self.reader {
-                world.change_cursors.register(reader, name);
+    ) -> bool {
+        let is_due = self.prepared_for != Some(world.timeline());
+        if is_due {
+            let (params, reader, gate) = (self.params, self.reader.as_ref(), &self.gate);
+            let signature = Signature {
+                name,
+                params,
+                is_saved: true,
+            };
+            if let Some(reader) = reader {
+                world.change_cursors.register(reader, signature);
             }
-            let gate = &self.gate;
-            prepare(world, Owner { name, gate });
+            prepare(
+                world,
+                Owner {
+                    signature,
+                    gate,
+                    reader,
+                },
+            );
             self.prepared_for = Some(world.timeline());
         }
+        is_due
     }
 
     /// Runs `body` as a call of the system at `now`, which counts only if it returns.

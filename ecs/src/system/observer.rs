@@ -98,9 +98,11 @@ impl<Func, P: Lend> Bound<Func, P> {
     #[inline]
     fn prepare(&mut self, world: &mut World) {
         let name = type_name::<Func>();
-        (self.history).prepare(world, name, |world, owner| {
+        if (self.history).prepare(world, name, |world, owner| {
             P::prepare(&self.state, world, owner)
-        });
+        }) {
+            world.end_reader_group();
+        }
     }
 
     /// Its commands join those `recorded`, even if it panics.
@@ -175,7 +177,7 @@ impl World {
         let mut bound = Bound::<Func, Params> {
             function: observer,
             state: Params::new_state(),
-            history: History::new(Params::READS_CHANGES),
+            history: History::new(Params::READS_CHANGES, type_name::<(On<'_, E>, Params)>()),
             params: PhantomData,
         };
         bound.prepare(self);

@@ -8,6 +8,7 @@ use std::any::{TypeId, type_name};
 use std::ops::{Deref, DerefMut};
 
 use crate::access::{Accesses, Scoped};
+use crate::cursors::{Reader, Signature, Subject};
 use crate::storage::Tick;
 use crate::world::Gate;
 use crate::{
@@ -52,8 +53,19 @@ pub struct Call<'w> {
 /// The system that a parameter belongs to.
 #[derive(Clone, Copy, Debug)]
 pub struct Owner<'a> {
-    pub(crate) name: &'a str,
+    pub(crate) signature: Signature<'a>,
     pub(crate) gate: &'a Gate,
+    /// Among the world's `change_cursors`, if a parameter `READS_CHANGES`.
+    pub(crate) reader: Option<&'a Reader>,
+}
+
+impl Owner<'_> {
+    /// Makes a save hold the changes of `subject` that the system has yet to see.
+    pub(super) fn reads_changes_of(self, subject: Subject, world: &mut World) {
+        if let Some(reader) = self.reader.filter(|_| self.signature.is_saved) {
+            world.change_cursors.add_subject(reader, subject);
+        }
+    }
 }
 
 /// How a parameter is made.

@@ -3,11 +3,12 @@
 //! Invariant: each holds the access that it lists to the resource of its type.
 #![allow(unsafe_code, reason = "parameters borrow parts of a shared world")]
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::ops::{Deref, DerefMut};
 
-use super::param::{Call, Lend, ReadOnlyParam};
+use super::param::{Call, Lend, Owner, ReadOnlyParam};
 use crate::access::{Access, Accesses, Scope};
+use crate::cursors::Subject;
 use crate::storage::Tick;
 use crate::world::Stamped;
 use crate::{Component, SystemParam, World};
@@ -145,6 +146,10 @@ macro_rules! resource_param {
 
             fn new_state() {}
 
+            fn prepare((): &(), world: &mut World, owner: Owner<'_>) {
+                owner.reads_changes_of(Subject::Resource(TypeId::of::<T>()), world);
+            }
+
             fn require(world: &World, system: &str) {
                 resource::<T>(world, system);
             }
@@ -164,6 +169,10 @@ macro_rules! resource_param {
             const READS_CHANGES: bool = true;
 
             fn new_state() {}
+
+            fn prepare((): &(), world: &mut World, owner: Owner<'_>) {
+                owner.reads_changes_of(Subject::Resource(TypeId::of::<T>()), world);
+            }
 
             #[inline]
             unsafe fn lend<'w>((): &'w mut (), call: Call<'w>) -> Self::At<'w> {

@@ -7,6 +7,7 @@ use std::any::type_name;
 
 use super::param::{Call, Lend, Owner};
 use crate::access::refuse_aliasing;
+use crate::cursors::Signature;
 use crate::world::Gate;
 use crate::{
     Component, Links, Query, Relation, Res, ResMut, Sparse, SparseMut, Spawner, View, World,
@@ -82,7 +83,8 @@ macro_rules! tuple_split {
                 let name = type_name::<Self>();
                 refuse_aliasing::<($(<$part::Param as Lend>::Borrows,)*)>("split", name);
                 let (system, gate) = ("World::split", &Gate::default());
-                let _owner = Owner { name: system, gate };
+                let signature = Signature { name: system, params: system, is_saved: false };
+                let _owner = Owner { signature, gate, reader: None };
                 $($part::Param::prepare(&(), world, _owner);)*
                 let now = world.store.take_ticks(1);
                 let _call = Call { world, now, last_run: 0, system };

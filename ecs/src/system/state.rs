@@ -58,7 +58,7 @@ impl<P: SystemParam> SystemState<P> {
         refuse_aliasing::<P::Borrows>("system", type_name::<Self>());
         Self {
             state: P::new_state(),
-            history: History::new(P::READS_CHANGES),
+            history: History::new(P::READS_CHANGES, type_name::<Self>()),
         }
     }
 
@@ -79,9 +79,11 @@ impl<P: SystemParam> SystemState<P> {
         let Self { state, history } = self;
         as_one_run(world, false, |world| {
             let system = type_name::<Self>();
-            history.prepare(world, system, |world, owner| {
+            if history.prepare(world, system, |world, owner| {
                 P::prepare(state, world, owner)
-            });
+            }) {
+                world.end_reader_group();
+            }
             let now = world.store.take_ticks(1);
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 history.call(world, now, system, |call| {

@@ -92,7 +92,8 @@ unsafe impl<T: Component> Lend for Watched<'_, T> {
         (Parts::<T>::new_state(), Shown::default())
     }
 
-    fn prepare((parts, _): &Self::State, world: &mut World, owner: Owner<'_>) {
+    fn prepare((parts, _): &Self::State, world: &mut World, mut owner: Owner<'_>) {
+        owner.signature.is_saved = false;
         Parts::<T>::prepare(parts, world, owner);
     }
 

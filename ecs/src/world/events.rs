@@ -65,6 +65,7 @@ trait AnyChannel: Any + Send + Sync {
     fn event_type(&self) -> (TypeId, &'static str);
     fn usage<'w>(&'w self, world: &'w World) -> LogUsage<'w>;
     fn skip_paused_readers(&self, world: &World);
+    fn cursors(&mut self) -> &mut Cursors;
     fn begin_run(&mut self);
     fn trim(&mut self, run_ended: bool, panic: &mut FirstPanic);
     fn shrink_to_fit(&mut self);
@@ -97,6 +98,10 @@ impl<E: Component> AnyChannel for Channel<E> {
                 .filter(|_| !is_open(world))
                 .inspect(|it| it.set(log.end()));
         }
+    }
+
+    fn cursors(&mut self) -> &mut Cursors {
+        &mut self.cursors
     }
 
     fn begin_run(&mut self) {
@@ -160,6 +165,10 @@ impl Events {
 
     pub(super) fn usage<'w>(&'w self, world: &'w World) -> impl Iterator<Item = LogUsage<'w>> {
         self.channels.iter().map(|it| it.usage(world))
+    }
+
+    pub(super) fn end_reader_group(&mut self) {
+        (self.channels.iter_mut()).for_each(|it| it.cursors().end_group());
     }
 
     pub(crate) fn begin_run(&mut self) {

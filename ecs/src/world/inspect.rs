@@ -31,7 +31,7 @@ pub(super) struct LogUsage<'w> {
 
 impl From<LogUsage<'_>> for Item {
     fn from(log: LogUsage<'_>) -> Self {
-        let unread = |(reader, position): (&str, u64)| {
+        let unread = |(reader, position): (Box<str>, u64)| {
             let count = log.end.saturating_sub(position).min(log.kept as u64);
             (count > 0).then(|| format!("{reader} holds back {count}"))
         };

@@ -34,6 +34,11 @@ impl Removals {
         self.log.stage(log);
         self.log.commit(log, &mut FirstPanic::default());
         self.cursors.restore(cursors);
+        self.find_latest(locator);
+    }
+
+    /// To be called when the log has been replaced.
+    pub(crate) fn find_latest(&mut self, locator: Locator<'_>) {
         // Only the living can lose the type again.
         for (entry, position) in self.log.items.iter().rev().zip((0..self.log.end()).rev()) {
             if let Some(index) = entry.and_then(|entity| locator.index_of(entity)) {
@@ -103,10 +108,13 @@ impl RemovalLogs {
     }
 
     /// Forgets the removals that every reader has seen.
-    pub(super) fn trim(&mut self) {
+    pub(super) fn trim(&mut self, run_ended: bool) {
         for removals in &mut self.0 {
             let seen = removals.cursors.slowest().unwrap_or(removals.log.end());
             removals.log.end_round(seen, &mut FirstPanic::default());
+            if run_ended {
+                removals.cursors.end_run();
+            }
         }
     }
 

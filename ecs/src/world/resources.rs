@@ -81,7 +81,7 @@ impl Resources {
     }
 
     #[inline]
-    fn get_mut<T: Component>(&mut self) -> Option<&mut Stamped<T>> {
+    pub(crate) fn get_mut<T: Component>(&mut self) -> Option<&mut Stamped<T>> {
         let cell = &mut self.by_type.get_mut(&TypeId::of::<T>())?.cell;
         Some(cell.downcast_mut::<SharedCell<Stamped<T>>>()?.get_mut())
     }

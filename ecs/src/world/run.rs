@@ -26,6 +26,13 @@ impl World {
         Timeline(records.world_number(), records.spares().epoch())
     }
 
+    /// The systems of a schedule, or a single one, have been prepared. In a loaded world they now find their places.
+    pub(crate) fn end_reader_group(&mut self) {
+        self.change_cursors.end_group();
+        (self.removals.0.iter_mut()).for_each(|it| it.cursors.end_group());
+        self.events.end_reader_group();
+    }
+
     #[inline]
     pub(crate) fn is_running(&self) -> bool {
         self.running.0.load(Relaxed)
@@ -61,7 +68,7 @@ pub(crate) fn as_one_run<R>(
     }
     let result = body(world);
     let mut panic = FirstPanic::default();
-    world.removals.trim();
+    world.removals.trim(is_schedule);
     world.skip_paused_readers();
     world.events.trim(is_schedule, &mut panic);
     panic.resume();

@@ -259,9 +259,35 @@ fn each_fault_is_named() {
 fn each_fault_of_format_2_is_named() {
     let faults = [
         (
-            "/sections/readers:tagged/0/1",
+            "/sections/readers:tagged/0/at",
             json!(3),
             "unread events are missing",
+        ),
+        (
+            "/sections/owners:stunned/0",
+            json!(4),
+            "an owner is not in the save",
+        ),
+        ("/sections/owners:stunned/0", json!(0), "or is repeated"),
+        (
+            "/sections/sparse:stunned",
+            json!([1]),
+            "not as many values as owners",
+        ),
+        (
+            "/sections/changes/0/components/position/runs",
+            json!([]),
+            "a value has no stamps",
+        ),
+        (
+            "/sections/changes/0/components/position/runs/0/0",
+            json!(u32::MAX),
+            "more stamps than values",
+        ),
+        (
+            "/sections/changes/0/propagations/0/stale",
+            json!([u32::MAX]),
+            "a propagation names an entity",
         ),
         (
             "/resources/awkward/0",

@@ -6,7 +6,7 @@ use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::Format;
-use crate::sample::{self, Plan};
+use crate::sample::{self, Boss, Name, Plan, Position};
 
 pub(crate) const FORMAT_1: [(Format, &[u8]); 2] = [
     (Format::Json, include_bytes!("format-1.json")),
@@ -22,6 +22,19 @@ pub(crate) const FORMAT_2: [(Format, &[u8]); 2] = [
 fn format_1_opens_whole() {
     for (format, save) in FORMAT_1 {
         sample::assert_whole(format.load(&sample::schema(), save).unwrap());
+    }
+}
+
+#[test]
+fn in_format_1_every_value_is_new_and_due_at_the_next_flip() {
+    for (format, save) in FORMAT_1 {
+        let mut world = format.load(&sample::schema(), save).unwrap();
+        let mut watcher = SystemState::<Added<Position>>::new();
+        assert_eq!(watcher.run(&mut world, |mut it| it.iter().count()), 4);
+        let first = world.entity_at(0).unwrap();
+        world.add(first, 1_u32).unwrap();
+        world.flip::<u32>();
+        assert_eq!(world.get(first), Some(&7_u32));
     }
 }
 
@@ -93,22 +106,48 @@ fn reader(name: &str) -> Schedule {
     schedule
 }
 
+/// Tells how many changes of each kind it is shown.
+fn watcher() -> Schedule {
+    type Sights<'w> = (Changed<'w, Position>, Removed<'w, Boss>, Res<'w, Awkward>);
+    let watch = |(mut moved, mut fallen, awkward): Sights, mut seen: ResMut<Vec<String>>| {
+        let counts = (moved.iter().count(), fallen.iter().count());
+        seen.push(format!("{counts:?} {}", awkward.is_changed()));
+    };
+    let mut schedule = Schedule::new();
+    schedule.add_system(watch.named("watch"));
+    schedule
+}
+
 pub(crate) fn schema_2() -> Schema {
     (sample::schema().resource::<Awkward>("awkward"))
         .event::<Tagged>("tagged")
         .event::<Plan>("plan")
+        .sparse::<u8>("stunned")
         .leave_out::<Vec<String>>()
 }
 
 /// The sample, and what format 2 has added. Readers are saved only while their schedules exist.
-pub(crate) fn world_2() -> (World, [Schedule; 2]) {
-    let (mut world, mut readers) = (sample::world(), [reader("idle"), reader("read_one")]);
+pub(crate) fn world_2() -> (World, [Schedule; 3]) {
+    let (mut world, mut readers) = (
+        sample::world(),
+        [reader("idle"), reader("read_one"), watcher()],
+    );
     world.add_resource(awkward());
     world.add_resource(Vec::<String>::new());
     readers[0].run(&mut world);
     tagged(&world).into_iter().for_each(|it| world.send(it));
     readers[1].run(&mut world);
+    let [a, c, d] = [0, 2, 3].map(|index| world.entity_at(index).unwrap());
+    world.propagate_changed(|_: Option<&Next<u32>>, _: &Name| Next(7));
+    readers[2].run(&mut world);
     world.send(Plan::Rest);
+    assert!(world.get_mut::<Position>(c).is_some());
+    world.add(a, Next(7_u32)).unwrap();
+    let fallen = world.spawn((Position { x: 0.0, y: 0.0 }, Boss));
+    world.despawn(fallen).unwrap();
+    for (entity, turns) in [(d, 2_u8), (a, 1)] {
+        world.sparse_mut().insert(entity, turns).unwrap();
+    }
     (world, readers)
 }
 
@@ -126,6 +165,15 @@ fn format_2_opens_whole() {
         world.add_resource(Vec::<String>::new());
         reader("read_one").run(&mut world);
         assert_eq!(world.resource(), Some(&vec![format!("{:?}", sent[1])]));
+        world.add_resource(Vec::<String>::new());
+        watcher().run(&mut world);
+        assert_eq!(world.resource(), Some(&vec!["(1, 1) false".to_owned()]));
+        let stunned = world.sparse::<u8>().iter();
+        assert!(
+            stunned
+                .map(|it| (world.index_of(it.0).unwrap(), *it.1))
+                .eq([(3, 2), (0, 1)])
+        );
         sample::assert_whole(world);
     }
 }

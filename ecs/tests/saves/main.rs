@@ -1,5 +1,6 @@
 //! Saves, in JSON, RON, postcard, bincode, MessagePack and CBOR.
 
+mod continuation;
 mod damage;
 mod events;
 mod evolution;
