@@ -160,7 +160,7 @@ pub use query::{Filter, Iter, Mut, Newer, Or, Query, ReadOnlyQuery, View, With, 
 pub use relations::{ChildOf, Links, Relation};
 pub use rollback::{Rollback, Snapshot};
 #[cfg(feature = "serde")]
-pub use save::{LoadError, Schema};
+pub use save::{Checksum, ChecksumError, LoadError, Schema};
 pub use schedule::{Explanation, Schedule};
 pub use sparse::{Sparse, SparseMut};
 pub use system::{

@@ -21,7 +21,9 @@ use std::ptr::NonNull;
 
 pub use indices::Indices;
 #[cfg(feature = "serde")]
-pub(crate) use numbering::{in_any_order, while_loading, while_saving, with_compact_handles};
+pub(crate) use numbering::{
+    Subset, in_any_order, while_hashing, while_loading, while_saving, with_compact_handles,
+};
 pub(crate) use records::{Locator, Records};
 pub(crate) use reserve::{Reservations, Reserved, SpareRecords};
 pub(crate) use rewind::FreeIndices;

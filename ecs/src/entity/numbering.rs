@@ -28,10 +28,51 @@ thread_local! {
 
 struct Numbering<'w> {
     records: &'w Records,
-    is_loading: bool,
+    /// If it is there, its numbers replace the indices, and all other entities count as dead.
+    subset: Option<&'w Subset>,
+    purpose: Purpose,
     /// Whether the values that are being loaded hold their handles as integers.
     is_compact: Cell<bool>,
     dead: RefCell<Dead>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Saving,
+    Loading,
+    Hashing,
+}
+
+/// Some entities of a world, as a prefab numbers them.
+#[derive(Default)]
+pub(crate) struct Subset {
+    /// By number. The placeholder stands for a number that is not in use.
+    pub(crate) entities: Vec<Entity>,
+    /// Only saving needs these.
+    numbers: HashMap<Entity, u32>,
+}
+
+impl Subset {
+    pub(crate) fn to_load(entities: Vec<Entity>) -> Self {
+        let numbers = HashMap::new();
+        Self { entities, numbers }
+    }
+
+    /// Gives `entity` the next number, unless it has one.
+    pub(crate) fn add(&mut self, entity: Entity) {
+        self.numbers.entry(entity).or_insert_with(|| {
+            self.entities.push(entity);
+            self.entities.len() as u32 - 1
+        });
+    }
+
+    pub(crate) fn number_of(&self, entity: Entity) -> Option<u32> {
+        self.numbers.get(&entity).copied()
+    }
+
+    fn entity_of(&self, number: u32) -> Option<Entity> {
+        (self.entities.get(number as usize).copied()).filter(|&it| it != Entity::PLACEHOLDER)
+    }
 }
 
 /// The dead handles that have been saved so far.
@@ -44,13 +85,26 @@ struct Dead {
 
 /// Runs `body`, in which handles serialise as those of `records`. Those that have been serialised also
 /// deserialise as themselves, so that a value can be read back.
-pub(crate) fn while_saving<R>(records: &Records, body: impl FnOnce() -> R) -> R {
-    scoped(records, false, body)
+pub(crate) fn while_saving<R>(
+    records: &Records,
+    subset: Option<&Subset>,
+    body: impl FnOnce() -> R,
+) -> R {
+    scoped(records, subset, Purpose::Saving, body)
 }
 
 /// Runs `body`, in which handles deserialise as those of `records`.
-pub(crate) fn while_loading<R>(records: &Records, body: impl FnOnce() -> R) -> R {
-    scoped(records, true, body)
+pub(crate) fn while_loading<R>(
+    records: &Records,
+    subset: Option<&Subset>,
+    body: impl FnOnce() -> R,
+) -> R {
+    scoped(records, subset, Purpose::Loading, body)
+}
+
+/// As [`while_saving`], but all dead handles get one number. That needs no memory, and no order among them.
+pub(crate) fn while_hashing<R>(records: &Records, body: impl FnOnce() -> R) -> R {
+    scoped(records, None, Purpose::Hashing, body)
 }
 
 /// Runs `body`, which loads values that hold their handles as integers. Elsewhere an integer is no handle,
@@ -80,7 +134,12 @@ pub(crate) fn in_any_order<R>(body: impl FnOnce() -> R) -> (R, bool) {
     (result, with_current(renumber) == Some(true))
 }
 
-fn scoped<R>(records: &Records, is_loading: bool, body: impl FnOnce() -> R) -> R {
+fn scoped<R>(
+    records: &Records,
+    subset: Option<&Subset>,
+    purpose: Purpose,
+    body: impl FnOnce() -> R,
+) -> R {
     struct Restore(*const ());
     impl Drop for Restore {
         fn drop(&mut self) {
@@ -89,7 +148,8 @@ fn scoped<R>(records: &Records, is_loading: bool, body: impl FnOnce() -> R) -> R
     }
     let numbering = Numbering {
         records,
-        is_loading,
+        subset,
+        purpose,
         is_compact: Cell::new(false),
         dead: RefCell::default(),
     };
@@ -106,7 +166,11 @@ fn with_current<R>(body: impl FnOnce(&Numbering<'_>) -> R) -> Option<R> {
 impl Numbering<'_> {
     #[inline]
     fn number_of(&self, entity: Entity) -> i64 {
-        match self.records.locator().index_of(entity) {
+        let number = match self.subset {
+            None => self.records.locator().index_of(entity),
+            Some(subset) => subset.number_of(entity),
+        };
+        match number {
             Some(index) => index.into(),
             None => self.number_of_dead(entity),
         }
@@ -115,6 +179,8 @@ impl Numbering<'_> {
     fn number_of_dead(&self, entity: Entity) -> i64 {
         if entity == Entity::PLACEHOLDER {
             return PLACEHOLDER;
+        } else if self.purpose == Purpose::Hashing {
+            return FIRST_DEAD;
         }
         let Dead { list, places } = &mut *self.dead.borrow_mut();
         let place = places.entry(entity).or_insert_with(|| {
@@ -127,9 +193,12 @@ impl Numbering<'_> {
     #[inline]
     fn entity_of(&self, number: i64) -> Option<Entity> {
         match number {
-            0.. => self.records.entity_at(u32::try_from(number).ok()?),
+            0.. => match (self.subset, u32::try_from(number).ok()?) {
+                (None, index) => self.records.entity_at(index),
+                (Some(subset), number) => subset.entity_of(number),
+            },
             PLACEHOLDER => Some(Entity::PLACEHOLDER),
-            ..=FIRST_DEAD if !self.is_loading => {
+            ..=FIRST_DEAD if self.purpose != Purpose::Loading => {
                 let place = usize::try_from(FIRST_DEAD - number).ok()?;
                 self.dead.borrow().list.get(place).copied()
             }
@@ -144,11 +213,13 @@ impl Numbering<'_> {
     }
 }
 
-/// Only inside [`Schema::saving`](crate::Schema::saving), and an error elsewhere.
+/// Only inside a save or a checksum of a [`Schema`](crate::Schema), and an error elsewhere.
 impl Serialize for Entity {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match with_current(|it| (!it.is_loading).then(|| it.number_of(*self))).flatten() {
+        match with_current(|it| (it.purpose != Purpose::Loading).then(|| it.number_of(*self)))
+            .flatten()
+        {
             Some(number) if serializer.is_human_readable() => {
                 serializer.collect_str(&format_args!("#{number}"))
             }
@@ -160,7 +231,7 @@ impl Serialize for Entity {
     }
 }
 
-/// Only inside [`Schema::load`](crate::Schema::load), and an error elsewhere.
+/// Only inside [`Schema::load`](crate::Schema::load) or `load_into`, and an error elsewhere.
 impl<'de> Deserialize<'de> for Entity {
     #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -19,7 +19,7 @@ pub(crate) use levels::{Hierarchy, Levels};
 use links::{LinkTable, LinksImage};
 use propagation::{Propagation, PropagationsImage};
 #[cfg(feature = "serde")]
-pub(crate) use saved::Link;
+pub(crate) use saved::{Link, RelationInUse};
 
 use crate::entity::Records;
 use crate::misuse::OtherUse;

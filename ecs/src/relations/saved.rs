@@ -9,6 +9,7 @@ use crate::entity::Records;
 pub(crate) type Link = (u32, u32);
 
 /// One relation of a world.
+#[derive(Clone, Copy)]
 pub(crate) struct RelationInUse<'w> {
     pub(crate) id: TypeId,
     table: &'w LinkTable,
@@ -16,13 +17,22 @@ pub(crate) struct RelationInUse<'w> {
 
 impl RelationInUse<'_> {
     /// By target, and then in the order linked.
-    pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
-        let links_to = |target| (self.table.sources(Some(target))).map(move |it| (it, target));
-        self.table.linked().flat_map(links_to)
+    pub(crate) fn links(self) -> impl Iterator<Item = Link> {
+        self.table.linked().flat_map(move |it| self.links_to(it))
+    }
+
+    pub(crate) fn links_to(self, target: u32) -> impl Iterator<Item = Link> {
+        (self.table.sources(Some(target))).map(move |it| (it, target))
     }
 }
 
 impl Relations {
+    /// It has no links if the world has not used `R`.
+    pub(crate) fn find<R: Relation>(&self) -> RelationInUse<'_> {
+        let (id, table) = (TypeId::of::<R>(), self.table::<R>());
+        RelationInUse { id, table }
+    }
+
     /// In the order in which a despawn cascades through them.
     pub(crate) fn in_use(&self) -> impl Iterator<Item = RelationInUse<'_>> {
         let mut ids = vec![TypeId::of::<()>(); self.tables.len()];

@@ -7,6 +7,7 @@ use std::fmt;
 use serde::{de, ser};
 
 use super::layout::FORMAT;
+use crate::UnlistedTypes;
 
 thread_local! {
     static TEXT: RefCell<String> = const { RefCell::new(String::new()) };
@@ -79,3 +80,43 @@ impl fmt::Display for LoadError {
 }
 
 impl Error for LoadError {}
+
+pub(super) fn damaged(cause: impl fmt::Display) -> LoadError {
+    LoadError::Damaged(cause.to_string())
+}
+
+pub(super) fn damaged_in(name: &str, cause: impl fmt::Display) -> LoadError {
+    damaged(format_args!("in \"{name}\": {cause}"))
+}
+
+pub(super) fn bad_index(index: u32) -> LoadError {
+    damaged(format_args!("index {index} is out of range or repeated"))
+}
+
+/// Why [`Schema::checksum`](crate::Schema::checksum) failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ChecksumError {
+    /// The world uses types that the schema neither lists nor leaves out.
+    Unlisted(UnlistedTypes),
+    /// The `Serialize` of a value has failed.
+    Value {
+        /// The schema's name of its type.
+        name: String,
+        /// The text of its error.
+        cause: String,
+    },
+}
+
+impl fmt::Display for ChecksumError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unlisted(types) => types.fmt(f),
+            Self::Value { name, cause } => {
+                write!(f, "a value in \"{name}\" cannot be serialised: {cause}")
+            }
+        }
+    }
+}
+
+impl Error for ChecksumError {}

@@ -5,14 +5,18 @@
 //! and the format carries that, as bytes or spelled out as text. It follows that a save can try whether
 //! its values will load, whatever the format, which `outgoing` does.
 
+mod build;
 mod changes;
+mod checksum;
 mod erased;
 mod error;
 mod fingerprint;
+mod hasher;
 mod incoming;
 mod layout;
 mod outgoing;
 mod packed;
+mod prefab;
 mod read;
 mod readers;
 mod sections;
@@ -21,10 +25,14 @@ mod write;
 
 use std::any::{TypeId, type_name};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::{fmt, slice};
 
 use changes::Changes;
-pub use error::LoadError;
+pub use checksum::Checksum;
+use error::Message;
+pub use error::{ChecksumError, LoadError};
+use hasher::Hasher;
 use incoming::Incoming;
 use outgoing::Outgoing;
 use readers::SavedReader;
@@ -34,11 +42,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::entity::{Records, TableId};
 use crate::panics::CarefulVec;
-use crate::relations::{Link, Relations};
-use crate::storage::{ComponentType, LooseColumn, Store, Tick};
+use crate::relations::{Link, RelationInUse, Relations};
+use crate::storage::{ComponentType, LooseColumn, Newcomers, Store, Tick};
 use crate::type_map::TypeMap;
 use crate::world::Role;
-use crate::{Component, Next, Relation, UnlistedTypes, World};
+use crate::{Component, DynamicBundle, Entity, Next, Relation, UnlistedTypes, World};
 
 /// The types that a save holds, each under a name that stays when the type's own changes. Needs the
 /// feature `serde`.
@@ -74,7 +82,7 @@ pub struct Schema {
     events: Listed<EventCodec>,
     sparse: Listed<SparseCodec>,
     /// Makes the list that each is read into.
-    sections: BTreeMap<Box<str>, NewList>,
+    sections: BTreeMap<Arc<str>, NewList>,
     left_out: Vec<TypeId>,
     leaves_out_unlisted: bool,
     skipped: Vec<Box<str>>,
@@ -89,7 +97,7 @@ fn new_list<T: DeserializeOwned + 'static>() -> Box<dyn Incoming> {
 /// The types of one kind.
 #[derive(Clone)]
 struct Listed<Codec> {
-    by_name: BTreeMap<Box<str>, Codec>,
+    by_name: BTreeMap<Arc<str>, Codec>,
     names: TypeMap<TypeId, Box<str>>,
 }
 
@@ -99,6 +107,9 @@ struct ComponentCodec {
     outgoing: for<'w> fn(&'w Store, TableId) -> Box<dyn Outgoing + 'w>,
     incoming: NewList,
     into_column: fn(Box<dyn Incoming>) -> LooseColumn,
+    /// Adds one value to each.
+    into_bundles: fn(Box<dyn Incoming>, &mut [DynamicBundle]),
+    hash: fn(&Store, TableId, usize, &[Hasher]) -> Result<u64, Message>,
 }
 
 #[derive(Clone, Copy)]
@@ -110,10 +121,13 @@ struct ResourceCodec {
     outgoing: for<'w> fn(&'w World) -> Option<Box<dyn Outgoing + 'w>>,
     incoming: NewList,
     add_to: fn(Box<dyn Incoming>, &mut World),
+    hash: fn(&World) -> Result<u64, Message>,
 }
 
 #[derive(Clone, Copy)]
 struct RelationCodec {
+    find: fn(&Relations) -> RelationInUse<'_>,
+    register: fn(&mut World) -> usize,
     load: fn(&mut Relations, &[Link], &Records) -> Result<(), &'static str>,
 }
 
@@ -177,6 +191,11 @@ impl Schema {
             outgoing: |store, table| Box::new(store.values::<T>(table)),
             incoming: new_list::<T>,
             into_column: |values| LooseColumn::new(values.into_vec::<T>()),
+            into_bundles: |values, bundles| {
+                (bundles.iter_mut().zip(values.into_vec::<T>()))
+                    .for_each(|(to, it)| _ = to.add(it));
+            },
+            hash: checksum::of_column::<T>,
         };
         self.components.add::<T>(name, codec);
         self
@@ -191,6 +210,7 @@ impl Schema {
     pub fn resource<T: Component + Serialize + DeserializeOwned>(mut self, name: &str) -> Self {
         let codec = ResourceCodec {
             id: TypeId::of::<T>(),
+            hash: checksum::of_resource::<T>,
             stamp: |world| Some(world.resources.get::<T>()?.read(world).changed),
             set_stamp: |world, tick| _ = world.resources.get_mut::<T>().map(|it| it.changed = tick),
             outgoing: |world| Some(Box::new(slice::from_ref(world.resource::<T>()?))),
@@ -210,8 +230,12 @@ impl Schema {
     #[must_use]
     #[track_caller]
     pub fn relation<R: Relation>(mut self, name: &str) -> Self {
-        let load = Relations::load::<R>;
-        self.relations.add::<R>(name, RelationCodec { load });
+        let codec = RelationCodec {
+            find: Relations::find::<R>,
+            register: World::register_relation::<R>,
+            load: Relations::load::<R>,
+        };
+        self.relations.add::<R>(name, codec);
         self
     }
 
@@ -267,7 +291,7 @@ impl Schema {
 
     fn section<T: DeserializeOwned + 'static>(mut self, kind: &str, name: &str) -> Self {
         self.sections
-            .insert(section_name(kind, name), new_list::<T>);
+            .insert(section_name(kind, name).into(), new_list::<T>);
         self
     }
 
@@ -317,6 +341,15 @@ impl Schema {
     /// # Errors
     /// Names each type in use that is neither listed nor left out.
     pub fn check(&self, world: &World) -> Result<(), UnlistedTypes> {
+        self.check_where(world, |_, _| true)
+    }
+
+    /// Passes over the types that are not `wanted`.
+    fn check_where(
+        &self,
+        world: &World,
+        wanted: impl Fn(Role, TypeId) -> bool,
+    ) -> Result<(), UnlistedTypes> {
         let is_known = |role, id| {
             let name = match role {
                 Role::Component => self.components.name_of(id),
@@ -329,6 +362,7 @@ impl Schema {
             name.is_some()
                 || self.left_out.contains(&id)
                 || self.leaves_out_unlisted && !matches!(role, Role::Component | Role::Relation)
+                || !wanted(role, id)
         };
         world.check_listed(is_known, |role, name| match role {
             Role::Local => format!("move it to a resource, or call `Schema::leave_out::<{name}>`"),
@@ -347,6 +381,25 @@ impl Schema {
         write::Saving {
             schema: self,
             world,
+            roots: None,
+        }
+    }
+
+    /// A *prefab*: `entities` and their descendants by [`ChildOf`](crate::ChildOf), ready for any serde format. It has
+    /// their components, sparse ones too, and the links among them. A handle to any other entity will load as dead.
+    ///
+    /// Serialising it fails if one of `entities` is dead. It also fails as [`saving`](Self::saving) does, though only
+    /// the types of these entities must be listed. See [`load_into`](Self::load_into) for an example.
+    #[must_use]
+    pub fn saving_entities<'a>(
+        &'a self,
+        world: &'a World,
+        entities: &[Entity],
+    ) -> impl Serialize + use<'a> {
+        write::Saving {
+            schema: self,
+            world,
+            roots: Some(entities.to_vec()),
         }
     }
 
@@ -363,7 +416,64 @@ impl Schema {
     /// If the save is cut short or damaged, is of a newer format, or has values under a name that is
     /// neither listed nor [skipped](Self::skip).
     pub fn load<'de>(&self, deserializer: impl Deserializer<'de>) -> Result<World, LoadError> {
-        read::load(self, deserializer)
+        let (contents, assembly) = read::read(self, deserializer, None)?;
+        contents.into_world(assembly)
+    }
+
+    /// Spawns the entities of a [prefab](Self::saving_entities) or of a whole save in `world`, with their links and
+    /// sparse components. Handles in their values lead to the new entities. A save's resources and events are not added.
+    ///
+    /// Returns them in the order of their saved indices, so those that `saving_entities` was given come first. Hooks
+    /// and observers run once all are there and linked, as for spawns and then for links.
+    ///
+    /// # Errors
+    /// As for [`load`](Self::load). Nothing has changed then.
+    ///
+    /// ```
+    /// use ecs::{ChildOf, Schema, World};
+    ///
+    /// let mut world = World::new();
+    /// let (tank, turret) = (world.spawn((100_u32,)), world.spawn((20_u32,)));
+    /// world.link::<ChildOf>(turret, tank)?;
+    ///
+    /// let schema = Schema::new().component::<u32>("armor").relation::<ChildOf>("child_of");
+    /// let prefab = serde_json::to_value(schema.saving_entities(&world, &[tank]))?;
+    /// let copy = schema.load_into(&mut world, &prefab)?;
+    /// assert_eq!(world.target::<ChildOf>(copy[1]), Some(copy[0]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn load_into<'de>(
+        &self,
+        world: &mut World,
+        deserializer: impl Deserializer<'de>,
+    ) -> Result<Vec<Entity>, LoadError> {
+        let mut newcomers = Newcomers::new(&world.store);
+        let (contents, assembly) = read::read(self, deserializer, Some(&mut newcomers))?;
+        contents.add_to(world, assembly, newcomers)
+    }
+
+    /// A hash of each listed component, sparse component, resource and relation, to compare with another peer's. It
+    /// allocates only its result.
+    ///
+    /// It is the same on every platform wherever the entities of the same [indices](World::index_of) have the same
+    /// values and links. All dead handles count as one, and so do all NaNs. The order of iteration, events and what
+    /// systems have seen do not count, since they depend on types that are left out, and on a peer's own systems.
+    ///
+    /// # Errors
+    /// If [`check`](Self::check) fails, or the `Serialize` of a value.
+    ///
+    /// ```
+    /// let schema = ecs::Schema::new().component::<u32>("health").component::<char>("team");
+    /// let [ours, theirs] = [10_u32, 9].map(|health| {
+    ///     let mut world = ecs::World::new();
+    ///     world.spawn((health, 'a'));
+    ///     schema.checksum(&world)
+    /// });
+    /// assert_eq!(ours?.differences(&theirs?), ["health"]);
+    /// # Ok::<(), ecs::ChecksumError>(())
+    /// ```
+    pub fn checksum(&self, world: &World) -> Result<Checksum, ChecksumError> {
+        checksum::of_world(self, world)
     }
 }
 

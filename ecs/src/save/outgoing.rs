@@ -84,6 +84,39 @@ impl<T: Serialize + DeserializeOwned, List: Deref<Target = [T]>> Outgoing for Li
     }
 }
 
+/// Some of the values of a list.
+pub(super) struct Picked<'a> {
+    pub(super) all: Box<dyn Outgoing + 'a>,
+    pub(super) places: Vec<u32>,
+}
+
+impl Outgoing for Picked<'_> {
+    fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    fn type_name(&self) -> &'static str {
+        self.all.type_name()
+    }
+
+    fn pack(&self, range: Range<usize>, piece: &mut Piece) -> Outcome {
+        for index in range {
+            let place = self.places[index] as usize;
+            self.all.pack(place..place + 1, piece)?;
+            piece
+                .runs
+                .last_mut()
+                .expect("the value has started a run")
+                .index = index;
+        }
+        Ok(())
+    }
+
+    fn read_back(&self, index: usize, route: Route, from: &mut Unpacker<'_>) -> Outcome<bool> {
+        self.all.read_back(self.places[index] as usize, route, from)
+    }
+}
+
 /// Some packed values.
 #[derive(Default)]
 pub(super) struct Piece {

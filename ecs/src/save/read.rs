@@ -1,26 +1,31 @@
-//! Reads a world. The fields are gathered first, and only a whole save is put together.
+//! Reads a save. The fields are gathered first, and only a whole save goes on to `build`.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fmt::{self, Display};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::Schema;
-use super::changes::Changes;
-use super::error::{LoadError, Message};
+use super::build::{Contents, Named};
+use super::error::{LoadError, Message, bad_index, damaged, damaged_in};
 use super::incoming::{ByteAccess, Encoding, Incoming, Reading};
 use super::layout::{Count, FORMAT, Field, Tally};
-use super::sections::{CHANGES, OWNERS, SPARSE, Sections, section_name, subject};
-use crate::World;
-use crate::bit_set::BitSet;
-use crate::entity::{Records, TableId, while_loading};
+use super::sections::{Sections, subject};
+use crate::entity::{Records, Subset, while_loading};
 use crate::panics::CarefulVec;
 use crate::relations::Link;
-use crate::storage::{Assembly, LooseTable};
+use crate::storage::{Assembly, Newcomers};
 
-/// Values by their names in the schema.
-type Named<'s> = BTreeMap<&'s str, Box<dyn Incoming>>;
+/// What the handles in values lead to.
+struct Handles<'a> {
+    /// Made when the first values come.
+    assembly: Option<Assembly>,
+    /// Only for a load into a running world: the handles there, and their numbers in the save.
+    newcomers: Option<&'a mut Newcomers>,
+    subset: Option<Subset>,
+}
 
 /// What has been read so far.
 struct Gathered<'s> {
@@ -43,10 +48,12 @@ struct Gathered<'s> {
     error: Option<LoadError>,
 }
 
-pub(super) fn load<'de>(
-    schema: &Schema,
+/// Handles lead to the `newcomers`, or without those to the records of the assembly.
+pub(super) fn read<'s, 'de>(
+    schema: &'s Schema,
     deserializer: impl Deserializer<'de>,
-) -> Result<World, LoadError> {
+    newcomers: Option<&mut Newcomers>,
+) -> Result<(Contents<'s>, Assembly), LoadError> {
     let mut gathered = Gathered {
         schema,
         seen: Vec::new(),
@@ -65,27 +72,22 @@ pub(super) fn load<'de>(
         saved_tally: None,
         error: None,
     };
-    let mut assembly = None;
-    let visitor = Save(&mut gathered, &mut assembly);
+    let mut handles = Handles {
+        assembly: None,
+        newcomers,
+        subset: None,
+    };
+    let visitor = Save(&mut gathered, &mut handles);
     let read = deserializer.deserialize_struct("World", Field::NAMES, visitor);
     // Ours comes first, since the format may even have swallowed it.
     (gathered.error.take()).map_or_else(|| read.map_err(damaged), Err)?;
     match gathered.next_field() {
         Some(field) => Err(damaged(Message::missing_field(field.name()))),
-        None => gathered.into_world(assembly.expect("the tables have been read")),
+        None => Ok((
+            gathered.into_contents()?,
+            handles.assembly.expect("the tables have been read"),
+        )),
     }
-}
-
-fn damaged(cause: impl Display) -> LoadError {
-    LoadError::Damaged(cause.to_string())
-}
-
-fn damaged_in(name: &str, cause: impl Display) -> LoadError {
-    damaged(format_args!("in \"{name}\": {cause}"))
-}
-
-fn bad_index(index: u32) -> LoadError {
-    damaged(format_args!("index {index} is out of range or repeated"))
 }
 
 impl<'s> Gathered<'s> {
@@ -152,7 +154,7 @@ impl<'s> Gathered<'s> {
         &mut self,
         mut map: A,
         (count, rows): (Count, Option<usize>),
-        listed: &'s BTreeMap<Box<str>, Codec>,
+        listed: &'s BTreeMap<Arc<str>, Codec>,
         incoming: impl Fn(&Codec) -> Box<dyn Incoming>,
     ) -> Result<Option<Named<'s>>, A::Error> {
         let (mut named, mut is_known) = (Named::new(), true);
@@ -226,8 +228,7 @@ impl<'s> Gathered<'s> {
         Assembly::new(live, &self.free, &self.gaps).map_err(bad_index)
     }
 
-    fn into_world(self, assembly: Assembly) -> Result<World, LoadError> {
-        let schema = self.schema;
+    fn into_contents(self) -> Result<Contents<'s>, LoadError> {
         if self.tables.len() != self.indices.len() {
             return Err(damaged("a list of indices has no table"));
         } else if self
@@ -236,87 +237,22 @@ impl<'s> Gathered<'s> {
         {
             return Err(damaged("the checksum of the names is wrong"));
         }
-        // Tables that differed only in skipped types become one. That without types is the first.
-        let mut places = HashMap::from([(Vec::new(), 0)]);
-        let (mut tables, mut rows) = (vec![LooseTable::default()], Vec::new());
-        for (named, indices) in self.tables.into_iter().zip(self.indices) {
-            let Some(named) = named else { continue };
-            let names = Vec::from_iter(named.keys().copied());
-            let place = *places.entry(names).or_insert(tables.len());
-            let first = tables.get(place).map_or(0, |it| it.indices.len());
-            rows.push((TableId(place as u32), first..first + indices.len()));
-            let columns = (named.into_iter())
-                .map(|(name, values)| (schema.components.by_name[name].into_column)(values));
-            let columns = columns.collect();
-            match tables.get_mut(place) {
-                Some(table) => table.append(LooseTable { indices, columns }),
-                None => tables.push(LooseTable { indices, columns }),
-            }
-        }
-        let mut world = World::new();
-        world.store = assembly.finish(tables).map_err(bad_index)?;
-        for (name, links) in self.links {
-            let load = schema.relations.by_name[name].load;
-            load(&mut world.relations, &links, world.store.records())
-                .map_err(|cause| damaged_in(name, cause))?;
-        }
-        for (name, value) in self.resources {
-            (schema.resources.by_name[name].add_to)(value, &mut world);
-        }
-        let mut sections = Sections(self.sections);
-        for (name, codec) in &schema.events.by_name {
-            (codec.load)(&mut sections, name, &mut world).map_err(|it| damaged_in(name, it))?;
-        }
-        for (name, codec) in &schema.sparse.by_name {
-            if let Some((owners, values)) = take_sparse(&mut sections, name, &world)? {
-                let owners = Vec::from_iter(owners.iter().filter_map(|&it| world.entity_at(it)));
-                (codec.insert)(values, &owners, &mut world);
-            }
-        }
-        let mut changes = sections.take::<Changes>(CHANGES);
-        if changes.len() > 1 {
-            return Err(damaged_in(CHANGES, "there is more than one value"));
-        } else if let Some(changes) = changes.pop() {
-            (changes.load(schema, &mut world, &rows)).map_err(|it| damaged_in(CHANGES, it))?;
-        } else if self.format == 1 {
-            // It does not say which values are due at the next flip, and its release flipped all.
-            world.store.note_all_written();
-        }
-        Ok(world)
+        let tables = self.indices.into_iter().zip(self.tables);
+        Ok(Contents {
+            schema: self.schema,
+            format: self.format,
+            tables: tables.filter_map(|it| Some((it.0, it.1?))).collect(),
+            links: self.links,
+            resources: self.resources,
+            sections: Sections(self.sections),
+        })
     }
-}
-
-/// The indices of the owners of a sparse component, and their values.
-type SparseValues = (Vec<u32>, Box<dyn Incoming>);
-
-/// Takes the sparse component of that name, if it has values. Their owners must all be alive in `world`, and differ.
-fn take_sparse(
-    sections: &mut Sections<'_>,
-    name: &str,
-    world: &World,
-) -> Result<Option<SparseValues>, LoadError> {
-    let owners = sections.take::<u32>(&section_name(OWNERS, name));
-    let values = sections.0.remove(&*section_name(SPARSE, name));
-    let mut seen = BitSet::new();
-    for &index in &owners {
-        if world.entity_at(index).is_none() || seen.contains(index as usize) {
-            return Err(damaged_in(
-                name,
-                "an owner is not in the save, or is repeated",
-            ));
-        }
-        seen.insert(index as usize);
-    }
-    if owners.len() != values.as_ref().map_or(0, |it| it.len()) {
-        return Err(damaged_in(name, "there are not as many values as owners"));
-    }
-    Ok(values.map(|it| (owners, it)))
 }
 
 /// The whole save: a map, or a list in a format that does not name fields.
-struct Save<'a, 's>(&'a mut Gathered<'s>, &'a mut Option<Assembly>);
+struct Save<'a, 's, 'n>(&'a mut Gathered<'s>, &'a mut Handles<'n>);
 
-impl<'de> Visitor<'de> for Save<'_, '_> {
+impl<'de> Visitor<'de> for Save<'_, '_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -403,13 +339,13 @@ impl Visitor<'_> for FieldName<'_, '_> {
 }
 
 /// The value of one field.
-struct Value<'a, 'b, 's>(Field, &'a mut Save<'b, 's>);
+struct Value<'a, 'b, 's, 'n>(Field, &'a mut Save<'b, 's, 'n>);
 
-impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
+impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        let Self(field, Save(gathered, assembly)) = self;
+        let Self(field, Save(gathered, handles)) = self;
         if gathered.seen.contains(&field) {
             let cause = Message::duplicate_field(field.name());
             return Err(gathered.fail(damaged(cause)));
@@ -447,16 +383,22 @@ impl<'de> DeserializeSeed<'de> for Value<'_, '_, '_> {
             }
             Field::Indices | Field::Links => deserializer.deserialize_seq(List(field, gathered)),
             Field::Resources | Field::Sections | Field::Tables => {
-                let assembly = match assembly {
+                let assembly = match &mut handles.assembly {
                     Some(assembly) => assembly,
-                    None => {
-                        assembly.insert(gathered.start_assembly().map_err(|it| gathered.fail(it))?)
+                    none => {
+                        let assembly = gathered.start_assembly().map_err(|it| gathered.fail(it))?;
+                        handles.subset = handles.newcomers.as_mut().map(|it| it.reserve(&assembly));
+                        none.insert(assembly)
                     }
                 };
-                while_loading(assembly.records(), || match field {
-                    Field::Tables => deserializer.deserialize_seq(List(field, gathered)),
-                    _ => Map(field, gathered).deserialize(deserializer),
-                })
+                while_loading(
+                    assembly.records(),
+                    handles.subset.as_ref(),
+                    || match field {
+                        Field::Tables => deserializer.deserialize_seq(List(field, gathered)),
+                        _ => Map(field, gathered).deserialize(deserializer),
+                    },
+                )
             }
         }
     }

@@ -9,6 +9,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::checksum;
+use super::error::Message;
 use super::incoming::Incoming;
 use super::outgoing::Outgoing;
 use super::readers::{self, SavedReader};
@@ -79,6 +81,7 @@ type Owners<'w> = &'w [(Entity, u32)];
 #[derive(Clone, Copy)]
 pub(super) struct SparseCodec {
     pub(super) outgoing: for<'w> fn(&'w World) -> Option<(Owners<'w>, Box<dyn Outgoing + 'w>)>,
+    pub(super) hash: fn(&World) -> Result<u64, Message>,
     /// Gives the values to those living entities, which have none.
     pub(super) insert: fn(Box<dyn Incoming>, &[Entity], &mut World),
 }
@@ -90,6 +93,7 @@ impl SparseCodec {
                 let set = world.sparse.find::<T>()?.read(world);
                 Some((&set.owners, Box::new(&set.values[..])))
             },
+            hash: checksum::of_sparse::<T>,
             insert: |values, owners, world| {
                 let mut set = world.sparse_mut::<T>();
                 for (&owner, value) in owners.iter().zip(values.into_vec()) {

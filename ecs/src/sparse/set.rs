@@ -77,6 +77,8 @@ impl<T> Drop for SparseSet<T> {
 /// What does not depend on a set's type. None of it unwinds.
 pub(crate) trait AnySet: Any + Send + Sync {
     fn value_type(&self) -> (TypeId, &'static str);
+    #[cfg(feature = "serde")]
+    fn has(&self, index: u32, world: &World) -> bool;
     fn drop_value(&mut self, index: u32, panic: &mut FirstPanic);
     fn clear(&mut self, panic: &mut FirstPanic);
     /// Drops the values of the entities that a restore has removed.
@@ -89,6 +91,12 @@ pub(crate) trait AnySet: Any + Send + Sync {
 impl<T: Component> AnySet for SharedCell<SparseSet<T>> {
     fn value_type(&self) -> (TypeId, &'static str) {
         (TypeId::of::<T>(), type_name::<T>())
+    }
+
+    #[cfg(feature = "serde")]
+    fn has(&self, index: u32, world: &World) -> bool {
+        let set = self.read(world);
+        set.place(index) < set.values.len()
     }
 
     fn drop_value(&mut self, index: u32, panic: &mut FirstPanic) {

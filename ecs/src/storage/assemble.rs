@@ -7,11 +7,14 @@
 use std::any::Any;
 use std::ptr::NonNull;
 use std::slice;
+use std::sync::Arc;
 
 use super::{ComponentId, ComponentType, FIRST, Stamps, Store, Table, Tick};
-use crate::Component;
-use crate::entity::{FreeIndices, Location, Records, TableId};
+use crate::entity::{
+    FreeIndices, Location, Records, Reservations, Reserved, SpareRecords, Subset, TableId,
+};
 use crate::panics::CarefulVec;
+use crate::{Component, DynamicBundle, Entity};
 
 /// In the record of an entity that has no row yet.
 const UNPLACED: Location = Location {
@@ -192,5 +195,54 @@ impl Assembly {
         store.records = records;
         store.tables.count_all_memberships();
         Ok(store)
+    }
+}
+
+/// Handles that a running world has reserved for the entities of a save. Those that are not spawned lapse.
+pub(crate) struct Newcomers {
+    spares: Arc<SpareRecords>,
+    reservations: Reservations,
+    /// By index in the save.
+    reserved: Vec<Option<Reserved>>,
+}
+
+impl Newcomers {
+    pub(crate) fn new(store: &Store) -> Self {
+        Self {
+            spares: Arc::clone(store.records.spares()),
+            reservations: Reservations::new(),
+            reserved: Vec::new(),
+        }
+    }
+
+    /// Reserves a handle for each entity of `assembly`, and numbers them as that does.
+    pub(crate) fn reserve(&mut self, assembly: &Assembly) -> Subset {
+        let saved = (0..assembly.0.index_bound()).map(|it| assembly.0.entity_at(it as u32));
+        (self.reserved).extend(saved.map(|it| it.map(|_| self.reservations.reserve(&self.spares))));
+        let handles = self
+            .reserved
+            .iter()
+            .map(|it| it.map_or(Entity::PLACEHOLDER, |it| it.entity));
+        Subset::to_load(handles.collect())
+    }
+
+    /// Spawns the entity that has `index` in the save. No observer is told.
+    ///
+    /// # Panics
+    /// Unless `store` has reserved a handle for it since its last restore, which is yet to be spawned.
+    pub(crate) fn spawn(&mut self, index: u32, bundle: DynamicBundle, store: &mut Store) -> Entity {
+        let reserved = self.reserved[index as usize]
+            .take()
+            .expect("each is spawned once");
+        assert!(reserved.is_valid_in(store.records.spares()));
+        // SAFETY: the handle is valid in this store, and has just left our list, so it is spawned only here.
+        unsafe { store.spawn_reserved(reserved, bundle) };
+        reserved.entity
+    }
+}
+
+impl Drop for Newcomers {
+    fn drop(&mut self) {
+        (self.reserved.iter().flatten()).for_each(|&it| self.reservations.cancel(it));
     }
 }

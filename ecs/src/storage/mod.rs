@@ -19,7 +19,7 @@ mod ticks;
 mod values;
 
 #[cfg(feature = "serde")]
-pub(crate) use assemble::{Assembly, LooseColumn, LooseTable};
+pub(crate) use assemble::{Assembly, LooseColumn, LooseTable, Newcomers};
 pub(crate) use column::ComponentId;
 use components::Components;
 pub(crate) use edges::EdgeId;

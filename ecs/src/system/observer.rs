@@ -143,8 +143,8 @@ impl World {
     /// which each got its first observer. A despawn tells of all that go with it, children first, before any is gone.
     ///
     /// Their commands apply before the operation that set them off returns, and may set off other observers, up to 256
-    /// deep. Beyond that, the operation panics. If an observer panics, the operation is finished first. A restore, a
-    /// load and the drop of the world run none.
+    /// deep. Beyond that, the operation panics. If an observer panics, the operation is finished first. A restore, the
+    /// load of a new world and the drop of the world run none.
     ///
     /// # Panics
     /// If the parameters alias, as in [`Schedule::add_system`](crate::Schedule::add_system).

@@ -47,6 +47,30 @@ impl World {
         self.react(reaction);
     }
 
+    /// As [`Self::after_spawn`], for entities with new `links` among them: each a relation's place, a source and a
+    /// target. Observers see all of them linked, and their commands wait until all have been told.
+    #[cfg(feature = "serde")]
+    pub(crate) fn after_spawn_linked(
+        &mut self,
+        entities: &[Entity],
+        links: &[(usize, [Entity; 2])],
+    ) {
+        for &(relation, ends) in links {
+            let [source, target] = ends.map(|it| self.index_of(it).expect("it is alive"));
+            self.relations.set_target(relation, source, Some(target));
+        }
+        let mut reaction = self.observers.begin();
+        for &entity in entities {
+            self.each_reported(entity, |world, id| {
+                world.notify(Topic::Arrived(id), entity, &(), &mut reaction)
+            });
+        }
+        for &(relation, [source, target]) in links {
+            self.notify(Topic::Linked(relation), source, &target, &mut reaction);
+        }
+        self.react(reaction);
+    }
+
     /// Tells that `entity` is about to lose that type.
     fn notify_removal(&mut self, entity: Entity, id: ComponentId, reaction: &mut Reaction) {
         self.removals.push(id, entity, self.store.locator());

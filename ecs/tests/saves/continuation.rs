@@ -191,13 +191,14 @@ fn a_host_a_restored_copy_and_a_loaded_copy_agree_at_every_step() {
                 let seen = game.step(choice.clone());
                 (
                     seen,
+                    schema.checksum(&game.world).unwrap(),
                     (step % 5 == 0).then(|| Format::Postcard.save(&schema, &game.world)),
                 )
             });
             for (other, name) in others.iter().zip(["restored", "loaded"]) {
                 assert_eq!(other.0, expected.0, "{name}, seed {seed}, step {step}");
                 assert!(
-                    other.1 == expected.1,
+                    *other == expected,
                     "{name} saves otherwise, seed {seed}, step {step}"
                 );
             }

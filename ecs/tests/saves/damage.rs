@@ -40,6 +40,13 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+/// The bytes that `body` asks for.
+pub(crate) fn allocated(body: impl FnOnce()) -> usize {
+    ALLOCATED.set(0);
+    body();
+    ALLOCATED.get()
+}
+
 /// Loads, and puts a world that comes of it through its paces.
 fn try_load(format: Format, schema: &Schema, save: &[u8]) -> Result<(), LoadError> {
     ALLOCATED.set(0);

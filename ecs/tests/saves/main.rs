@@ -1,5 +1,6 @@
 //! Saves, in JSON, RON, postcard, bincode, MessagePack and CBOR.
 
+mod checksums;
 mod continuation;
 mod damage;
 mod events;
@@ -7,6 +8,7 @@ mod evolution;
 mod fixture;
 mod formats;
 mod generated;
+mod prefabs;
 mod round_trip;
 mod sample;
 mod values;
