@@ -1,4 +1,6 @@
-//! Saving a world to a buffer that is warm, and loading one from it.
+//! Saving a world to a buffer that is warm, loading one from it, and a world's checksum.
+
+use std::hint::black_box;
 
 use ecs::{Schema, World};
 use serde::{Deserializer, Serializer};
@@ -6,6 +8,8 @@ use serde::{Deserializer, Serializer};
 use super::HECS;
 use super::components::*;
 use crate::{Answer, OURS, Row, Timer};
+
+const BINARY_SAVE: &str = "our save, postcard";
 
 #[derive(Clone, Copy)]
 enum Format {
@@ -20,7 +24,7 @@ trait Saved {
     fn values(&self) -> Vec<Full>;
 }
 
-pub(super) fn rows(scale: usize) -> [Row; 4] {
+pub(super) fn rows(scale: usize) -> [Row; 5] {
     use Format::*;
     let count = 100_000 * scale;
     let row = |id, title, format, runs, is_load| {
@@ -41,6 +45,12 @@ pub(super) fn rows(scale: usize) -> [Row; 4] {
             false,
         ),
         row("ecs/load", "load them", Postcard, 10, true),
+        Row::new("ecs/checksum", "their checksum", count, 10)
+            .target(BINARY_SAVE, 3.0)
+            .side(OURS, "", move |it| checksum(count, it))
+            .side(BINARY_SAVE, "", move |it| {
+                run::<World>(count, Postcard, false, it)
+            }),
         row(
             "ecs/save-json",
             "save 100,000 entities, JSON",
@@ -81,6 +91,12 @@ fn run<W: Saved>(count: usize, format: Format, is_load: bool, timer: &mut Timer)
         timer.time(|| save(&mut bytes));
     }
     Answer::exact(load(&bytes).values().into_iter().map(bits))
+}
+
+fn checksum(count: usize, timer: &mut Timer) -> Answer {
+    let (schema, world) = (schema(), <World as Saved>::new(count));
+    timer.time(|| _ = black_box(schema.checksum(&world).expect("all types are listed")));
+    Answer::exact(world.values().into_iter().map(bits))
 }
 
 fn schema() -> Schema {

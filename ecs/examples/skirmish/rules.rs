@@ -1,7 +1,5 @@
 //! What happens in a frame. It depends on the world and the players' inputs, and on nothing else.
 
-use std::hash::{DefaultHasher, Hasher};
-
 use ecs::prelude::*;
 use scheduler::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -85,12 +83,10 @@ impl Game {
         scheduler::keep_awake(|| self.frame.run(&mut self.world));
     }
 
-    /// Equal worlds have equal saves, so a hash of one covers every value, link and order.
+    /// Covers every listed value and link, and is the same on every platform.
     pub(crate) fn checksum(&self) -> u64 {
-        let save = postcard::to_stdvec(&schema().saving(&self.world));
-        let mut hasher = DefaultHasher::new();
-        hasher.write(&save.expect("the schema lists every type"));
-        hasher.finish()
+        let checksum = schema().checksum(&self.world);
+        checksum.expect("the schema lists every type").to_u64()
     }
 }
 
