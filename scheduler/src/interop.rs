@@ -9,6 +9,7 @@ use crate::runtime::{Context, Settings};
 pub use crate::runtime::{
     Member, OutsideWork, Parker, Reach, Registry, as_call, at_end_of_call, is_in_call,
 };
+pub use crate::sync::target;
 use crate::timeline::{self, Label};
 pub use crate::unwind::{FirstPanic, abort_on_unwind};
 use crate::{Pool, SpanKind, pool};
@@ -48,6 +49,7 @@ pub fn dedicated_pool(threads: usize, stack_size: Option<usize>) -> Arc<Registry
 
 /// The life of thread `index` of a [`dedicated_pool`], between `start` and `exit`.
 pub fn work(registry: &Registry, index: usize, start: &dyn Fn(), exit: &dyn Fn()) {
+    target::allow_blocking();
     Context::enter_as_worker(registry, index, |context| {
         start();
         context.work(&|| ());

@@ -1,12 +1,13 @@
 //! Scratch values for the threads of a loop.
 
-use std::sync::{Mutex, TryLockError};
+use std::sync::TryLockError;
 use std::{fmt, vec};
 
 use crossbeam_utils::CachePadded;
 
 use crate::runtime::Context;
 use crate::segmented_vec::SegmentedVec;
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// A value for each thread that asks, kept from one chunk and one loop to the next.

@@ -3,7 +3,7 @@
 //! **Trusted.** The runtime relies on an index giving the same queue every time, and no other index
 //! giving that one.
 
-use std::sync::OnceLock;
+use crate::sync::target::OnceLock;
 
 /// An endless array of default values, which are made on first use and never move.
 ///

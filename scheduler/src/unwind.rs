@@ -4,8 +4,8 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::Mutex;
 
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// What a panic carries.

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc::{self, Sender, TryRecvError};
 use std::{fmt, io, thread};
 
 use scheduler::__interop as interop;
@@ -166,7 +166,12 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
         let (unready, ready) = mpsc::channel();
         global::set(move || self.start_global(&unready))?;
         // Ends once each thread runs, and so has dropped its sender.
-        let _ = ready.recv();
+        if interop::target::may_block() {
+            let _ = ready.recv();
+        }
+        while ready.try_recv() == Err(TryRecvError::Empty) {
+            std::hint::spin_loop();
+        }
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! Every atomic, lock and thread-local of this crate comes from here: std's, or shuttle's in
+//! Every atomic, lock and thread-local of this crate comes from here: the target's, or shuttle's in
 //! the build that `.ci/shuttle` checks.
 
 use std::sync::PoisonError;
@@ -10,10 +10,10 @@ pub(crate) use shuttle::{
     thread_local,
 };
 #[cfg(not(checked))]
-pub(crate) use std::{
-    sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence},
-    sync::{Mutex, MutexGuard, RwLock},
-    thread_local,
+pub(crate) use {
+    scheduler::__interop::target::{Mutex, MutexGuard, RwLock},
+    std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence},
+    std::thread_local,
 };
 
 /// Ignores poison. No lock in this crate guards state that a panic can leave half changed.

@@ -2,12 +2,12 @@
 
 use std::error::Error;
 use std::fmt;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Graph, Node};
 use crate::runtime::Dag;
+use crate::sync::target::Mutex;
 
 /// Names a task to the [`GraphBuilder`] that it was added to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

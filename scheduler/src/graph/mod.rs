@@ -3,12 +3,12 @@
 mod builder;
 
 use std::fmt;
-use std::sync::Mutex;
 
 pub use builder::{CycleError, GraphBuilder, TaskId};
 
 use crate::pool::with_context;
 use crate::runtime::Dag;
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 use crate::timeline::label;
 

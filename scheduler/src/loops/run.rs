@@ -4,7 +4,6 @@
 //! all having run when a loop returns that nothing has stopped.
 
 use std::ops::Range;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use super::site::Site;
 use super::stop::Stop;
 use crate::pool::{ask_registry, with_context};
 use crate::runtime::{Claims, as_call};
+use crate::sync::target::Mutex;
 use crate::sync::{AtomicU64, Instant, unpoisoned};
 use crate::timeline;
 

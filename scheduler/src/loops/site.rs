@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use crate::runtime::Plan;
+use crate::sync::target::HAS_CLOCK;
 use crate::sync::{Instant, thread_local};
 
 /// Times here are in nanoseconds.
@@ -100,6 +101,10 @@ impl Site {
     /// Notes that `len` items would have taken one thread `time`.
     #[inline]
     pub(super) fn record(mut self, len: usize, time: Duration) {
+        if !HAS_CLOCK {
+            // Every loop would seem short, and none would be shared. A site that stays new is always offered.
+            return;
+        }
         let (expected, nanos) = (self.cost * len as f32, time.as_secs_f32().max(1e-9) * 1e9);
         let is_surprise = expected > 0.0 && nanos > 8.0 * expected + WAKE_UP;
         self.wary_runs = if is_surprise {

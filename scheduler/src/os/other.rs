@@ -74,5 +74,5 @@ pub(crate) fn fence_all_threads() -> bool {
 
 /// Lets the holder of a lock run. Unlike a yield, it does so at any priority, and not for a whole time slice.
 pub(crate) fn nap() {
-    std::thread::sleep(Duration::from_micros(10));
+    crate::sync::target::sleep(Duration::from_micros(10));
 }

@@ -1,7 +1,6 @@
 //! Where scratch states and accumulators come from: a closure, or clones of a value.
 
-use std::sync::Mutex;
-
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// Makes values on any thread.

@@ -7,10 +7,10 @@
 //! **Trusted.** `drive` relies on `Groups::add` passing each of its leaves on once.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
 use super::consumer::Combine;
 use super::runs::Made;
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// The leaves in a group.

@@ -7,11 +7,11 @@
 //! **Trusted.** `drive` relies on each chunk being passed on at most once, and `fill` on all having run.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
 use super::home::Home;
 use crate::ParallelRange;
 use crate::loops::{Shared, run_alone};
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// About what it takes to get from a claimed chunk to its first item.

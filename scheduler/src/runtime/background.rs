@@ -49,7 +49,7 @@ impl Context<'_> {
     }
 
     pub(super) fn allow_pauses(&self) {
-        // A pool without workers is serial, and its target may have no clock.
+        // A pool without workers is serial, so there is nothing to give way to.
         (self.gave_way).set((!self.is_alone).then(|| (Instant::now(), false)));
     }
 

@@ -2,10 +2,22 @@
 //! crossbeam's in a normal build, and those of loom, shuttle or the simulator otherwise. So the
 //! code that is checked is the code that ships.
 //!
+//! Locks and the clock pass through `target`, since a browser needs its own. Code that no checker covers
+//! takes its locks from there.
+//!
 //! **Trusted.** Unsafe code relies on these to behave as std's and crossbeam's do.
 
 #[cfg(any(checked, all(test, any(loom, shuttle))))]
 mod checked;
+#[cfg_attr(
+    all(target_family = "wasm", target_os = "unknown"),
+    path = "web/mod.rs"
+)]
+#[cfg_attr(
+    not(all(target_family = "wasm", target_os = "unknown")),
+    path = "native.rs"
+)]
+pub mod target;
 
 use std::sync::{LockResult, PoisonError};
 
@@ -19,10 +31,9 @@ pub(crate) use {
     crossbeam_deque::Injector,
     std::hint::spin_loop,
     std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence},
-    std::sync::{Condvar, Mutex, MutexGuard},
-    std::thread::{Builder as ThreadBuilder, JoinHandle, sleep, yield_now},
+    std::thread::{Builder as ThreadBuilder, JoinHandle, yield_now},
     std::thread_local,
-    std::time::Instant,
+    target::{Condvar, Instant, Mutex, MutexGuard, sleep},
 };
 
 /// Under loom and shuttle, this field notices the use of its owner after the owner's end.

@@ -1,11 +1,10 @@
 //! What an adapter without state does to the items on their way to the consumer.
 
-use std::sync::Mutex;
-
 use super::mapping::{Mapping, closure, closure_on_some};
 use crate::parallel_iter::consumer::{Combine, Consumer, Sink, SinkOf, feed, parts_of_next};
 use crate::parallel_iter::shape::{Cut, MANY};
 use crate::prelude::*;
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// Turns items of type `T` into any number of others.

@@ -1,12 +1,13 @@
 //! A serial iterator, shared by threads that take turns.
 
-use std::sync::{Mutex, TryLockError};
+use std::sync::TryLockError;
 use std::time::Duration;
 
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
 use crate::parallel_iter::shape::Shape;
 use crate::prelude::*;
 use crate::runtime::Context;
+use crate::sync::target::Mutex;
 use crate::sync::{Instant, sleep, unpoisoned};
 use crate::thread_count;
 use crate::unwind::on_panic;

@@ -4,11 +4,10 @@
 //! evenly spaced places. Threads share out the segments, and std splits each. So no thread reads an element
 //! that another may be changing.
 
-use std::sync::Mutex;
-
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
 use crate::parallel_iter::shape::Shape;
 use crate::prelude::*;
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// A slice is cut into up to this many segments.

@@ -1,12 +1,12 @@
 //! Sources that the user's closure takes apart: the pieces of `split`, and the nodes of a tree.
 
-use std::sync::Mutex;
 use std::{iter, mem};
 
 use crate::join;
 use crate::parallel_iter::consumer::{Consumer, SinkOf};
 use crate::parallel_iter::shape::Shape;
 use crate::prelude::*;
+use crate::sync::target::Mutex;
 use crate::sync::unpoisoned;
 
 /// `split` halves this many times, for a piece on each core of a large machine.

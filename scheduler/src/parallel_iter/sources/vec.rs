@@ -6,7 +6,6 @@
 
 use std::ops::{Bound, RangeBounds};
 use std::ptr::{self, NonNull};
-use std::sync::{Condvar, Mutex};
 use std::{mem, slice};
 
 use super::slice_mut::Exclusive;
@@ -14,6 +13,7 @@ use crate::parallel_iter::bitmap::Bitmap;
 use crate::parallel_iter::drive::Claim;
 use crate::parallel_iter::shape::Shape;
 use crate::prelude::*;
+use crate::sync::target::{Condvar, Mutex};
 use crate::sync::unpoisoned;
 
 iterator_type! {
@@ -224,8 +224,11 @@ static CLONED: Condvar = Condvar::new();
 
 impl CloneLock {
     pub(super) fn new(address: usize) -> Self {
-        let cloning = unpoisoned(CLONING.lock());
-        unpoisoned(CLONED.wait_while(cloning, |cloning| cloning.contains(&address))).push(address);
+        let mut cloning = unpoisoned(CLONING.lock());
+        while cloning.contains(&address) {
+            cloning = unpoisoned(CLONED.wait(cloning));
+        }
+        cloning.push(address);
         Self(address)
     }
 }
