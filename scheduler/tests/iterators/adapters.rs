@@ -307,6 +307,29 @@ fn a_long_chain_after_a_flat_map_compiles() {
 }
 
 #[test]
+fn a_find_beyond_the_first_none_loses_to_one_that_stops_the_search_before_that_none() {
+    in_pool(4, || {
+        let [beyond, sure] = &[(); 2].map(|()| Event::default());
+        let value = |n| {
+            if n == 0 {
+                sure.wait();
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            } else if n == 5099 {
+                beyond.set();
+            }
+            (n != 100).then_some(n)
+        };
+        let halves = upto(10_000).with_min_len(5000).with_max_len(5000);
+        let values = halves.map(value).while_some().filter(|n| *n >= 5099);
+        let last = once(1).inspect(|_| {
+            beyond.wait();
+            sure.set();
+        });
+        assert_eq!(values.chain(last).find_any(|_| true), Some(1));
+    });
+}
+
+#[test]
 fn what_is_beyond_the_first_none_is_neither_counted_nor_folded() {
     in_pool(4, || {
         // The later half runs first.

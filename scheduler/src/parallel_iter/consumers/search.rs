@@ -20,7 +20,13 @@ pub(crate) fn find_map<const ANY: bool, I: ParallelIterator, R: Send>(
         has_found: AtomicBool::new(false),
         find: PhantomData,
     };
-    consume(iter, consumer)
+    consume(iter, consumer).map(|it| it.value)
+}
+
+struct Found<R> {
+    value: R,
+    /// It may lie beyond the end of a `while_some`.
+    is_provisional: bool,
 }
 
 struct Find<const ANY: bool, R, F> {
@@ -32,18 +38,22 @@ struct Find<const ANY: bool, R, F> {
 
 impl<const ANY: bool, R: Send, F: Sync> Combine for Find<ANY, R, F> {
     type Scratch = ();
-    type Part = R;
+    type Part = Found<R>;
     const CUT: Cut = Cut::Anywhere;
     const STOPS: bool = true;
 
-    fn combine(&self, left: R, right: R) -> R {
+    fn combine(&self, mut left: Found<R>, mut right: Found<R>) -> Found<R> {
+        // A sure find stops all threads, perhaps before one has come to the end that rules the other out.
+        if ANY && left.is_provisional && !right.is_provisional {
+            std::mem::swap(&mut left, &mut right);
+        }
         // Before the return, because Rust leaks a return value if a local's destructor panics.
         drop(right);
         left
     }
 
     #[inline]
-    fn is_final(&self, _: &R) -> bool {
+    fn is_final(&self, _: &Found<R>) -> bool {
         true
     }
 
@@ -57,10 +67,14 @@ impl<const ANY: bool, T, R: Send, F: Fn(T) -> Option<R> + Sync> Consumer<T> for 
     #[inline]
     fn add(&self, sink: SinkOf<'_, Self>, mut items: impl Iterator<Item = T>) {
         if sink.part.is_none()
-            && let Some(found) = items.find_map(&self.f)
+            && let Some(value) = items.find_map(&self.f)
         {
-            *sink.part = Some(found);
-            self.has_found.fetch_or(!sink.place.is_provisional, Relaxed);
+            let is_provisional = sink.place.is_provisional;
+            *sink.part = Some(Found {
+                value,
+                is_provisional,
+            });
+            self.has_found.fetch_or(!is_provisional, Relaxed);
         }
     }
 }
