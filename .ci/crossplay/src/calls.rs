@@ -54,8 +54,13 @@ fn work_across_frames() {
 }
 
 fn rollback() {
+    #[derive(Bundle)]
+    struct Unit {
+        health: u32,
+    }
+
     let mut world = World::new();
-    let entity = world.spawn((7_u32,));
+    let entity = world.spawn(Unit { health: 7 });
     let snapshot = Rollback::new().component::<u32>().take(&world).unwrap();
     world.despawn(entity).unwrap();
     world.restore(&snapshot).unwrap();

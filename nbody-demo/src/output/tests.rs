@@ -51,7 +51,10 @@ fn paths_that_cannot_be_written_are_refused_beforehand() {
     assert!(refusal(folder).contains("directory"));
     assert!(refusal(&folder.join("new/")).contains("directory"));
     assert!(refusal(&folder.join("missing/state.csv")).contains("no file can be created"));
-    assert!(refusal(&folder.join("n".repeat(300))).contains("cannot write"));
+    // Wine reports a name that is too long as one that is not there yet.
+    if std::env::var_os("WINEPREFIX").is_none() {
+        assert!(refusal(&folder.join("n".repeat(300))).contains("cannot write"));
+    }
 
     let locked = folder.join("locked");
     write(&locked, "old");
