@@ -54,21 +54,26 @@ const browser = spawn(process.env.CHROMIUM ?? 'chromium', [...flags, `http://127
   detached: true,
   stdio: ['ignore', 'ignore', 'pipe'],
 });
-const log = text(browser.stderr);
 const fail = (message) => end({ passed: false, message });
 browser.on('error', (error) => fail(error.message)).on('exit', () => fail('Chromium has ended'));
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => fail(signal));
-// A caller waits for ever for a worker that has panicked.
+let log = '';
+browser.stderr.on('data', (more) => {
+  log += more;
+  // The page would wait for ever for a worker that has panicked.
+  if (log.includes('panicked at')) fail('A thread has panicked');
+});
+const closed = new Promise((resolve) => browser.on('close', resolve));
 setTimeout(() => fail('The page has not answered'), PATIENCE_MS).unref();
 
 const { passed, message } = await ended;
 if (browser.pid && browser.exitCode === null && !browser.signalCode) process.kill(-browser.pid, 'SIGKILL');
 server.close().closeAllConnections();
-const browserLog = await log;
+await closed;
 rmSync(profile, { recursive: true, maxRetries: 5 });
 if (passed) {
   process.stdout.write(message);
 } else {
-  console.error(`${browserLog}\n${message}`);
+  console.error(`${log}\n${message}`);
   process.exitCode = 1;
 }

@@ -1,5 +1,7 @@
 //! std's locks, wrapped so that a thread which may not sleep spins for them. They have only the methods
 //! that this checkout uses.
+//!
+//! **Trusted.** Unsafe code relies on these to exclude as std's do.
 #![expect(
     clippy::missing_errors_doc,
     missing_docs,
