@@ -15,7 +15,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, tests, examples, window, benches, loom, shuttle, simulator, rayon, difference, sanitizers, platforms, aarch64, windows, web, install, api, released, manifests]
+        stage: [lint, tests, messages, examples, window, benches, loom, shuttle, simulator, rayon, difference, sanitizers, platforms, aarch64, windows, web, install, api, released, manifests]
     steps:
       - uses: actions/checkout@v7
         with:
