@@ -15,6 +15,8 @@ pub use wasm_bindgen_rayon::init_thread_pool;
 /// Panics, or never returns, unless all is well.
 #[wasm_bindgen]
 pub fn check_threads() {
+    // Or an idle pool would spin for ever.
+    assert!(!rayon::broadcast(|_| scheduler::__interop::target::may_block()).contains(&false));
     both_libraries_run_on_the_same_threads();
     a_loop_that_repeats_is_still_shared();
     the_caller_waits_for_a_slow_worker();
