@@ -59,7 +59,7 @@ impl World {
             let [source, target] = ends.map(|it| self.index_of(it).expect("it is alive"));
             self.relations.set_target(relation, source, Some(target));
         }
-        let mut reaction = self.observers.begin();
+        let mut reaction = Reaction::default();
         for &entity in entities {
             self.each_reported(entity, |world, id| {
                 world.notify(Topic::Arrived(id), entity, &(), &mut reaction)
