@@ -90,7 +90,7 @@ impl Entity {
 
     /// Whether any two at the same place differ. It has no branch, so it vectorises.
     #[inline]
-    pub(crate) fn any_differ<const N: usize>(a: &[Self; N], b: &[Self; N]) -> bool {
+    pub(crate) fn any_differ(a: &[Self], b: &[Self]) -> bool {
         let bits = |(a, b): (&Self, &Self)| (a.address() ^ b.address()) as u64 | a.stamp ^ b.stamp;
         a.iter().zip(b).map(bits).fold(0, |all, it| all | it) != 0
     }

@@ -11,6 +11,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -135,6 +136,12 @@ impl Records {
         is_alive.then(|| self.handle(record, stamp))
     }
 
+    /// How many more live entities there is room for.
+    #[inline]
+    pub(crate) fn room(&self) -> usize {
+        self.pages.len() * RECORDS_PER_PAGE - self.live
+    }
+
     /// Makes room for `additional` more live entities.
     pub(crate) fn reserve(&mut self, additional: usize) {
         let needed = self.live.saturating_add(additional);
@@ -142,7 +149,7 @@ impl Records {
             needed <= Self::MAX_INDICES,
             "capacity overflow: a world cannot hold {additional} more entities"
         );
-        while self.pages.len() * RECORDS_PER_PAGE < needed {
+        while self.room() < additional {
             self.pages.push(Page::new());
         }
     }
@@ -154,6 +161,43 @@ impl Records {
         // SAFETY: the record is ours and dead.
         unsafe { self.bring_to_life(entity, index, location) };
         entity
+    }
+
+    /// As `allocate`, for rows of one table from `first` on: one for each of `entities`, which get the handles. It does not
+    /// unwind if room has been reserved for them.
+    pub(crate) fn allocate_rows(&mut self, first: Location, entities: &mut [MaybeUninit<Entity>]) {
+        let at = |place: usize| Location {
+            row: first.row + place as u32,
+            ..first
+        };
+        self.reserve(entities.len());
+        let mut done = entities.len().min(self.issued as usize - self.live);
+        for (place, entity) in entities[..done].iter_mut().enumerate() {
+            entity.write(self.allocate(at(place)));
+        }
+        // No dead index is left, so the rest get new records, a page at a time.
+        let stamp = self.first_stamp();
+        while done < entities.len() {
+            let index = self.issued as usize;
+            let count = (entities.len() - done).min(RECORDS_PER_PAGE - index % RECORDS_PER_PAGE);
+            let start = self.pages[index / RECORDS_PER_PAGE].record(index);
+            for (step, entity) in entities[done..done + count].iter_mut().enumerate() {
+                let (index, location) = ((index + step) as u32, at(done + step));
+                // SAFETY: the record is inside the page, no handle leads to it yet, and we are borrowed exclusively.
+                unsafe {
+                    let record = start.add(step);
+                    record.write(Record {
+                        stamp: stamp as u32,
+                        index,
+                        location,
+                    });
+                    entity.write(Entity { record, stamp });
+                }
+            }
+            self.issued += count as u32;
+            self.live += count;
+            done += count;
+        }
     }
 
     /// As `allocate`, for a handle that was reserved. It gets the index that `allocate` would have

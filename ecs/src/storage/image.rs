@@ -1,7 +1,7 @@
 //! A copy of a store, and the way back to it.
 //!
 //! An image has no copy of the records. It lists each table's entities, and both ways only the rows
-//! that differ from that list cost more than a comparison.
+//! that the table has vacated since are compared with that list.
 //!
 //! Invariant: an image with a `world` is whole, and was taken of that world's store. The copies of a
 //! table's columns are of their types, and have a value for each of its entities.
@@ -14,6 +14,7 @@ use std::ptr::NonNull;
 use std::slice;
 
 use super::stamps::StampsImage;
+use super::vacated::Moment;
 use super::{ComponentId, Store, Table, Tick};
 use crate::entity::{FreeIndices, Location, Locator, TableId};
 use crate::panics::FirstPanic;
@@ -91,30 +92,27 @@ struct TableImage {
     archetype: Vec<ComponentId>,
     entities: Vec<Entity>,
     indices: Vec<u32>,
+    /// When the table had those entities.
+    taken: Moment,
     /// Made when the table first has rows.
     columns: Vec<(Box<dyn ColumnCopy>, StampsImage)>,
-}
-
-/// Calls `visit` with each row that both have, and in which they differ.
-#[inline]
-fn each_difference(a: &[Entity], b: &[Entity], mut visit: impl FnMut(usize)) {
-    /// Compared without a branch.
-    const BLOCK: usize = 16;
-    let len = a.len().min(b.len());
-    let ((blocks, _), (others, _)) = (a[..len].as_chunks::<BLOCK>(), b.as_chunks::<BLOCK>());
-    let mut look =
-        |rows: std::ops::Range<usize>| rows.filter(|&row| a[row] != b[row]).for_each(&mut visit);
-    for ((block, other), first) in blocks.iter().zip(others).zip((0..).step_by(BLOCK)) {
-        if Entity::any_differ(block, other) {
-            look(first..first + BLOCK);
-        }
-    }
-    look(blocks.len() * BLOCK..len);
 }
 
 impl TableImage {
     fn is_of(&self, table: &Table) -> bool {
         table.component_ids().eq(self.archetype.iter().copied())
+    }
+
+    /// Calls `visit` with each row that both have, and in which they list different entities.
+    #[inline]
+    fn each_difference(&self, table: &Table, mut visit: impl FnMut(usize)) {
+        let (now, then) = (table.entities(), &self.entities);
+        for rows in table.vacated.since(self.taken, now.len().min(then.len())) {
+            if Entity::any_differ(&now[rows.clone()], &then[rows.clone()]) {
+                rows.filter(|&row| now[row] != then[row])
+                    .for_each(&mut visit);
+            }
+        }
     }
 
     fn take(
@@ -128,7 +126,7 @@ impl TableImage {
         let index_of = |&entity: &Entity| locator.index_of(entity).expect("a row lists the living");
         stale.clear();
         stale.reserve(entities.len());
-        each_difference(entities, &self.entities, |row| stale.push(row));
+        self.each_difference(table, |row| stale.push(row));
         for &row in &*stale {
             (self.entities[row], self.indices[row]) = (entities[row], index_of(&entities[row]));
         }
@@ -137,6 +135,8 @@ impl TableImage {
         let new = &entities[self.entities.len()..];
         self.entities.extend_from_slice(new);
         self.indices.extend(new.iter().map(index_of));
+        self.taken = table.vacated.now();
+        debug_assert!(self.entities == entities);
 
         if self.columns.is_empty() && !table.is_empty() {
             let copy_for = |id| (cloners.0[&id](), StampsImage::default());
@@ -224,13 +224,12 @@ impl Store {
         let (live, mut rewind) = (self.records.live(), self.records.rewind());
         let mut has_others = has_other_tables || live != image.len();
         self.differing.clear();
+        let no_rows = TableImage::default();
         for &TableId(id) in &*occupied {
             let table = &current[id as usize];
-            let wanted = image.tables[..kept]
-                .get(id as usize)
-                .map_or(&[][..], |it| &it.entities);
-            let entities = table.entities();
-            each_difference(entities, wanted, |row| {
+            let image = image.tables[..kept].get(id as usize).unwrap_or(&no_rows);
+            let (entities, wanted) = (table.entities(), &image.entities);
+            image.each_difference(table, |row| {
                 let (table, row) = (TableId(id), row as u32);
                 self.differing.push(Location { table, row });
                 // SAFETY: every row lists a live entity, and no two the same.

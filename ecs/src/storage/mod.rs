@@ -16,6 +16,7 @@ mod table;
 mod table_log;
 mod tables;
 mod ticks;
+mod vacated;
 mod values;
 
 #[cfg(feature = "serde")]

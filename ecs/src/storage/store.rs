@@ -158,6 +158,7 @@ impl Store {
         for bundle in bundles {
             run.spawn(Owned::new(&mut MaybeUninit::uninit(), bundle));
         }
+        drop(run);
         &self.tables.all()[table].entities()[first..]
     }
 

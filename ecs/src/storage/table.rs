@@ -6,10 +6,12 @@
 #![allow(unsafe_code, reason = "rows are moved between untyped columns")]
 
 use std::any::TypeId;
+use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 use super::column::Column;
 use super::column_index::ColumnIndex;
+use super::vacated::Vacated;
 use super::{ComponentId, ComponentType, Since, Stamps, Tick};
 use crate::panics::FirstPanic;
 use crate::retention::bytes_of;
@@ -30,6 +32,8 @@ pub struct Table {
     /// A second set of columns, in which a restore makes its clones. They hold values only then.
     staging: Box<[Column]>,
     entities: Vec<Entity>,
+    /// Must be told of each row that loses its entity.
+    pub(super) vacated: Vacated,
     capacity: usize,
     /// Whether any column has a destructor.
     needs_drop: bool,
@@ -50,6 +54,7 @@ impl Table {
             columns,
             staging: Box::default(),
             entities: Vec::new(),
+            vacated: Vacated::default(),
             capacity: 0,
             tracked: false,
         }
@@ -96,7 +101,7 @@ impl Table {
     /// The memory for its rows, spare ones and stamps included.
     pub(crate) fn bytes(&self) -> usize {
         let columns = self.columns.iter().chain(&self.staging);
-        bytes_of(&self.entities) + columns.map(Column::bytes).sum::<usize>()
+        bytes_of(&self.entities) + self.vacated.bytes() + columns.map(Column::bytes).sum::<usize>()
     }
 
     #[inline]
@@ -204,6 +209,7 @@ impl Table {
         self.columns
             .iter_mut()
             .for_each(|column| column.resize(capacity));
+        self.vacated.resize(capacity);
         self.capacity = capacity;
         self.index.update(&self.columns);
     }
@@ -255,6 +261,21 @@ impl Table {
             self.entities.as_mut_ptr().add(row).write(entity);
             self.entities.set_len(row + 1);
         }
+    }
+
+    /// Adds `count` last rows, whose entities `fill` writes.
+    ///
+    /// # Safety
+    /// There must be as many spare rows, with a value in every column. `fill` must write every entity.
+    #[inline]
+    pub(super) unsafe fn push_many(
+        &mut self,
+        count: usize,
+        fill: impl FnOnce(&mut [MaybeUninit<Entity>]),
+    ) {
+        fill(&mut self.entities.spare_capacity_mut()[..count]);
+        // SAFETY: the caller's promise.
+        unsafe { self.entities.set_len(self.len() + count) };
     }
 
     /// Stamps the values of `row` in the columns at `positions` as new.
@@ -373,6 +394,7 @@ impl Table {
     #[inline]
     fn unlist(&mut self, row: usize) -> Option<Entity> {
         let moved = self.entities.pop()?;
+        self.vacated.note([row, self.entities.len()]);
         *self.entities.get_mut(row)? = moved;
         if self.tracked {
             self.swap_stamps(row);
@@ -434,7 +456,11 @@ impl Table {
         }
         let old_rows = self.len();
         self.entities.resize(entities.len(), Entity::PLACEHOLDER);
-        new_rows.for_each(|row| self.entities[row] = entities[row]);
+        self.vacated.note_all(entities.len()..old_rows);
+        for row in new_rows {
+            self.entities[row] = entities[row];
+            self.vacated.note([row]);
+        }
         debug_assert!(self.entities == entities);
         (self.columns.iter_mut().zip(&mut self.staging)).for_each(|(a, b)| a.swap_values(b));
         self.index.update(&self.columns);
@@ -459,6 +485,7 @@ impl Table {
             // SAFETY: the caller's promise.
             unsafe { self.columns[position as usize].adopt(data, entities.len()) };
         }
+        self.vacated.resize(entities.len());
         self.capacity = entities.len();
         self.entities = entities;
         self.index.update(&self.columns);
@@ -468,6 +495,7 @@ impl Table {
     pub(super) fn clear(&mut self, panic: &mut FirstPanic) {
         let rows = self.len();
         self.entities.clear();
+        self.vacated.note_all(0..rows);
         for column in &mut self.columns {
             // SAFETY: these rows hold values, and are no longer part of the table.
             unsafe { column.drop_rows(0..rows, panic) };

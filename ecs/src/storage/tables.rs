@@ -238,10 +238,11 @@ impl Tables {
                 table.track(id);
             }
         }
-        self.all.push(table);
-        self.occupied.resize(self.all.len());
         self.layouts += 1;
         self.layout = self.layouts;
+        table.vacated.start_over(self.layouts);
+        self.all.push(table);
+        self.occupied.resize(self.all.len());
         self.by_archetype.insert(key, id);
         self.log.note(id);
         id

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ecs::RestoreError;
 use ecs::prelude::*;
 
-use crate::support::{Tag, scattered, tag, tags};
+use crate::support::{Random, Tag, scattered, tag, tags};
 
 pub(crate) fn numbers() -> Rollback {
     tags().component::<usize>().component::<Next<usize>>()
@@ -49,6 +49,58 @@ fn values_handles_and_orders_come_back() {
         assert!(before.iter().all(|it| world.get(it.0) == Some(&it.1)));
         assert!(later.iter().all(|&it| !world.contains(it)));
     }
+}
+
+#[test]
+fn reused_snapshots_follow_a_few_changes_in_large_tables() {
+    for seed in 0..20 {
+        let (mut world, mut random) = (World::new(), Random(seed));
+        world.spawn_batch((0..700_usize).map(|n| (n,)));
+        let taken = |world: &World| (numbers().take(world).unwrap(), rows(world));
+        let mut ring = [(); 3].map(|()| taken(&world));
+        for _ in 0..150 {
+            let (all, (snapshot, expected)) = (rows(&world), &mut ring[random.below(3)]);
+            let any = all.get(random.below(all.len().max(1)));
+            let any = any.map_or(Entity::PLACEHOLDER, |it| it.0);
+            match random.below(30) {
+                0 => world.clear(),
+                1..4 => world.shrink_to_fit(),
+                4..9 => _ = world.despawn(any),
+                9..13 => _ = world.add(any, Tag::<0>),
+                13..17 => _ = world.spawn_batch((0..random.below(200)).map(|n| (n,))),
+                17..24 => {
+                    numbers().retake(&world, snapshot).unwrap();
+                    *expected = all;
+                }
+                _ => {
+                    world.restore(snapshot).unwrap();
+                    assert_eq!(rows(&world), *expected, "seed {seed}");
+                    assert!(expected.iter().all(|it| world.get(it.0) == Some(&it.1)));
+                    assert_eq!(world.len(), expected.len());
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_batch_gets_the_indices_of_single_spawns_across_pages() {
+    let indices = |as_batch: bool| {
+        let mut world = World::new();
+        let first = world.spawn_batch((0..1000_usize).map(|n| (n,))).to_vec();
+        (first.iter().step_by(7)).for_each(|&it| world.despawn(it).unwrap());
+        let values = (1000..4000_usize).map(|n| (n,));
+        match as_batch {
+            true => _ = world.spawn_batch(values.filter(|_| true)),
+            false => values.for_each(|it| _ = world.spawn(it)),
+        }
+        let index_of = |(entity, n)| {
+            assert_eq!(world.get(entity), Some(&n));
+            (world.index_of(entity).unwrap(), n)
+        };
+        Vec::from_iter(rows(&world).into_iter().map(index_of))
+    };
+    assert_eq!(indices(true), indices(false));
 }
 
 #[test]
