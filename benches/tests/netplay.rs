@@ -276,7 +276,10 @@ fn two_peers_on_a_bad_link_end_on_the_same_checksum() -> Result<(), GgrsError> {
 #[test]
 fn a_spectator_joins_late_from_a_save() -> Result<(), GgrsError> {
     let mut game = Match::new(true)?;
-    let mut session = builder().start_spectator_session(0, Socket::new(SPECTATOR, &game.network));
+    // ggrs encodes inputs against the last that was acknowledged, and a spectator remembers only two windows of them.
+    // On this link, an acknowledgement can be later than that with the default window.
+    let mut session = (builder().with_max_prediction_window(64))
+        .start_spectator_session(0, Socket::new(SPECTATOR, &game.network));
     let mut inputs = Vec::new();
     while !game.is_sure_of(FRAMES) || inputs.len() < FRAMES as usize {
         assert_eq!(game.turn()?, None);

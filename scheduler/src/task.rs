@@ -75,8 +75,19 @@ pub fn background<R>(body: impl FnOnce() -> R) -> R {
 ///
 /// ```
 /// async fn load_level() -> usize {
-///     scheduler::spawn_background(|| "the level's file".len()).await
+///     scheduler::spawn_background(|| "the level".len()).await
 /// }
+/// # fn block_on<T>(future: impl Future<Output = T>) -> T {
+/// #     let mut future = std::pin::pin!(future);
+/// #     let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+/// #     loop {
+/// #         match future.as_mut().poll(&mut context) {
+/// #             std::task::Poll::Ready(value) => return value,
+/// #             std::task::Poll::Pending => std::thread::yield_now(),
+/// #         }
+/// #     }
+/// # }
+/// assert_eq!(block_on(load_level()), 9); // on any executor
 /// ```
 pub struct Task<T>(Arc<dyn Joinable<T>>);
 
@@ -128,10 +139,10 @@ impl<T> Task<T> {
     /// detached.
     ///
     /// ```
-    /// let search = scheduler::spawn_background(|| "a path that nobody needs any more");
-    /// if !search.cancel() {
-    ///     println!("too late: it will run to its end");
-    /// }
+    /// let (found, path) = std::sync::mpsc::channel();
+    /// let search = scheduler::spawn_background(move || found.send("a path that nobody needs any more"));
+    /// let was_in_time = search.cancel();
+    /// assert_eq!(path.recv().is_err(), was_in_time);
     /// ```
     pub fn cancel(self) -> bool {
         self.0.cancel()

@@ -41,12 +41,12 @@ impl Sections<'_> {
     }
 }
 
-type Slices<'w> = Vec<Box<dyn Outgoing + 'w>>;
+/// The events in flight, and their readers.
+type InFlight<'w> = (Vec<Box<dyn Outgoing + 'w>>, Vec<SavedReader>);
 
 #[derive(Clone, Copy)]
 pub(super) struct EventCodec {
-    /// The events in flight, and their readers.
-    pub(super) outgoing: for<'w> fn(&'w World) -> Option<(Slices<'w>, Vec<SavedReader>)>,
+    pub(super) outgoing: fn(&World) -> Option<InFlight<'_>>,
     /// Takes the sections of the type with that name.
     pub(super) load: fn(&mut Sections<'_>, &str, &mut World) -> Result<(), &'static str>,
 }
@@ -75,12 +75,12 @@ impl EventCodec {
     }
 }
 
-/// Each value's entity, with its index.
-type Owners<'w> = &'w [(Entity, u32)];
+/// Each value's entity with its index, and the values.
+type OwnedValues<'w> = (&'w [(Entity, u32)], Box<dyn Outgoing + 'w>);
 
 #[derive(Clone, Copy)]
 pub(super) struct SparseCodec {
-    pub(super) outgoing: for<'w> fn(&'w World) -> Option<(Owners<'w>, Box<dyn Outgoing + 'w>)>,
+    pub(super) outgoing: fn(&World) -> Option<OwnedValues<'_>>,
     pub(super) hash: fn(&World) -> Result<u64, Message>,
     /// Gives the values to those living entities, which have none.
     pub(super) insert: fn(Box<dyn Incoming>, &[Entity], &mut World),

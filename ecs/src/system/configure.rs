@@ -106,7 +106,7 @@ pub trait ConfigureSystem<Params>: System<Params> + Sized {
     #[track_caller]
     fn named(self, name: impl Into<String>) -> ConfiguredSystem {
         let mut system = self.into_configured();
-        system.body.name = name.into();
+        system.body.name = name.into().into_boxed_str();
         system
     }
 

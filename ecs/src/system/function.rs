@@ -58,8 +58,8 @@ pub trait Erase<Params, Out> {
 
 /// A function and the state of its parameters, without their types.
 pub struct Erased<Out> {
-    pub(crate) name: String,
-    pub(crate) accesses: Vec<Access>,
+    pub(crate) name: Box<str>,
+    pub(crate) accesses: Box<[Access]>,
     history: History,
     pub(crate) records_commands: bool,
     require: fn(&World, &str),
@@ -112,10 +112,9 @@ impl<Out: 'static> Erased<Out> {
         refuse_aliasing::<P::Borrows>("system", name);
         let mut accesses = Vec::new();
         P::Borrows::each_access(None, &mut |access, _| accesses.push(access));
-        accesses.shrink_to_fit();
         Self {
-            name: name.to_owned(),
-            accesses,
+            name: name.into(),
+            accesses: accesses.into(),
             history: History::new(P::READS_CHANGES, type_name::<P>()),
             records_commands: P::RECORDS_COMMANDS,
             require: P::require,

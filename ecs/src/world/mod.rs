@@ -298,7 +298,9 @@ impl World {
     /// let mut world = ecs::World::new();
     /// world.spawn_batch((0..1000_u32).map(|n| (n,)));
     /// world.clear();
+    /// assert!(world.inspect().to_string().contains("0 with u32")); // the empty table still holds memory
     /// world.shrink_to_fit();
+    /// assert!(!world.inspect().to_string().contains("0 with u32"));
     /// ```
     pub fn shrink_to_fit(&mut self) {
         self.store.shrink_to_fit();

@@ -69,8 +69,9 @@ impl Timeline {
     /// let frame = recorder.finish();
     ///
     /// let mut labelled = frame.spans().filter(|span| span.kind == SpanKind::Label);
-    /// let physics = labelled.find(|span| span.label == Some("physics")).unwrap();
-    /// println!("{:?} on {}", physics.end - physics.start, physics.thread_name);
+    /// let physics = labelled.next().unwrap();
+/// assert_eq!(physics.label, Some("physics"));
+    /// assert!(physics.start <= physics.end);
     /// # Ok::<(), scheduler::AlreadyRecording>(())
     /// ```
     pub fn spans(&self) -> impl Iterator<Item = TimelineSpan<'_>> {
