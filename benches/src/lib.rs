@@ -16,7 +16,7 @@ pub use harness::{
 };
 pub use scheduling::{sweep, with_each_short_loop};
 
-/// The title of the section whose rows are also summed up, since none of them is tuned.
+/// The title of the section whose rows the page sums up, since none of them is tuned.
 pub const IDIOMS: &str = "rayon's idioms";
 
 /// Rows that are shown together: a table, or a panel of the sweep.

@@ -175,7 +175,7 @@ mod tests {
     fn only_the_flag_writes_and_no_target_is_written() {
         let docs = env::temp_dir().join(format!("benches-docs-{}", process::id()));
         fs::create_dir_all(&docs).unwrap();
-        let page = include_str!("../../../../docs/performance.md");
+        let page = "# Figures\n<!-- results: begin -->\n<!-- results: end -->\n";
         fs::write(docs.join("performance.md"), page).unwrap();
         let run_with = |arguments: &[&str]| {
             let options = Options::parse(arguments.iter().map(|&it| it.to_owned())).unwrap();
@@ -226,9 +226,13 @@ mod tests {
                 .filter(|it| it.starts_with('|'))
                 .collect();
             assert_eq!(tables.len(), if group.title == "Frames" { 2 } else { 1 });
+            let rows = match group.title {
+                benches::IDIOMS => group.rivals().len(),
+                _ => group.rows.len(),
+            };
             for table in tables {
                 let widths: Vec<usize> = table.lines().map(|it| it.matches('|').count()).collect();
-                assert_eq!(widths, vec![widths[0]; 2 + group.rows.len()], "{table}");
+                assert_eq!(widths, vec![widths[0]; 2 + rows], "{table}");
             }
 
             // Only a row with a peer gets a bar, and "the same" must follow the bar that it means.

@@ -24,7 +24,7 @@ pub(crate) fn write(docs: &Path, results: &Results) -> Result<(), String> {
     let text = format!(
         "{machine}\n![The fastest peer's time over ours]({RATIOS})\n\n\
         In the tables, a figure is that side's time over ours: above 1 we are faster.\n\
-        [{CSV}]({CSV}) has every time, the quartiles, and the form that won.\n\n\
+        [{CSV}]({CSV}) has every row and every side, with the quartiles and the form that won.\n\n\
         ### When a parallel loop pays\n\n![Speed-up by the length of a loop]({SWEEP})\n\
         {summaries}{reports}"
     );

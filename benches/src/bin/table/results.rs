@@ -1,8 +1,10 @@
 //! What a run measured.
 
-use benches::{IDIOMS, Line, OURS, RAYON_INSIDE, SERIAL};
+use std::collections::HashSet;
 
-use crate::markdown::figure;
+use benches::{IDIOMS, Line, OURS, SERIAL};
+
+use crate::markdown::{figure, header, row};
 
 #[derive(Default)]
 pub(crate) struct Results {
@@ -30,18 +32,36 @@ pub(crate) struct Group {
 }
 
 impl Group {
-    /// For the idioms: the worst and the geometric mean of our ratios against rayon.
+    /// The names of all its rows' [rivals](Measured::rivals), in the order of their first rows.
+    pub(crate) fn rivals(&self) -> Vec<&str> {
+        let mut seen = HashSet::new();
+        let lines = self.rows.iter().flat_map(Measured::rivals);
+        let names = lines.map(|line| &*line.peer);
+        names.filter(|&name| seen.insert(name)).collect()
+    }
+
+    /// The ratio of `side` in each row that has it.
+    pub(crate) fn ratios(&self, side: &str) -> Vec<f64> {
+        let lines = self.rows.iter().filter_map(|row| row.line(side));
+        lines.map(|line| line.ratio.median).collect()
+    }
+
+    /// For the idioms: a table of our worst, mean and best ratio against each rival.
     pub(crate) fn overall(&self) -> Option<String> {
-        let ratio = |row: &Measured| Some(row.line(RAYON_INSIDE)?.ratio.median);
-        let ratios: Vec<f64> = self.rows.iter().filter_map(ratio).collect();
-        let worst = (ratios.iter().copied().reduce(f64::min)).filter(|_| self.title == IDIOMS)?;
-        let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        Some(format!(
-            "\nOver {} idioms against {RAYON_INSIDE}, the worst is {} and the geometric mean {}.\n",
-            ratios.len(),
-            figure(worst),
-            figure(mean),
-        ))
+        if self.title != IDIOMS || self.rows.is_empty() {
+            return None;
+        }
+        let titles = ["against", "idioms", "worst", "geometric mean", "best"];
+        let mut text = format!("\n{}", header(&titles));
+        for side in self.rivals() {
+            let ratios = self.ratios(side);
+            let worst = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+            let best = ratios.iter().copied().fold(0.0, f64::max);
+            let mean = (ratios.iter().map(|it| it.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            let [worst, mean, best] = [worst, mean, best].map(figure);
+            text += &row(&[side, &ratios.len().to_string(), &worst, &mean, &best]);
+        }
+        Some(text)
     }
 }
 
@@ -55,6 +75,11 @@ pub(crate) struct Measured {
 impl Measured {
     pub(crate) fn line(&self, name: &str) -> Option<&Line> {
         self.lines.iter().find(|line| line.peer == name)
+    }
+
+    /// The peers and the plain code: all but our own variants, such as "our `sse2` kernel".
+    pub(crate) fn rivals(&self) -> impl Iterator<Item = &Line> {
+        self.lines.iter().filter(|it| !it.peer.starts_with("our"))
     }
 
     /// Each side's CPU time over that of serial code, ours first. Empty if the row measures none.

@@ -7,26 +7,36 @@ use crate::{
     results::{Group, Measured, Results},
 };
 
-/// A line for each workload. A side that is in at least a fifth of them has a column, and the
-/// rest share the last one.
+/// A line for each workload, but for the idioms, which are summed up. A side that is in at least three
+/// quarters of the workloads has a column, and the last column names the fastest of the rest.
 pub(crate) fn summary(group: &Group) -> String {
-    let mut columns = Vec::<&str>::new();
-    for line in group.rows.iter().flat_map(|row| &row.lines) {
-        let uses = group
-            .rows
-            .iter()
-            .filter_map(|row| row.line(&line.peer))
-            .count();
-        if 5 * uses >= group.rows.len() && !columns.contains(&&*line.peer) {
-            columns.push(&line.peer);
-        }
+    let heading = format!("\n### {}\n", group.title);
+    if let Some(overall) = group.overall() {
+        return heading + &overall;
     }
-    let titles = [&["workload", "our time"][..], &columns, &["others"]].concat();
-    let mut text = format!("\n### {}\n\n{}", group.title, header(&titles));
-    text.extend(group.rows.iter().map(|it| summary_row(it, &columns)));
-    text + &cpu_summary(group)
-        .or_else(|| group.overall())
-        .unwrap_or_default()
+    let mut columns = group.rivals();
+    columns.retain(|side| 4 * group.ratios(side).len() >= 3 * group.rows.len());
+    let has_rest = columns.len() < group.rivals().len();
+
+    let mut titles = [&["workload", "our time"][..], &columns].concat();
+    titles.extend(has_rest.then_some("fastest of the rest"));
+    let mut text = format!("{heading}\n{}", header(&titles));
+    for measured in &group.rows {
+        let our_time = measured.lines.first().map(|line| time(line.our_time));
+        let ratio = |side: &&str| measured.line(side).map(|line| figure(line.ratio.median));
+        let mut cells = vec![measured.title.clone(), our_time.unwrap_or_default()];
+        cells.extend(columns.iter().map(ratio).map(Option::unwrap_or_default));
+        cells.extend(has_rest.then(|| fastest_but(measured, &columns).unwrap_or_default()));
+        text += &row(&cells.iter().map(String::as_str).collect::<Vec<_>>());
+    }
+    text + &cpu_summary(group).unwrap_or_default()
+}
+
+/// The name and the ratio of the fastest rival that has none of the `columns`.
+fn fastest_but(measured: &Measured, columns: &[&str]) -> Option<String> {
+    let rest = measured.rivals().filter(|it| !columns.contains(&&*it.peer));
+    let line = rest.min_by(|a, b| a.ratio.median.total_cmp(&b.ratio.median))?;
+    Some(format!("{}: {}", line.peer, figure(line.ratio.median)))
 }
 
 /// A second table, for a group whose rows measure CPU time. They all have the same sides.
@@ -43,23 +53,6 @@ fn cpu_summary(group: &Group) -> Option<String> {
         text += &row(&cells.iter().map(String::as_str).collect::<Vec<_>>());
     }
     Some(text)
-}
-
-fn summary_row(measured: &Measured, columns: &[&str]) -> String {
-    let our_time = measured.lines.first().map(|line| time(line.our_time));
-    let ratio = |name: &&str| measured.line(name).map(|line| figure(line.ratio.median));
-    let others = measured
-        .lines
-        .iter()
-        .filter(|it| !columns.contains(&&*it.peer));
-    let others: Vec<String> = others
-        .map(|line| format!("{}: {}", line.peer, figure(line.ratio.median)))
-        .collect();
-
-    let mut cells = vec![measured.title.clone(), our_time.unwrap_or_default()];
-    cells.extend(columns.iter().map(ratio).map(Option::unwrap_or_default));
-    cells.push(others.join("; "));
-    row(&cells.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
 pub(crate) fn csv(results: &Results) -> String {
@@ -90,7 +83,51 @@ pub(crate) fn csv(results: &Results) -> String {
 
 #[cfg(test)]
 mod tests {
+    use benches::{IDIOMS, Line, Spread};
+
     use super::*;
+
+    /// A row for each list of sides and their ratios.
+    fn group(title: &'static str, rows: &[&[(&str, f64)]]) -> Group {
+        let example = Results::example().tables[0].rows[0].lines[0].clone();
+        let line = |&(side, ratio): &(&str, f64)| Line {
+            peer: side.into(),
+            ratio: Spread::of([ratio]),
+            cpu: None,
+            ..example.clone()
+        };
+        let measured = |sides: &&[(&str, f64)]| Measured {
+            id: String::new(),
+            title: "a loop".into(),
+            lines: sides.iter().map(line).collect(),
+        };
+        let rows = rows.iter().map(measured).collect();
+        Group { title, rows }
+    }
+
+    #[test]
+    fn of_the_sides_without_a_column_only_the_fastest_rival_shows() {
+        let first = [(SERIAL, 2.0), ("forte", 1.5), ("chili", 0.5)];
+        let second = [(SERIAL, 3.0), ("ours with a larger grain", 0.25)];
+        let expected = "\n### Loops\n\n\
+            | workload | our time | serial | fastest of the rest |\n|---|---|---|---|\n\
+            | a loop | 1.00 µs | 2.00 | chili: 0.500 |\n\
+            | a loop | 1.00 µs | 3.00 |  |\n";
+        assert_eq!(summary(&group("Loops", &[&first, &second])), expected);
+    }
+
+    #[test]
+    fn no_column_is_empty() {
+        let text = summary(&group("Loops", &[&[(SERIAL, 2.0)]]));
+        assert!(text.ends_with("| a loop | 1.00 µs | 2.00 |\n"), "{text}");
+    }
+
+    #[test]
+    fn the_idioms_are_summed_up() {
+        let text = summary(&group(IDIOMS, &[&[(SERIAL, 8.0)], &[(SERIAL, 0.5)]]));
+        assert!(text.ends_with("| serial | 2 | 0.500 | 2.00 | 8.00 |\n"));
+        assert!(!text.contains("a loop"), "{text}");
+    }
 
     #[test]
     fn commas_and_quotes_stay_inside_their_field() {
