@@ -8,6 +8,9 @@
 /// stored one. To store any such value, wrap it in a struct.
 ///
 /// All but functions can be resources and events as they are.
+///
+/// A component may be zero-sized, over-aligned or large. It moves by value, and a debug build keeps several copies on
+/// the stack: up to 128 KiB fits a stack of 2 MiB. Put a larger value in a `Box`.
 pub trait Component: Send + Sync + 'static {}
 
 impl<T: Send + Sync + 'static> Component for T {}
@@ -16,6 +19,8 @@ impl<T: Send + Sync + 'static> Component for T {}
 ///
 /// A loop reads every entity's `T` while it writes its own `Next<T>`, and
 /// [`World::flip`](crate::World::flip) then exchanges the two wherever `Next<T>` was lent for writing.
+///
+/// To know what was lent, a `Next<T>` is always tracked, as for [`Changed`](crate::Changed).
 ///
 /// ```
 /// use ecs::{Next, World};

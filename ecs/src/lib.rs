@@ -35,6 +35,20 @@
 //! | roll back | [`Rollback`], [`World::restore`], [`Watched`] |
 //! | save and load | `Schema`, with the feature `serde` |
 //!
+//! # Promises
+//!
+//! - **A stale handle is refused**, without a read of freed memory: after any number of reuses of its record, in
+//!   another world, and after its world was dropped. Only a [restore](World::restore) brings an entity back.
+//! - **Aliasing is refused**, by a panic with the type's name, before anything is changed or borrowed.
+//! - **Panics leave a usable [`World`]**, and no value is dropped twice.
+//! - **The order of iteration depends only on the operations.** Tables come in the order of their creation. An entity
+//!   joins a table at the end, and when one leaves, the last takes its place.
+//! - **Memory stays flat.** Steady churn, and a warm frame of queries, commands and events, allocate nothing.
+//!   Bookkeeping is within 48 bytes an entity, besides spare capacity and the lists, links and change tracking that
+//!   you ask for.
+//!
+//! # Sealed traits
+//!
 //! All traits but [`Relation`] are sealed, though the feature `derive` has derives for three. A bound on one also brings hidden items into reach, such
 //! as `types` or `lend`. They are no part of the API, and may change in any release. If one has the
 //! name of an item of your own trait, write `<T as YourTrait>::name`.

@@ -39,6 +39,10 @@
 //! - **An idle pool uses no CPU** after its [spin time](PoolBuilder::spin_time).
 //! - **A panic reaches the caller** once the running tasks have ended, and the pool works on.
 //! - **Warm loops, joins and graphs allocate nothing.**
+//! - **No wake-up is lost.** A task is run even if its spawner then blocks, unless the pool's size was
+//!   [chosen as 1](Pool::new).
+//! - **A call costs no more in a large busy pool than in a small one**, or after a burst. A hundred nested
+//!   loops fit a 2 MiB stack, and the memory of a burst is given back.
 
 #![deny(unsafe_code)]
 

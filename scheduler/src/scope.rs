@@ -13,6 +13,8 @@ use crate::runtime::{Task, TaskGroup};
 ///
 /// The tasks may borrow anything that outlives the call. They run in no fixed order, and on the
 /// calling thread if no other is free. Each costs one allocation.
+/// So tasks far below a microsecond belong in a loop. So do thousands of short ones on many cores, since one spawner cannot
+/// keep more than a few dozen threads busy.
 ///
 /// # Panics
 ///

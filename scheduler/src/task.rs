@@ -38,6 +38,8 @@ pub fn spawn<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'static) -> Ta
 /// beside the workers, so it may block. [At most a set number](crate::PoolBuilder::background_threads)
 /// use a core at once, and the rest wait their turn. See [`background`] for the work inside it.
 ///
+/// A task that blocks does not count towards the default number, but delays the next by some tens of milliseconds.
+///
 /// ```
 /// use scheduler::prelude::*;
 ///
@@ -58,6 +60,9 @@ pub fn spawn_background<T: Send + 'static>(task: impl FnOnce() -> T + Send + 'st
 /// graph counts as a chunk, and so does one side of a [`join`](crate::join()). The calling thread
 /// pauses between chunks while other work waits for a core, unless it is in the middle of such work
 /// itself. It never stops for good, so `body` may hold a lock that other work needs.
+///
+/// Here a chunk costs more, [`parallel_reduce`](crate::parallel_reduce) allocates, and a sort shares only short pieces, so it
+/// spreads over fewer threads. A `par_bridge` keeps one thread while its source blocks.
 ///
 /// ```
 /// let mut light_map = vec![0.0_f32; 4096];
@@ -110,7 +115,8 @@ impl<T> Task<T> {
     ///
     /// # Panics
     ///
-    /// Passes on the task's panic. Also if the result has been awaited already.
+    /// Passes on the task's panic. Also if the result has been awaited already, and in a forked child if the task was
+    /// running at the fork.
     pub fn join(self) -> T {
         let root = self.0.root();
         if !self.0.is_taken() {

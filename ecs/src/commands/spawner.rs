@@ -18,6 +18,8 @@ use crate::{Bundle, Commands, Entity, World};
 /// All threads of a parallel loop may share one. The entity gets its place in every order, and its
 /// [index](World::index_of), when the command applies, so neither depends on timing.
 ///
+/// A world that uses one takes 8 more bytes an index, and keeps 36 for each handle that was ever pending at one time.
+///
 /// ```
 /// use ecs::{ChildOf, Commands, Schedule, Spawner, World};
 ///

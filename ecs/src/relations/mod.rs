@@ -30,6 +30,9 @@ use crate::{Entity, LinkError, World};
 /// A kind of link from a *source* entity to a *target*. A source has at most one target in each
 /// relation, and a target any number of sources. A link ends when either entity is despawned.
 ///
+/// Links are not components, so making one moves no entity. A relation takes 16 bytes an index, up to the highest that it
+/// links. Nothing recurses along links, so a chain of a million builds, propagates and despawns on a small stack.
+///
 /// ```
 /// use ecs::{Relation, World};
 ///

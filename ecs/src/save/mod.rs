@@ -1,9 +1,11 @@
-//! Saves, in any serde format. `docs/rollback.md` describes the layout, which `write` and `read` follow.
+//! Saves, in any serde format. `format.md` describes the layout, which `write` and `read` follow.
 //!
 //! A [`Schema`] knows its types only at run time, while serde wants both the type and the format at
 //! compile time. So the two never meet: a type writes to and reads from `packed`, an encoding of our own,
 //! and the format carries that, as bytes or spelled out as text. It follows that a save can try whether
 //! its values will load, whatever the format, which `outgoing` does.
+//!
+#![doc = include_str!("format.md")]
 
 mod build;
 mod changes;
@@ -54,6 +56,12 @@ use crate::{Component, DynamicBundle, Entity, Next, Relation, UnlistedTypes, Wor
 /// Every type that the world uses must be listed or [left out](Self::leave_out): components, relations
 /// such as [`ChildOf`](crate::ChildOf), resources, events, sparse components and `Local`s. Hooks and observers
 /// are not saved.
+///
+/// A derived `Serialize` and `Deserialize` is all that a type needs, with handles at any depth or as map keys. A handle
+/// can be serialised only as part of a save. JSON, RON, postcard, bincode, MessagePack and CBOR all work.
+///
+/// The order of iteration depends on empty tables too. So list the types that come and go, even if no entity has one
+/// when you save. Tables that differ only in a type that is left out or skipped become one.
 ///
 /// ```
 /// use ecs::{Entity, Schema, World};
@@ -376,6 +384,20 @@ impl Schema {
     /// Serialising it fails, before anything is written, if [`check`](Self::check) does. It also fails at
     /// a value that would not load, or would load as another, with an error that names the type. To find
     /// that out, it deserialises some of the values and drops the copies.
+    ///
+    /// Such a value is a variant of an `untagged` enum that an earlier one shadows, say, or a `u128` under `flatten`.
+    /// Values may nest 256 deep, and a field's name may have 255 bytes. Some formats, such as postcard, drop the text of
+    /// an error: `serde_json::to_writer(io::sink(), &schema.saving(&world))` gives it.
+    ///
+    /// # Limits
+    /// - A `Serialize` is trusted to tell values apart. So saving cannot see a field with `#[serde(skip)]`. Nor can it
+    ///   tell two variants of an `untagged` enum with the same content, as in `Metres(u32)` and `Feet(u32)`, if the
+    ///   enum is inside another type.
+    /// - Values that use `untagged`, `tag`, `flatten` or `skip_serializing_if` are all read back, and so save about ten
+    ///   times more slowly. Of other values only one of each structure is, so saving may miss one that its own
+    ///   `try_from` refuses.
+    /// - A map is not sorted if serde merges it into its parent, as `flatten` does. Several dead handles among a map's
+    ///   keys may get other numbers in another process, so remove dead keys before you compare two peers' saves.
     #[must_use]
     pub fn saving<'a>(&'a self, world: &'a World) -> impl Serialize + use<'a> {
         write::Saving {
@@ -412,6 +434,23 @@ impl Schema {
     /// parameters and its schedule. Systems that are alike in both go by their order, so give them
     /// [names](crate::prelude::ConfigureSystem::named). To a system that the save does not know, every value is new.
     ///
+    /// Such a system also sees all events in flight, and no removal. `flip`, `propagate_changed` and a listed
+    /// [`State`](crate::State) go on where they were. [`Watched`](crate::Watched) sees every value as new, and so does
+    /// any system for a type that is left out.
+    ///
+    /// If a format lends no `Deserializer`, as ciborium does not, or the world is one part of your file, call this from
+    /// the `Deserialize` of a type of your own.
+    ///
+    /// # Limits
+    /// - Events and removals are kept for a saved reader through 256 runs of schedules. If its own schedule has not run
+    ///   by then, it counts as removed. Until that run its state does not pause it, so it may be shown events that it
+    ///   would have missed.
+    /// - A schedule that had never run is taken for a saved one with all its systems renamed, if their parameters are
+    ///   the same and it runs first on the loaded world.
+    /// - Only a binary save has checksums. In JSON, damage that leaves a valid world goes unnoticed.
+    /// - No input makes an unsound world, or makes this allocate out of proportion to its length. But bincode reserves
+    ///   memory for any length that it reads from a stream, even a damaged one. Load from a slice, or set its limit.
+    ///
     /// # Errors
     /// If the save is cut short or damaged, is of a newer format, or has values under a name that is
     /// neither listed nor [skipped](Self::skip).
@@ -424,7 +463,8 @@ impl Schema {
     /// sparse components. Handles in their values lead to the new entities. A save's resources and events are not added.
     ///
     /// Returns them in the order of their saved indices, so those that `saving_entities` was given come first. Hooks
-    /// and observers run once all are there and linked, as for spawns and then for links.
+    /// and observers run once all are there and linked, as for spawns and then for links. To systems they are
+    /// [`Added`](crate::Added).
     ///
     /// # Errors
     /// As for [`load`](Self::load). Nothing has changed then.
@@ -458,6 +498,7 @@ impl Schema {
     /// It is the same on every platform wherever the entities of the same [indices](World::index_of) have the same
     /// values and links. All dead handles count as one, and so do all NaNs. The order of iteration, events and what
     /// systems have seen do not count, since they depend on types that are left out, and on a peer's own systems.
+    /// Nor do entities that have nothing listed. A desync in any of these shows once it reaches a value.
     ///
     /// # Errors
     /// If [`check`](Self::check) fails, or the `Serialize` of a value.

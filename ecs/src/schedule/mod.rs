@@ -377,7 +377,8 @@ impl Schedule {
     /// are skipped, whether they were added before it or after: which ones is a matter of timing.
     /// The commands recorded since the last barrier are dropped, and the run ends.
     ///
-    /// Schedule and world stay usable in each case.
+    /// Schedule and world stay usable in each case. The system that panicked is shown the same changes next time, and
+    /// the events that it had not reached. Events that it had sent stay sent.
     ///
     /// ```
     /// use ecs::{Commands, Schedule, World};

@@ -34,6 +34,7 @@ impl Schedule {
     /// Like [`add_schedule`](Self::add_schedule), but `schedule` runs only in that [`State`].
     ///
     /// In any other, its readers hold no events back, and they are never shown those sent meanwhile.
+    /// After a change of state, that includes those sent just before the run that enters it.
     ///
     /// ```
     /// use ecs::{ResMut, Schedule, State, World};

@@ -45,6 +45,12 @@ pub struct Added<'w, T: Component, Q: Query = &'static T> {
 /// It yields the items of the query `Q`, for those of the entities that match it. `Q` may write `T`, and the system is
 /// not shown its own writes. It conflicts like a view of `Q` that also reads `T`.
 ///
+/// Chunks of `Mut<T>` and [`propagate`](crate::World::propagate) count as a loop over `&mut T` does. A
+/// [`flip`](crate::World::flip) changes both of its types. A write through a `Mutex` or an atomic in a `&T` does not count.
+///
+/// A type is tracked from when `Added` or `Changed` first asks for it, and then takes about 26 more bytes a value. A reader
+/// skips the tables and the blocks of rows in which nothing has changed.
+///
 /// ```
 /// use ecs::{Changed, SystemState, World};
 ///
@@ -144,7 +150,7 @@ impl<T: Component> Changed<'_, T> {
 /// remove, a despawn or `clear`. A first run sees none.
 ///
 /// An entity may be dead, or have a `T` again. Removals happen only at barriers, so this conflicts
-/// with nothing.
+/// with nothing. They are kept until every reader has seen them.
 ///
 /// ```
 /// use ecs::{Removed, SystemState, World};

@@ -101,6 +101,8 @@ unsafe impl<E: Component> Lend for EventWriter<'_, E> {
 /// Each reader sees each event once, in the order sent, however seldom it runs. An event is kept
 /// until every reader that still exists has seen it. A reader counts from the first run of its schedule, or of one
 /// that it is nested in, even if a condition skips it. With no such reader, an event is kept to the end of the next run.
+/// A schedule that runs inside another on the same world, nested or from an exclusive system, is part of that run. A reader
+/// that does not run, or does not read, holds events back: [`World::inspect`](crate::World::inspect) names it.
 ///
 /// See [`EventWriter`] for an example.
 #[derive(Debug)]

@@ -61,6 +61,8 @@ impl World {
     /// The order is that of [`index_of`](Self::index_of), and may differ from a view's. Two
     /// entities keep their order for as long as they live, and reading the list changes nothing.
     ///
+    /// Do not call this between the spawns or despawns of a long loop, since each call would make the whole list anew.
+    ///
     /// ```
     /// let mut world = ecs::World::new();
     /// let heavy = world.spawn((9.5_f32,));

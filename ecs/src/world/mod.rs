@@ -50,6 +50,9 @@ use crate::{Bundle, DynamicBundle, Entity, NoSuchEntity};
 /// of its work, and then continues the first such panic. The world stays usable. If the thread is
 /// already unwinding, that panic is swallowed, since a second one would abort.
 ///
+/// A world holds up to 2³² − 1024 entities, and panics beyond that. Each has a record of 16 bytes, dead or alive, which
+/// is freed only with the world, and is retired after 2²⁴ − 1 entities.
+///
 /// ```
 /// let mut world = ecs::World::new();
 /// let ship = world.spawn(("Argo", 50_u32));
@@ -293,6 +296,9 @@ impl World {
     /// plans of queries, and what restores have set aside.
     ///
     /// Records stay until the world is dropped, because stale handles point to them.
+    ///
+    /// A query's plan has a pointer or two per component for every table. A world that has been restored keeps a second
+    /// set of columns. Only a restore removes a table.
     ///
     /// ```
     /// let mut world = ecs::World::new();

@@ -6,13 +6,35 @@
 //! ```
 //!
 //! every crate in a program that uses rayon shares the scheduler's global pool. rayon's documentation
-//! is the reference for what each call means, and `docs/rayon-core.md` lists the differences.
+//! is the reference for what each call means.
 //!
 //! ```
 //! let (even, odd) = rayon_core::join(|| 2 + 4, || 1 + 3);
 //! assert_eq!((even, odd), (6, 4));
 //! assert_eq!(rayon_core::current_num_threads(), scheduler::thread_count());
 //! ```
+//!
+//! # Which threads run the work
+//!
+//! Here "our calls" are those of `scheduler`.
+//!
+//! | the program | rayon's work runs on |
+//! |---|---|
+//! | sets nothing, or only a size or a panic handler | the scheduler's workers, and a spare thread that is parked unless it is needed |
+//! | gives `build_global` names, a stack size, a start or spawn handler, or `use_current_thread` | the threads that it asked for, and never on a caller. They are the scheduler's workers too, and run our iterators for a thread outside all our calls |
+//! | sets up both global pools, with settings that differ | threads of its own, since each library gets what was asked of it |
+//! | builds a `ThreadPool`, as exr and specs do | that pool's threads. Inside its `install`, our calls use them too |
+//!
+//! # Differences from rayon
+//!
+//! - A thread that waits in rayon's call may run any task of either library, so a lock that such tasks want must not be
+//!   held across that call.
+//! - A caller inside one of our calls stands in for the spare thread, with its own stack and thread-locals. If these
+//!   must be set up everywhere, give `build_global` a stack size or a start handler.
+//! - While another thread has that place, such a caller has no thread index, and hands its work over.
+//! - Work that comes from the background is taken last. A worker is back after a whole piece of rayon's.
+//! - In a browser, a thread outside the pool spins when it waits, with or without the feature `web_spin_lock`.
+//! - A pool has at most `scheduler::MAX_THREADS` threads.
 //!
 //! # How it works
 //!

@@ -22,11 +22,13 @@ use crate::timeline;
 /// Returns when all chunks are done. Allocates nothing. Loops nest, and `task` may borrow.
 ///
 /// With grain 0 the chunks follow what the loop has cost before, and one that has been short runs on this
-/// thread alone. So only with a grain of your own may a chunk wait for another.
+/// thread alone. So only with a grain of your own may a chunk wait for another. If a loop that was short turns long, one run
+/// or a few are serial before that is noticed.
 ///
 /// # Panics
 ///
-/// A panic in `task` stops the loop. One panic is passed on, once the running chunks have ended.
+/// A panic in `task` stops the loop. One panic is passed on, once the running chunks have ended. The loop learns of
+/// it when it unwinds, which is after the panic hook, and each thread may start about one more chunk.
 ///
 /// ```
 /// use std::sync::atomic::{AtomicUsize, Ordering};

@@ -22,6 +22,20 @@
 //! - **Each owned item is dropped exactly once**, also after a panic or an early stop.
 //! - **A closure may hold a lock across an inner iterator**, as it may across any loop of this
 //!   crate.
+//! - **Searches stop early**, even over `0..u64::MAX`. So do `while_some`, the methods named `try_`, and
+//!   `collect` into a `Result` or an `Option`.
+//! - **A few heavy items, or a clump of them, spread** over the threads, unless they fit in one chunk.
+//!
+//! # Where it stays serial
+//!
+//! - A chunk that has started cannot be shared. A long loop on few threads has about 128, and a reduction no more than
+//!   it has leaves. [`with_max_len`](IndexedParallelIterator::with_max_len) asks for more.
+//! - Maps, sets and lists have no way to reach their nth item. So the caller first gathers their items in a `Vec`, and
+//!   builds them from one when collecting.
+//! - Each cut of the unstable sort runs on one thread, so on many cores the first cuts take most of the time.
+//! - Before a `fold` whose accumulator owns memory, the inner iterators of `flat_map` are shared only as far as its
+//!   accumulators go. Each block of `by_uniform_blocks` gets accumulators of its own.
+//! - `while_some` before `take_any` or `skip_any` collects its items first.
 
 // How it works. A source has a number of *positions* (`shape`), and gives an ordinary serial iterator over the
 // items at any range of them. A slice has a position for each element. A loop hands each range out once, as a

@@ -115,6 +115,8 @@ impl PoolBuilder {
     /// [`ErrorKind::InvalidInput`] for 0 threads, more than [`MAX_THREADS`], or a name with a NUL.
     /// Otherwise the reason why a thread could not start, such as a panic in its hook. No thread is
     /// left behind.
+    ///
+    /// Under a limit on address space, though, std may abort the process inside a thread that did start.
     pub fn build(self) -> io::Result<Pool> {
         let threads = self.threads.map(check_threads).transpose()?;
         let (pool, outcome) = self.start(threads);

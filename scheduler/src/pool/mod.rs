@@ -68,6 +68,12 @@ pub(crate) fn ask_registry<R>(question: impl FnOnce(&Registry) -> R) -> R {
 /// pool that starts on first use. It has a thread per core, or as many as the environment variable
 /// `SCHEDULER_THREADS` says, unless [`PoolBuilder::build_global`] came first.
 ///
+/// A value of that variable that is no size gets a line on standard error, and the default. No thread of a pool inherits
+/// the pinning of the thread that starts it. A pool keeps a queue of under 1 kB for each thread, and for each further
+/// caller that it has had at one time.
+///
+/// In a forked child a pool runs everything on the caller, and can be dropped, if the fork was outside all its calls.
+///
 /// ```
 /// let pool = scheduler::Pool::new(3)?;
 /// assert_eq!(pool.install(scheduler::thread_count), 3);
@@ -79,7 +85,7 @@ pub struct Pool {
 
 impl Pool {
     /// Starts a pool. `threads` counts the caller: `Pool::new(1)` runs every call on the caller, in
-    /// turn, and starts no thread until a task is detached.
+    /// turn, and starts no thread until a task is detached. A scope's task runs only once the scope waits.
     ///
     /// # Errors
     ///
@@ -96,6 +102,8 @@ impl Pool {
     /// Runs `body` on the calling thread. The functions of this crate then use this pool.
     ///
     /// Any number of threads may do so at once, tasks of this or another pool included.
+    ///
+    /// A waiting thread helps in the pool that it waits in, and only with the work of its own call.
     pub fn install<R>(&self, body: impl FnOnce() -> R) -> R {
         Context::enter(&self.workers.registry, |_| body())
     }

@@ -12,6 +12,19 @@
 //! A pool has a *worker* thread for each core but one. A worker owns a queue for life. Any other thread
 //! borrows one for the length of its call, so it starts at once, and finishes alone if nobody comes.
 //!
+//! A loop offers a range, not jobs. Its owner claims chunks from the front, and a thief takes the back half and offers
+//! that in turn. So any chunk that has not started can be stolen.
+//!
+//! ```text
+//! caller   [ 0  1  2 | 3  4  5  6  7  8  9 10 11 ]      claims 0, 1, 2, ...
+//! thief A                        [ 7 | 8  9 10 11 ]     takes the back half, and offers all but its first
+//! thief B                                [10 |11 ]      takes half of that
+//! ```
+//!
+//! The model is nulstein (Jérôme Muffat-Méridol, Intel, 2009): each thread owns a pile of work, whoever waits works, and
+//! an idle pool costs nothing. Since a waiter here takes only its own call's work, it stays idle while only unrelated
+//! work is on offer.
+//!
 //! From the bottom up. A module uses only those above it in this list.
 //!
 //! | modules | job |

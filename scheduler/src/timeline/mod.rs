@@ -72,6 +72,8 @@ pub enum SpanKind {
 /// Runs `body`. On the timeline, it and all the work that comes from it bear `name`.
 ///
 /// Costs one load while no [`Recorder`] runs. See there for an example.
+///
+/// A detached task bears the label that it was spawned under.
 #[inline]
 pub fn label<R>(name: &str, body: impl FnOnce() -> R) -> R {
     let _labelled = recorder::is_on().then(|| recorder::intern(name).enter(SpanKind::Label));

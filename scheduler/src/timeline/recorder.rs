@@ -151,6 +151,8 @@ fn close(span: &Span) {
 ///
 /// Dropping it ends the recording and throws it away.
 ///
+/// It counts all threads' events in one word, which slows a large pool while it records.
+///
 /// ```
 /// use scheduler::{Recorder, label, parallel_for};
 ///
