@@ -49,11 +49,11 @@ pub fn sections(scale: usize) -> [Section; 7] {
 /// The manual's examples run from here, since a published package does not contain its pages.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/first-game.md")]
 #[doc = include_str!("../../docs/ecs.md")]
 #[doc = include_str!("../../docs/scheduler.md")]
 #[doc = include_str!("../../docs/iterators.md")]
 #[doc = include_str!("../../docs/tasks.md")]
-#[doc = include_str!("../../docs/migrating.md")]
 #[doc = include_str!("../../docs/systems.md")]
 #[doc = include_str!("../../docs/structure.md")]
 #[doc = include_str!("../../docs/rollback.md")]
