@@ -16,7 +16,7 @@ pub use harness::{
 };
 pub use scheduling::{sweep, with_each_short_loop};
 
-/// The title of the section whose rows are also summed up, since none of them is tuned.
+/// The title of the section whose rows the page sums up, since none of them is tuned.
 pub const IDIOMS: &str = "rayon's idioms";
 
 /// Rows that are shown together: a table, or a panel of the sweep.
@@ -49,11 +49,11 @@ pub fn sections(scale: usize) -> [Section; 7] {
 /// The manual's examples run from here, since a published package does not contain its pages.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/first-game.md")]
 #[doc = include_str!("../../docs/ecs.md")]
 #[doc = include_str!("../../docs/scheduler.md")]
 #[doc = include_str!("../../docs/iterators.md")]
 #[doc = include_str!("../../docs/tasks.md")]
-#[doc = include_str!("../../docs/migrating.md")]
 #[doc = include_str!("../../docs/systems.md")]
 #[doc = include_str!("../../docs/structure.md")]
 #[doc = include_str!("../../docs/rollback.md")]
