@@ -30,6 +30,9 @@ type Invariant<T> = fn(T) -> T;
 /// operations give the same order in every run. A view that only reads is `Copy`, and any number of
 /// threads may use [`get`](Self::get) and `for item in &view` at once.
 ///
+/// Tables that are empty or do not match do not slow its loops. Making a view costs a step for each table that has
+/// filled, emptied, grown or flipped since that query was last used.
+///
 /// ```
 /// let mut world = ecs::World::new();
 /// world.spawn_batch([(1_u32,), (2,), (3,)]);

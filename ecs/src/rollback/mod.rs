@@ -197,7 +197,8 @@ impl fmt::Debug for Rollback {
 
 /// One moment of one world, for [`World::restore`]. Made by [`Rollback::take`].
 ///
-/// The default holds no world, and is there to be [retaken](Rollback::retake).
+/// The default holds no world, and is there to be [retaken](Rollback::retake). A snapshot drops its copies as a
+/// `Vec` does: if two of their destructors panic, the process aborts.
 #[derive(Default)]
 pub struct Snapshot {
     is_whole: bool,
@@ -227,7 +228,10 @@ impl World {
     /// issued again. That includes a [`Spawner`](crate::Spawner)'s whose command has yet to apply.
     ///
     /// No hook runs, and what is [left out](Rollback::leave_out) stays as it is. To learn what a restore has
-    /// altered, use [`Watched`](crate::Watched).
+    /// altered, use [`Watched`](crate::Watched). What a system's closure has captured is left alone too.
+    ///
+    /// It costs by the entities that live, and once warm allocates nothing for plain data. A restore that changes the set
+    /// of tables drops the plans of queries, so the next frame allocates.
     ///
     /// # Errors
     /// If the snapshot is of another world, or of none. Nothing has changed then.

@@ -383,7 +383,7 @@ impl Schema {
     ///
     /// Serialising it fails, before anything is written, if [`check`](Self::check) does. It also fails at
     /// a value that would not load, or would load as another, with an error that names the type. To find
-    /// that out, it deserialises some of the values and drops the copies.
+    /// that out, it deserialises each value and drops the copy.
     ///
     /// Such a value is a variant of an `untagged` enum that an earlier one shadows, say, or a `u128` under `flatten`.
     /// Values may nest 256 deep, and a field's name may have 255 bytes. Some formats, such as postcard, drop the text of
@@ -393,9 +393,7 @@ impl Schema {
     /// - A `Serialize` is trusted to tell values apart. So saving cannot see a field with `#[serde(skip)]`. Nor can it
     ///   tell two variants of an `untagged` enum with the same content, as in `Metres(u32)` and `Feet(u32)`, if the
     ///   enum is inside another type.
-    /// - Values that use `untagged`, `tag`, `flatten` or `skip_serializing_if` are all read back, and so save about ten
-    ///   times more slowly. Of other values only one of each structure is, so saving may miss one that its own
-    ///   `try_from` refuses.
+    /// - Values that use `untagged`, `tag`, `flatten` or `skip_serializing_if` save about ten times more slowly.
     /// - A map is not sorted if serde merges it into its parent, as `flatten` does. Several dead handles among a map's
     ///   keys may get other numbers in another process, so remove dead keys before you compare two peers' saves.
     #[must_use]

@@ -1,11 +1,11 @@
 //! Lists of values on their way into a format, and the check that they will load.
 //!
-//! serde does not promise that a `Deserialize` takes what its `Serialize` wrote, so packed values are
-//! *read back* before they go to the format. To read them all would make a save several times slower.
-//! But values of one type with the same [`Route`] run the same code when they load, so the first vouches
-//! for the rest. That fails where a value's content decides what it loads as, as in an untagged enum.
-//! Such a type has to *guess*: it asks the reader what comes next. Each value that does is read back,
-//! and compared with its original.
+//! serde does not promise that a `Deserialize` takes what its `Serialize` wrote, so every packed value is
+//! *read back* before it goes to the format. Where a value's content decides what it loads as, as in an untagged
+//! enum, its type has to *guess*: it asks the reader what comes next. Such a value is also compared with its original.
+//!
+//! A text format keeps less than a piece does, so that trip is rehearsed too. It is slow, but what it loses
+//! depends on a value's structure, so one value that does not guess vouches for all with its [`Route`].
 
 use std::any::type_name;
 use std::cell::RefCell;
@@ -32,8 +32,13 @@ pub(super) trait Outgoing {
     fn len(&self) -> usize;
     fn type_name(&self) -> &'static str;
     fn pack(&self, range: Range<usize>, piece: &mut Piece) -> Outcome;
-    /// Fails unless the next value of `from` loads as the one at `index`. Returns whether it guessed.
-    fn read_back(&self, index: usize, route: Route, from: &mut Unpacker<'_>) -> Outcome<bool>;
+    /// Fails unless the next values of `from` load as those in `range`, which have that route. Returns whether any guessed.
+    fn read_back(
+        &self,
+        range: Range<usize>,
+        route: Route,
+        from: &mut Unpacker<'_>,
+    ) -> Outcome<bool>;
 }
 
 impl<T: Serialize + DeserializeOwned, List: Deref<Target = [T]>> Outgoing for List {
@@ -47,21 +52,14 @@ impl<T: Serialize + DeserializeOwned, List: Deref<Target = [T]>> Outgoing for Li
 
     fn pack(&self, range: Range<usize>, Piece { packer, runs }: &mut Piece) -> Outcome {
         let mut values = self[range.clone()].iter();
-        let mut pack = |value: &T| {
-            let start = packer.position();
-            (value.serialize(&mut *packer)).map(|()| (start, packer.take_route()))
-        };
+        let mut pack = |value: &T| (value.serialize(&mut *packer)).map(|()| packer.take_route());
         let mut first = values.next().map(&mut pack).transpose()?;
-        while let Some((start, route)) = first.take() {
+        while let Some(route) = first.take() {
             let index = range.end - values.len() - 1;
-            runs.push(Run {
-                index,
-                start,
-                route,
-            });
+            runs.push(Run { index, route });
             for value in &mut values {
                 let next = pack(value)?;
-                if next.1 != route {
+                if next != route {
                     first = Some(next);
                     break;
                 }
@@ -70,18 +68,35 @@ impl<T: Serialize + DeserializeOwned, List: Deref<Target = [T]>> Outgoing for Li
         Ok(())
     }
 
-    fn read_back(&self, index: usize, route: Route, from: &mut Unpacker<'_>) -> Outcome<bool> {
-        let (original, copy) = (&self[index], from.next::<T>()?);
-        let guess = from.take_guess();
-        // An untagged enum does not tell its variant to serde, but we can see the outermost one.
-        let is_other_variant = guess == Some(0) && discriminant(original) != discriminant(&copy);
-        // Other values are not compared, since a type may round or tidy what it loads on purpose.
-        let is_doubtful = guess.is_some() || route.is_irregular();
-        if is_other_variant || is_doubtful && fingerprint(original)? != fingerprint(&copy)? {
-            return Err(Error::custom("it would load as another value"));
+    fn read_back(
+        &self,
+        range: Range<usize>,
+        route: Route,
+        from: &mut Unpacker<'_>,
+    ) -> Outcome<bool> {
+        let mut has_guessed = false;
+        for original in &self[range] {
+            let copy = from.next::<T>()?;
+            // Other values are not compared, since a type may round or tidy what it loads on purpose.
+            if from.has_guessed() || route.is_irregular() {
+                let guess = from.take_guess();
+                compare(original, &copy, guess)?;
+                has_guessed |= guess.is_some();
+            }
         }
-        Ok(guess.is_some())
+        Ok(has_guessed)
     }
+}
+
+/// `guess` is the depth at which the copy first guessed.
+#[inline(never)]
+fn compare<T: Serialize>(original: &T, copy: &T, guess: Option<u32>) -> Outcome {
+    // An untagged enum does not tell its variant to serde, but we can see the outermost one.
+    let is_other_variant = guess == Some(0) && discriminant(original) != discriminant(copy);
+    if is_other_variant || fingerprint(original)? != fingerprint(copy)? {
+        return Err(Error::custom("it would load as another value"));
+    }
+    Ok(())
 }
 
 /// Some of the values of a list.
@@ -112,8 +127,16 @@ impl Outgoing for Picked<'_> {
         Ok(())
     }
 
-    fn read_back(&self, index: usize, route: Route, from: &mut Unpacker<'_>) -> Outcome<bool> {
-        self.all.read_back(self.places[index] as usize, route, from)
+    fn read_back(
+        &self,
+        range: Range<usize>,
+        route: Route,
+        from: &mut Unpacker<'_>,
+    ) -> Outcome<bool> {
+        let mut places = self.places[range].iter().map(|&it| it as usize);
+        places.try_fold(false, |any, it| {
+            Ok(any | self.all.read_back(it..it + 1, route, from)?)
+        })
     }
 }
 
@@ -124,29 +147,11 @@ pub(super) struct Piece {
     runs: Vec<Run>,
 }
 
-/// Values in a row that have the same route.
+/// Values in a row that have the same route. They are of one slice.
 struct Run {
     /// Of the first, in the list.
     index: usize,
-    /// Where the first is in the piece.
-    start: usize,
     route: Route,
-}
-
-/// The routes of one type, in one of its two forms, that are known to load without a guess.
-#[derive(Default)]
-struct Proven(TypeMap<Route, ()>);
-
-impl Proven {
-    fn has(&self, route: Route) -> bool {
-        self.0.contains_key(&route)
-    }
-
-    fn add(&mut self, route: Route) {
-        if !route.is_irregular() {
-            self.0.insert(route, ());
-        }
-    }
 }
 
 /// Serialises some slices of one type as one list.
@@ -201,42 +206,38 @@ impl Writing<'_> {
         Ok(())
     }
 
-    fn read_back(&self, mut index: usize, route: Route, from: &mut Unpacker<'_>) -> Outcome<bool> {
+    /// `range` must lie within a run.
+    fn read_back(
+        &self,
+        mut range: Range<usize>,
+        route: Route,
+        from: &mut Unpacker<'_>,
+    ) -> Outcome<bool> {
         for slice in &self.slices {
-            if index < slice.len() {
-                return slice.read_back(index, route, from);
+            if range.start < slice.len() {
+                return slice.read_back(range, route, from);
             }
-            index -= slice.len();
+            range = range.start - slice.len()..range.end - slice.len();
         }
-        unreachable!("the index is that of a packed value")
+        unreachable!("the range is that of packed values")
     }
 
     /// Makes a piece of the values in `range` that will load, in their compact forms if it can.
     ///
     /// A type that guesses keeps what it has read in a buffer of serde's, which calls itself
     /// human-readable whatever filled it. So such values must be packed in their readable forms.
-    fn pack_checked(&self, range: Range<usize>, piece: &mut Piece, proven: &mut Proven) -> Outcome {
-        let mut attempt = |is_readable, proven: &mut Proven| {
+    fn pack_checked(&self, range: Range<usize>, piece: &mut Piece) -> Outcome {
+        let mut attempt = |is_readable| {
             self.pack(range.clone(), is_readable, piece)?;
-            if piece.runs.iter().all(|run| proven.has(run.route)) {
-                return Ok(());
-            }
-            let mut from = Unpacker::new(piece.packer.piece(), self.name)?;
+            let mut from = Unpacker::unchecked(piece.packer.piece())?;
             for (run, indices) in piece.runs(range.end) {
-                from.seek(run.start);
-                for index in indices {
-                    if proven.has(run.route) {
-                        break;
-                    } else if !self.read_back(index, run.route, &mut from)? {
-                        proven.add(run.route);
-                    } else if !is_readable {
-                        return Err(Error::custom("it guesses"));
-                    }
+                if self.read_back(indices, run.route, &mut from)? && !is_readable {
+                    return Err(Error::custom("it guesses"));
                 }
             }
             Ok(())
         };
-        attempt(false, proven).or_else(|_| attempt(true, &mut Proven::default()))
+        attempt(false).or_else(|_| attempt(true))
     }
 
     fn write_pieces<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -246,10 +247,10 @@ impl Writing<'_> {
                 to.serialize_bytes(self.0)
             }
         }
-        let (mut piece, mut proven) = (Piece::default(), Proven::default());
+        let mut piece = Piece::default();
         let mut list = to.serialize_seq(Some(self.pieces().len()))?;
         for range in self.pieces() {
-            (self.pack_checked(range, &mut piece, &mut proven)).map_err(|it| self.refusal(it))?;
+            (self.pack_checked(range, &mut piece)).map_err(|it| self.refusal(it))?;
             list.serialize_element(&Bytes(piece.packer.piece()))?;
         }
         list.end()
@@ -261,20 +262,25 @@ impl Writing<'_> {
         mut write: impl FnMut(Text<'_, '_>) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut piece, mut single, mut rehearsal) = <(Piece, Piece, Rehearsal)>::default();
-        let (mut proven, refusal) = (Proven::default(), |cause| self.refusal::<E>(cause));
+        // The routes that have been rehearsed.
+        let (mut proven, refusal) = (TypeMap::<Route, ()>::default(), |cause| {
+            self.refusal::<E>(cause)
+        });
         for range in self.pieces() {
             self.pack(range.clone(), true, &mut piece)
                 .map_err(refusal)?;
-            let from = Unpacker::new(piece.packer.piece(), self.name).map_err(refusal)?;
+            let from = Unpacker::unchecked(piece.packer.piece()).map_err(refusal)?;
             let from = RefCell::new(from);
-            let mut can_spell = |index, route| {
-                if proven.has(route) {
+            let mut can_spell = |index, route: Route| {
+                let read_back =
+                    |from: &mut Unpacker<'_>| self.read_back(index..index + 1, route, from);
+                if proven.contains_key(&route) && from.borrow_mut().look_ahead(read_back).is_ok() {
                     return true;
                 }
                 let guesses = [FieldOrder::Written, FieldOrder::Sorted]
-                    .map(|order| self.read_back(index, route, &mut rehearsal.run(&from, order)?));
-                if matches!(guesses, [Ok(false), Ok(false)]) {
-                    proven.add(route);
+                    .map(|order| read_back(&mut rehearsal.run(&from, order)?));
+                if matches!(guesses, [Ok(false), Ok(false)]) && !route.is_irregular() {
+                    proven.insert(route, ());
                 }
                 guesses.iter().all(Result::is_ok)
             };
@@ -284,7 +290,7 @@ impl Writing<'_> {
                         write(Text::Next(&from))?;
                         continue;
                     }
-                    self.pack_checked(index..index + 1, &mut single, &mut Proven::default())
+                    self.pack_checked(index..index + 1, &mut single)
                         .map_err(refusal)?;
                     from.borrow_mut().next::<IgnoredAny>().map_err(refusal)?;
                     write(Text::Piece(single.packer.piece()))?;

@@ -188,9 +188,6 @@ impl<'a> Writer<'a> {
 fn gaps(live: &[Vec<u32>], free: &[u32]) -> Vec<u32> {
     let known = || live.iter().flatten().chain(free);
     let bound = known().max().map_or(0, |&highest| highest as usize + 1);
-    if known().count() == bound {
-        return Vec::new();
-    }
     let mut is_known = vec![false; bound];
     known().for_each(|&index| is_known[index as usize] = true);
     (0..)
@@ -225,7 +222,12 @@ impl Serialize for Saving<'_> {
         }
         let tables = writer.tables();
         let indices = Vec::from_iter(tables.iter().map(|table| writer.indices(table)));
-        let gaps = gaps(&indices, &free.list);
+        let are_all_listed = world.len() + free.list.len() == world.store.records().index_bound();
+        let gaps = if are_all_listed {
+            Vec::new()
+        } else {
+            gaps(&indices, &free.list)
+        };
         let bound = world.len() + free.list.len() + gaps.len();
         let gaps = writer.list("gaps", gaps);
         let indices = Vec::from_iter(indices.into_iter().map(|it| writer.list("indices", it)));

@@ -70,7 +70,7 @@ impl Stage {
             names: span
                 .systems
                 .iter()
-                .map(|it| systems[it.0].body.name.clone())
+                .map(|it| systems[it.0].body.name.to_string())
                 .collect(),
             graph: build_graph(systems, &span),
             recorders: (span.systems.iter().map(|it| it.0))
@@ -167,7 +167,7 @@ fn build_graph(systems: &[ConfiguredSystem], span: &Span) -> Option<Graph<'stati
     for (place, &(index, _)) in span.systems.iter().enumerate() {
         // SAFETY: the graph runs each task once, after the systems that it conflicts with.
         // `run_systems` keeps all that `run` points to borrowed meanwhile.
-        let task = builder.add_task(&systems[index].body.name, move |run: &Run| unsafe {
+        let task = builder.add_task(&*systems[index].body.name, move |run: &Run| unsafe {
             let system = run.systems.add(index).as_mut();
             run.stopwatch
                 .as_ref()

@@ -44,7 +44,7 @@ impl ConfiguredSystem {
 
     fn constrained(mut self, is_before: bool, other: impl Any) -> Self {
         let (id, name) = match (&other as &dyn Any).downcast_ref::<Self>() {
-            Some(system) => (system.id, system.body.name.clone()),
+            Some(system) => (system.id, system.body.name.to_string()),
             None => (other.type_id(), type_name_of_val(&other).to_owned()),
         };
         self.constraints.push(Constraint {

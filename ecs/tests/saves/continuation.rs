@@ -148,10 +148,16 @@ impl Game {
             20 => world.send(Alarm(n)),
             21 => _ = world.add_resource(Score(n)),
             22 => {
-                let mode = if n % 2 == 0 { Mode::Calm } else { Mode::Storm };
+                let mode = if n.is_multiple_of(2) {
+                    Mode::Calm
+                } else {
+                    Mode::Storm
+                };
                 world.resource_mut::<State<Mode>>().unwrap().set(mode);
             }
-            23 if !self.pauses_reader => _ = self.schedules[1 + usize::from(n % 3 == 0)].run(world),
+            23 if !self.pauses_reader => {
+                _ = self.schedules[1 + usize::from(n.is_multiple_of(3))].run(world)
+            }
             _ => {
                 world.add_resource(Dice(n));
                 self.schedules[0].run(world);
@@ -303,7 +309,7 @@ fn a_renderer_adds_nothing_to_a_save_and_old_values_add_little() {
     let plain = save(&world);
     assert!(!String::from_utf8_lossy(&plain).contains("changes"));
     let mut renderer = SystemState::<Watched<Heat>>::new();
-    renderer.run(&mut world, |it| drop(it));
+    renderer.run(&mut world, |_| {});
     assert!(save(&world) == plain);
     let mut frame = counters(&["a"]);
     run(&mut frame, &mut world);
@@ -316,7 +322,7 @@ fn stamps_follow_their_rows_when_tables_become_one() {
     let first = world.spawn((Heat(0),));
     world.spawn((Heat(1), Offset(0)));
     let last = world.spawn((Heat(2), Armor(0)));
-    watcher.run(&mut world, |it| drop(it));
+    watcher.run(&mut world, |_| {});
     [first, last]
         .into_iter()
         .for_each(|it| world.get_mut::<Heat>(it).unwrap().0 += 10);

@@ -228,6 +228,25 @@ fn a_variant_that_another_shadows_is_refused() {
 }
 
 #[test]
+fn a_value_that_its_own_check_turns_down_is_refused() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[serde(try_from = "u8")]
+    struct Percent(u8);
+
+    impl TryFrom<u8> for Percent {
+        type Error = &'static str;
+
+        fn try_from(number: u8) -> Result<Self, Self::Error> {
+            (number <= 100)
+                .then_some(Self(number))
+                .ok_or("over a hundred")
+        }
+    }
+    let values = [1, 100, 101].map(|it| Some((true, Percent(it))));
+    assert_last_refused(values.to_vec(), "over a hundred");
+}
+
+#[test]
 fn a_field_that_is_skipped_and_would_not_come_back_is_refused() {
     #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
     struct Bag {

@@ -80,6 +80,12 @@ impl<'de> Unpacker<'de> {
         if u64::from_le_bytes(*sum) != checksum(checked, name) {
             return Err(fault("the checksum is wrong"));
         }
+        Self::unchecked(piece)
+    }
+
+    /// Opens a piece that has just been packed, and so needs no look at its checksum.
+    pub(in crate::save) fn unchecked(piece: &'de [u8]) -> Outcome<Self> {
+        let (checked, _sum) = piece.split_last_chunk::<8>().ok_or_else(cut_short)?;
         let (body, len) = checked.split_last_chunk().ok_or_else(cut_short)?;
         let len = usize::try_from(u64::from_le_bytes(*len)).ok();
         let (values, shapes) =
@@ -124,6 +130,11 @@ impl<'de> Unpacker<'de> {
         self.is_readable
     }
 
+    #[inline(always)]
+    pub(in crate::save) fn has_guessed(&self) -> bool {
+        self.guess.is_some()
+    }
+
     /// The depth of the first guess since the last call.
     pub(in crate::save) fn take_guess(&mut self) -> Option<u32> {
         self.guess.take()
@@ -139,10 +150,10 @@ impl<'de> Unpacker<'de> {
     }
 
     /// Runs `look`, and goes back to where it started.
-    pub(super) fn look_ahead<R>(&mut self, look: impl FnOnce(&mut Self) -> R) -> R {
-        let start = self.rest;
+    pub(in crate::save) fn look_ahead<R>(&mut self, look: impl FnOnce(&mut Self) -> R) -> R {
+        let start = (self.rest, self.depth, self.guess);
         let seen = look(self);
-        self.rest = start;
+        (self.rest, self.depth, self.guess) = start;
         seen
     }
 

@@ -117,12 +117,6 @@ impl Packer {
         }
     }
 
-    /// Where the next value will start.
-    #[inline(always)]
-    pub(in crate::save) fn position(&self) -> usize {
-        self.bytes.len()
-    }
-
     /// The route of what has been packed since the last call.
     #[inline(always)]
     pub(in crate::save) fn take_route(&mut self) -> Route {
