@@ -39,7 +39,7 @@ impl<'w> Prefab<'w> {
     }
 
     /// The indices of its entities in the world.
-    fn indices(&self) -> impl Iterator<Item = u32> {
+    pub(super) fn indices(&self) -> impl Iterator<Item = u32> {
         (self.subset.entities.iter()).filter_map(|&it| self.world.index_of(it))
     }
 

@@ -81,6 +81,8 @@ type OwnedValues<'w> = (&'w [(Entity, u32)], Box<dyn Outgoing + 'w>);
 #[derive(Clone, Copy)]
 pub(super) struct SparseCodec {
     pub(super) outgoing: fn(&World) -> Option<OwnedValues<'_>>,
+    /// Where among those the value of an entity index is. Beyond them if it has none.
+    pub(super) place: fn(&World, u32) -> usize,
     pub(super) hash: fn(&World) -> Result<u64, Message>,
     /// Gives the values to those living entities, which have none.
     pub(super) insert: fn(Box<dyn Incoming>, &[Entity], &mut World),
@@ -92,6 +94,9 @@ impl SparseCodec {
             outgoing: |world| {
                 let set = world.sparse.find::<T>()?.read(world);
                 Some((&set.owners, Box::new(&set.values[..])))
+            },
+            place: |world, index| {
+                (world.sparse.find::<T>()).map_or(0, |it| it.read(world).place(index))
             },
             hash: checksum::of_sparse::<T>,
             insert: |values, owners, world| {

@@ -1,6 +1,6 @@
 //! Writes a world, or a prefab.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::ser::{Error, SerializeStruct};
 use serde::{Serialize, Serializer};
@@ -168,10 +168,10 @@ impl<'a> Writer<'a> {
             let (owners, values): (Vec<u32>, Box<dyn Outgoing>) = match self.prefab {
                 None => (owners.iter().map(|it| it.1).collect(), all),
                 Some(prefab) => {
-                    let numbers = owners.iter().map(|it| prefab.subset.number_of(it.0));
-                    let (owners, places) = (numbers.zip(0_u32..))
-                        .filter_map(|it| Some((it.0?, it.1)))
-                        .unzip();
+                    let places = prefab.indices().map(|it| (codec.place)(world, it));
+                    let found = places.zip(0_u32..).filter(|it| it.0 < owners.len());
+                    let in_order = BTreeMap::from_iter(found);
+                    let (owners, places) = in_order.iter().map(|it| (*it.1, *it.0 as u32)).unzip();
                     (owners, Box::new(Picked { all, places }))
                 }
             };

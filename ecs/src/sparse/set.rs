@@ -30,7 +30,7 @@ impl<T> SparseSet<T> {
 
     /// Beyond the values if that index has none.
     #[inline]
-    pub(super) fn place(&self, index: u32) -> usize {
+    pub(crate) fn place(&self, index: u32) -> usize {
         *self.places.get(index as usize).unwrap_or(&NOWHERE) as usize
     }
 

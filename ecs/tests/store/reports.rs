@@ -64,7 +64,8 @@ fn inspect_names_what_holds_memory_and_who_holds_events_back() {
         .add_system((|_: EventReader<u16>| ()).named("idler"))
         .run(&mut world);
     let report = world.inspect().to_string();
-    let rows = 1000 * (size_of::<Entity>() + 65);
+    // Snapshots take a word for each 64 rows.
+    let rows = 1000 * (size_of::<Entity>() + 65) + 16 * 8;
     let table = format!("{rows}  1000 with [u64; 8], bool");
     let parts = [
         "1001 entities",
