@@ -300,6 +300,56 @@ fn a_lying_source_leaves_no_gap_in_a_vector_and_loses_no_item() {
     });
 }
 
+/// Has one item, which its `try_fold` passes on several times if it can copy the accumulator.
+#[derive(Clone)]
+struct Stuttering(Option<u64>);
+
+/// Safe code can do this too: by cloning an array in Rust 1.89, or with a crate that casts between equal types.
+fn copy_if_usize<T>(value: &T) -> Option<T> {
+    // SAFETY: no other type has that name, and a `usize` is `Copy`.
+    (std::any::type_name::<T>() == "usize").then(|| unsafe { std::ptr::read(value) })
+}
+
+impl Iterator for Stuttering {
+    type Item = u64;
+
+    fn next(&mut self) -> Option<u64> {
+        self.0.take()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.iter().size_hint()
+    }
+
+    /// Stable Rust allows this, since it leaves out the bound that is unstable.
+    fn try_fold<B, F: FnMut(B, u64) -> R, R>(&mut self, start: B, mut step: F) -> R {
+        let item = self.0.take().unwrap();
+        for copy in (0..1000).filter_map(|_| copy_if_usize(&start)) {
+            step(copy, item);
+        }
+        step(start, item)
+    }
+}
+
+impl ParallelSource for Stuttering {
+    type Item = u64;
+
+    fn len(&self) -> usize {
+        1
+    }
+
+    fn items(&self, _: Range<usize>) -> impl Iterator<Item = u64> {
+        self.clone()
+    }
+}
+
+#[test]
+fn an_iterator_with_its_own_try_fold_cannot_overrun_a_vector() {
+    let source = || from_source(Stuttering(Some(7)));
+    assert_eq!(source().collect::<Vec<_>>(), [7]);
+    assert_eq!(source().filter(|_| true).collect::<Vec<_>>(), [7]);
+}
+
 #[test]
 fn slices_of_as_many_items_as_a_usize_counts_do_not_overflow() {
     in_each_pool(|| {

@@ -49,6 +49,13 @@ pub(crate) fn append_exact<I: ParallelIterator, A: Send, B: Send>(
     }
 }
 
+/// The accumulator of a fold over `take(n)`. With this one, the fold's closure runs at most `n` times.
+///
+/// `take` leaves the calls to the iterator's `try_fold`, which may be the user's. That must pass an accumulator to each
+/// call, and the last call gives none back. It could copy a number, such as the one that `for_each` counts down in, but
+/// it can neither copy nor make this.
+struct Baton<T>(T);
+
 /// Not inlined, because only an argument tells the compiler that the places alias nothing that the
 /// user's closures read. Without that, a closure that borrows a variable does not vectorise.
 /// `iter` is an argument for a like reason: what the closures hold may then be loaded before the
@@ -71,14 +78,15 @@ fn fill<I: ParallelIterator, A, B>(
     };
     iter.par_items(scratch, claim)
         .take(lefts.len())
-        .for_each(|item| {
+        .fold(Baton(()), |baton, item| {
             let (left, right) = halve(item);
-            // SAFETY: `take` lets no more items through than there are places on each side.
+            // SAFETY: with a `Baton`, `take` lets no more items through than there are places on each side.
             unsafe {
                 lefts.get_unchecked_mut(progress.count).write(left);
                 rights.get_unchecked_mut(progress.count).write(right);
             }
             progress.count += 1;
+            baton
         });
     assert!(
         progress.count == lefts.len(),
@@ -107,14 +115,15 @@ pub(super) fn push_somes<A, B>(
     {
         let block = BLOCK.min(most);
         let (mut lefts, mut rights) = (Room::new(left, block), Room::new(right, block));
-        let count = items.by_ref().take(block).fold(0, |count, (a, b)| {
-            // SAFETY: `take` lets no more items through than there is room for.
+        let push = |Baton(count), (a, b)| {
+            // SAFETY: with a `Baton`, `take` lets no more items through than there is room for.
             unsafe {
                 lefts.push(a);
                 rights.push(b);
             }
-            count + 1
-        });
+            Baton(count + 1)
+        };
+        let Baton(count) = items.by_ref().take(block).fold(Baton(0), push);
         if count < block {
             return;
         }
