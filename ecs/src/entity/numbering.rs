@@ -17,7 +17,7 @@ use std::ptr::{self, NonNull};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::{Entity, Records};
+use super::{Entity, GENERATION_BITS, Records};
 
 const PLACEHOLDER: i64 = -1;
 const FIRST_DEAD: i64 = -2;
@@ -50,12 +50,18 @@ pub(crate) struct Subset {
     pub(crate) entities: Vec<Entity>,
     /// Only saving needs these.
     numbers: HashMap<Entity, u32>,
+    /// Only loading has one: the stamp of its dead handles. It carries the number of a world that is gone, so every
+    /// world refuses them, and they differ from those of every other load.
+    dead_stamp: Option<u64>,
 }
 
 impl Subset {
     pub(crate) fn to_load(entities: Vec<Entity>) -> Self {
-        let numbers = HashMap::new();
-        Self { entities, numbers }
+        Self {
+            entities,
+            numbers: HashMap::new(),
+            dead_stamp: Some(Records::new().world_number() << GENERATION_BITS),
+        }
     }
 
     /// Gives `entity` the next number, unless it has one.
@@ -202,12 +208,13 @@ impl Numbering<'_> {
                 let place = usize::try_from(FIRST_DEAD - number).ok()?;
                 self.dead.borrow().list.get(place).copied()
             }
-            // With the placeholder's world number every world refuses it, and never follows it.
+            // No world has the number in either stamp, so none follows the pointer.
             ..=FIRST_DEAD => Some(Entity {
                 record: NonNull::without_provenance(NonZero::new(
                     usize::try_from(number.unsigned_abs()).ok()?,
                 )?),
-                stamp: Entity::PLACEHOLDER.stamp - 1,
+                stamp: (self.subset.and_then(|it| it.dead_stamp))
+                    .unwrap_or(Entity::PLACEHOLDER.stamp - 1),
             }),
         }
     }

@@ -1,5 +1,7 @@
 //! Prefabs and levels load into a running world.
 
+use std::collections::HashSet;
+
 use ecs::prelude::*;
 use serde_json::{Value, json};
 
@@ -176,6 +178,25 @@ fn a_restore_takes_a_load_back() {
     assert_is_tank(&world, &second);
     assert!(first.iter().all(|&it| !world.contains(it)));
     assert!(Format::Json.save(&schema(), &world) == expected);
+}
+
+/// A game may compare dead handles, or use them as keys, so all peers must agree on which are equal.
+#[test]
+fn the_dead_handles_of_each_load_are_its_own_on_a_host_and_on_a_joiner() {
+    let mut host = World::new();
+    let fallen = host.spawn(());
+    host.spawn((Plan::Between(fallen, fallen),));
+    host.despawn(fallen).unwrap();
+    schema().load_into(&mut host, prefab()).unwrap();
+    let joiner = Format::Json.reload(&schema(), &host);
+    for mut world in [joiner, host] {
+        schema().load_into(&mut world, prefab()).unwrap();
+        let dead = world.read::<&Plan>().into_iter().map(|plan| match plan {
+            &Plan::Between(_, other) if !world.contains(other) => other,
+            _ => panic!("{plan:?}"),
+        });
+        assert_eq!(HashSet::<Entity>::from_iter(dead).len(), 3);
+    }
 }
 
 #[test]
