@@ -8,6 +8,7 @@ mod order;
 mod panics;
 
 mod bursts;
+mod cascades;
 mod changes;
 mod derives;
 mod disjoint;
