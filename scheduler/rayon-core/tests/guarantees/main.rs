@@ -2,6 +2,7 @@
 //!
 //! `checks/` and `.ci/rayon` run such code itself.
 
+mod awake;
 mod global;
 mod indices;
 mod mixed;
