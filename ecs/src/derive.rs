@@ -5,13 +5,13 @@ use std::any::Any;
 
 pub use inventory::submit;
 
+use crate::Component;
 use crate::access::Scope;
 pub use crate::access::{Access, Accesses, Has, Verdict};
 pub use crate::bundle::{PartVisitor, Parts, Source};
 pub use crate::misuse::BundleName;
 pub use crate::query::ReadsOnly;
 pub use crate::system::param::{Call, Lend, Owner, ReadOnlyParam};
-pub use crate::{Bundle, Component, Query, ReadOnlyQuery, SystemParam};
 
 /// The filters that a borrow is under.
 pub type Within<'a, 'b> = Option<&'a Scope<'b>>;

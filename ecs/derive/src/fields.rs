@@ -1,6 +1,6 @@
 //! A struct, as all three derives see it.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
@@ -37,15 +37,32 @@ impl Field {
 
     /// `<Type as Trait>`, for a trait that `ecs` lends to its derives.
     pub(crate) fn as_trait(&self, name: &str) -> TokenStream {
-        let (ty, name) = (&self.ty, Ident::new(name, self.ty.span()));
-        quote_spanned!(ty.span()=> <#ty as ::ecs::__derive::#name>)
+        let (ty, path) = (&self.ty, trait_path(name, self.ty.span()));
+        quote_spanned!(ty.span()=> <#ty as #path>)
     }
 
     /// That the type implements such a trait. The `for` keeps the compiler from refusing a bound that is plainly false.
     pub(crate) fn bound(&self, name: &str) -> WherePredicate {
-        let (ty, name) = (&self.ty, Ident::new(name, self.ty.span()));
-        syn::parse_quote_spanned!(ty.span()=> for<'__any> #ty: ::ecs::__derive::#name)
+        let (ty, path) = (&self.ty, trait_path(name, self.ty.span()));
+        syn::parse_quote_spanned!(ty.span()=> for<'__any> #ty: #path)
     }
+}
+
+/// One of the public traits of `ecs`, or of those that it lends to its derives.
+fn trait_path(name: &str, span: Span) -> TokenStream {
+    let is_public = [
+        "Bundle",
+        "Component",
+        "Query",
+        "ReadOnlyQuery",
+        "SystemParam",
+    ]
+    .contains(&name);
+    let (module, name) = (
+        (!is_public).then(|| quote_spanned!(span=> __derive::)),
+        Ident::new(name, span),
+    );
+    quote_spanned!(span=> ::ecs::#module #name)
 }
 
 impl Struct {
@@ -81,7 +98,8 @@ impl Struct {
         let mut generics = self.generics.clone();
         generics.make_where_clause().predicates.extend(bounds);
         let (own, (parameters, arguments, clause)) = (&self.name, generics.split_for_impl());
-        quote!(impl #parameters ::ecs::__derive::#name for #own #arguments #clause)
+        let path = trait_path(&name.to_string(), Span::call_site());
+        quote!(impl #parameters #path for #own #arguments #clause)
     }
 
     /// The struct's type, with `'__w` for each of its lifetimes.
