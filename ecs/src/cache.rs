@@ -10,9 +10,10 @@
 
 use std::any::{Any, TypeId};
 use std::cell::UnsafeCell;
+use std::sync::PoisonError;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
 
+use crate::locks::{Mutex, OnceLock};
 use crate::type_map::type_hash;
 
 const BRANCH_BITS: u32 = 3;

@@ -114,6 +114,9 @@ mod system;
 mod type_map;
 mod world;
 
+// For locks that threads may contend. They are those of std, but never put a web page's main thread to sleep.
+use scheduler::__interop::target as locks;
+
 pub use bundle::{And, Bundle, DynamicBundle};
 pub use commands::{Commands, Spawner};
 pub use component::{Component, Next};

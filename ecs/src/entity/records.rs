@@ -13,14 +13,15 @@ use std::hash::{BuildHasher, RandomState};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use super::reserve::MAX_BATCH;
 use super::{
     Entity, GENERATION_BITS, Location, Page, RECORDS_PER_PAGE, RETIRED, Record, Reserved,
     SpareRecords,
 };
+use crate::locks::OnceLock;
 use crate::retention::bytes_of;
 
 /// All numbers but the last, which is that of [`Entity::PLACEHOLDER`].
@@ -68,10 +69,11 @@ impl Records {
         static WORLDS: AtomicU64 = AtomicU64::new(0);
         // A hot-reloaded library has its own copy of these statics. From a random start, its
         // numbers are all but sure to differ from ours.
-        static START: LazyLock<u64> =
-            LazyLock::new(|| RandomState::new().hash_one(&raw const WORLDS) % WORLD_NUMBERS);
+        static START: OnceLock<u64> = OnceLock::new();
+        let start =
+            START.get_or_init(|| RandomState::new().hash_one(&raw const WORLDS) % WORLD_NUMBERS);
         let world =
-            take_world_number(&WORLDS, *START).expect("a process can create only 2^40 - 1 worlds");
+            take_world_number(&WORLDS, *start).expect("a process can create only 2^40 - 1 worlds");
         Self {
             world,
             live: 0,

@@ -13,11 +13,12 @@
 use std::mem;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, PoisonError, Weak};
 
 use super::records::NO_INDEX;
 use super::{Entity, GENERATION_BITS, Page, RECORDS_PER_PAGE, Record};
 use crate::bit_set::BitSet;
+use crate::locks::{Mutex, MutexGuard};
 use crate::retention::bytes_of;
 
 /// The first and the most slots that are lent or returned under one lock.

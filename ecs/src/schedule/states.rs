@@ -85,6 +85,8 @@ impl Schedule {
     }
 
     /// As [`on_enter`](Self::on_enter), each time that the [`State`] is about to leave `state`.
+    ///
+    /// A world that is saved in there has yet to leave the state, so it runs that exit again once it is loaded.
     #[track_caller]
     #[doc(alias = "OnExit")]
     pub fn on_exit<S: Component + PartialEq>(

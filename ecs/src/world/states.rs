@@ -2,8 +2,9 @@
 
 use std::any::{TypeId, type_name};
 use std::mem;
-use std::sync::{Mutex, PoisonError};
+use std::sync::PoisonError;
 
+use crate::locks::Mutex;
 use crate::{Component, World};
 
 /// A resource that says which of its states `S` a game is in: in the menu, say, or playing.

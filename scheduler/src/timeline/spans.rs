@@ -70,7 +70,7 @@ impl Timeline {
     ///
     /// let mut labelled = frame.spans().filter(|span| span.kind == SpanKind::Label);
     /// let physics = labelled.next().unwrap();
-/// assert_eq!(physics.label, Some("physics"));
+    /// assert_eq!(physics.label, Some("physics"));
     /// assert!(physics.start <= physics.end);
     /// # Ok::<(), scheduler::AlreadyRecording>(())
     /// ```
