@@ -1,3 +1,5 @@
+use std::f64::consts::TAU;
+
 use scheduler::Pool;
 
 use super::{INTEGRATORS, accelerations, advance, bits, body, energy, run, variants};
@@ -80,6 +82,78 @@ fn the_default_meets_its_error_bounds_at_any_size_and_softening() {
     }
 }
 
+/// A sphere of `count` bodies and radius `size` in the place of each of `centres`.
+fn clustered(centres: &[Body], count: usize, size: f64) -> Vec<Body> {
+    let cluster = |(centre, seed): (&Body, u64)| {
+        let (mass, at) = (centre.mass, centre.position);
+        Scene::Plummer
+            .bodies(count, seed)
+            .into_iter()
+            .map(move |it| {
+                let position = [0, 1, 2].map(|axis| at[axis] + size * it.position[axis]);
+                body(mass * it.mass, position, [0.0; 3])
+            })
+    };
+    centres.iter().zip(2..).flat_map(cluster).collect()
+}
+
+#[test]
+fn clustered_and_uneven_systems_meet_them_at_any_softening() {
+    let mut uneven = sphere(4000);
+    for (body, rank) in uneven.iter_mut().zip(1..) {
+        body.mass = f64::from(rank).powi(-2);
+    }
+    let systems = [
+        ("sphere", sphere(4000)),
+        ("clusters", clustered(&sphere(10), 400, 0.01)),
+        (
+            "clusters of clusters",
+            clustered(&clustered(&sphere(10), 10, 0.05), 40, 0.002),
+        ),
+        ("uneven masses", uneven),
+        ("cube", Scene::Cube.bodies(4000, 1)),
+        ("discs", Scene::Collision.bodies(4000, 1)),
+    ];
+    for (name, bodies) in systems {
+        for softening in [0.0, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 100.0] {
+            let settings = Settings {
+                softening,
+                precision: Precision::F64,
+                ..tree()
+            };
+            let actual = accelerations(&bodies, &settings, Kernel::fastest());
+            let [median, high] = errors(&actual, &exact(&bodies, &settings));
+            assert!(
+                median <= 1e-3 && high <= 5e-3,
+                "{name}, {softening}: {median:e} and {high:e}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_star_dominates_its_planets_however_many_other_stars_there_are() {
+    const PLANETS: u32 = 1600;
+    for stars in [3, 5, 9] {
+        let mut bodies = Vec::new();
+        for star in sphere(stars) {
+            let [x, y, z] = star.position.map(|it| 3000.0 * it);
+            bodies.push(body(1.0, [x, y, z], [0.0; 3]));
+            bodies.extend((0..PLANETS).map(|planet| {
+                let (sin, cos) = (TAU * f64::from(planet) / f64::from(PLANETS)).sin_cos();
+                body(1e-12, [x + cos, y + sin, z], [0.0; 3])
+            }));
+        }
+        let settings = Settings {
+            method: Method::Tree,
+            ..Settings::default()
+        };
+        let actual = accelerations(&bodies, &settings, Kernel::fastest());
+        let [_, high] = errors(&actual, &exact(&bodies, &settings));
+        assert!(high < 1e-6, "{stars} stars: {high:e}");
+    }
+}
+
 #[test]
 fn every_kernel_meets_them_in_both_precisions() {
     let bodies = sphere(2000);
@@ -146,12 +220,15 @@ fn a_dominant_mass_is_not_approximated() {
 
 #[test]
 fn heaps_of_coincident_bodies_are_accurate_and_cheap() {
-    let mut bodies = sphere(8000);
-    let heaps = [[0.5, 0.25, 0.0], [-1.0, 0.0, 0.125]];
-    for (index, body) in bodies[..6000].iter_mut().enumerate() {
-        body.position = heaps[index % 2];
+    let two = vec![[0.5, 0.25, 0.0], [-1.0, 0.0, 0.125]];
+    let twenty = sphere(20).iter().map(|it| it.position).collect();
+    for heaps in [two, twenty] {
+        let mut bodies = sphere(8000);
+        for (index, body) in bodies[..6000].iter_mut().enumerate() {
+            body.position = heaps[index % heaps.len()];
+        }
+        assert_accurate_and_cheap(&bodies, &tree());
     }
-    assert_accurate_and_cheap(&bodies, &tree());
 
     let heap = vec![body(1.0, [0.1, 0.2, 0.3], [0.0; 3]); 8000];
     let (actual, cost) = counted(&heap, || accelerations(&heap, &tree(), Kernel::fastest()));

@@ -3,7 +3,7 @@
 use std::{array, ops::Range};
 
 use super::order::{Bounds, Extent, MIN_FORK};
-use crate::physics::{LIGHT_GRAIN, Parallel, Real};
+use crate::physics::{Parallel, Real};
 
 /// The axes of a symmetric tensor's six entries.
 const ENTRIES: [(usize, usize); 6] = [(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)];
@@ -20,9 +20,11 @@ pub(super) struct Point<R> {
 pub(super) struct Cell<R> {
     /// Their whole mass, at their centre of mass.
     pub(super) centre: Point<R>,
-    /// The square of the softened distance from the centre beyond which the cell acts as a whole.
-    /// Negative if its bodies are all in one place, so that it always does.
-    pub(super) reach_squared: R,
+    /// The square of the radius over `theta`. Nearer than that, the series for the cell's field
+    /// converges too slowly. Negative if its bodies are all in one place, so that it is exact.
+    pub(super) min_reach_squared: R,
+    /// The cell's part in [`Cell::reach_squared`], which is the same for every sink.
+    coarseness: R,
     /// 3 Σ m x xᵀ / Σ m about the centre, in the order of [`ENTRIES`]. With softening the trace
     /// exerts a force too, so it is not taken out.
     pub(super) quadrupole: [R; 6],
@@ -36,7 +38,46 @@ pub(super) struct Cell<R> {
     pub(super) bounds: [[R; 3]; 2],
 }
 
-impl<R> Cell<R> {
+/// How large an error the bodies of a sink cell can take from one source cell.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tolerance<R> {
+    /// The sink's part in [`Cell::reach_squared`].
+    strictness: R,
+}
+
+impl<R: Real> Tolerance<R> {
+    /// `error` is an acceleration.
+    #[inline(always)]
+    pub(super) fn new(error: f64) -> Self {
+        let strictness = R::from_f64(1.0 / three_eighths_power(error));
+        Self { strictness }
+    }
+}
+
+/// Square roots round alike in every maths library, unlike `powf`.
+#[inline(always)]
+fn three_eighths_power(value: f64) -> f64 {
+    let fourth_root = value.sqrt().sqrt();
+    fourth_root * fourth_root.sqrt()
+}
+
+impl<R: Real> Cell<R> {
+    /// The square of the softened distance from the centre beyond which the cell acts as a whole.
+    ///
+    /// At a distance d, a cell of mass m, radius r and RMS radius b pulls with m / d². The terms that
+    /// its quadrupole leaves out are about (b / d)² (r / d)^(4/3) of that: the octupole goes with
+    /// the first power of r / d, and the later terms with higher ones. This error is as large as the
+    /// tolerated one, e, where d² = (m b²)^(3/8) r^(1/2) e^(-3/8).
+    #[inline(always)]
+    pub(super) fn reach_squared(&self, tolerance: Tolerance<R>) -> R {
+        let for_error = self.coarseness * tolerance.strictness;
+        if for_error > self.min_reach_squared {
+            for_error
+        } else {
+            self.min_reach_squared
+        }
+    }
+
     #[inline(always)]
     pub(super) fn bodies(&self) -> Range<usize> {
         let first = self.first_body as usize;
@@ -46,7 +87,7 @@ impl<R> Cell<R> {
 
 /// A cell's sums, before they are rounded.
 #[derive(Clone, Copy)]
-struct Moments {
+pub(super) struct Moments {
     mass: f64,
     centre: [f64; 3],
     /// Σ m x xᵀ / Σ m about the centre.
@@ -123,38 +164,13 @@ fn squared([x, y, z]: [f64; 3]) -> f64 {
     x * x + y * y + z * z
 }
 
-/// Fills in a cell for each of `shape`.
+/// Fills in a cell for each of `shape`, a subtree whose bodies start at `first_body`.
 pub(super) fn fill<R: Real, P: Parallel>(
     cells: &mut [Cell<R>],
     shape: &[Extent],
     points: &[Point<R>],
-    theta: f64,
-) {
-    let whole_mass = fill_subtree::<R, P>(cells, shape, points, 0).mass;
-    P::for_chunks(cells, LIGHT_GRAIN, |_, cells| {
-        for cell in cells {
-            let of_mass = share(cell.centre.mass.to_f64(), whole_mass);
-            let of_bodies = f64::from(cell.body_count) / points.len() as f64;
-            let angle = opening_angle(theta, of_mass.max(of_bodies));
-            cell.reach_squared = R::from_f64(cell.reach_squared.to_f64() / (angle * angle));
-        }
-    });
-}
-
-/// The most that a cell's radius may be of its distance, if it holds `share` of the whole. Most of
-/// the error comes from the few large cells, and most of the work from the many small ones. So the
-/// angle is half of `theta` for the whole, and widens to `theta` for a share of 1 / 65,536.
-fn opening_angle(theta: f64, share: f64) -> f64 {
-    // Square roots round alike in every maths library, unlike `powf`.
-    let sixteenth_root = share.sqrt().sqrt().sqrt().sqrt();
-    theta * (0.5 / sixteenth_root).min(1.0)
-}
-
-fn fill_subtree<R: Real, P: Parallel>(
-    cells: &mut [Cell<R>],
-    shape: &[Extent],
-    points: &[Point<R>],
     first_body: u32,
+    theta: f64,
 ) -> Moments {
     let (cell, below) = cells.split_first_mut().expect("a subtree has a root");
     let bodies = shape[0].bodies;
@@ -164,8 +180,8 @@ fn fill_subtree<R: Real, P: Parallel>(
         let (left, right) = below.split_at_mut(shape[1].cells as usize);
         let (left_shape, right_shape) = shape[1..].split_at(left.len());
         let middle = first_body + shape[1].bodies;
-        let mut left = || fill_subtree::<R, P>(left, left_shape, points, first_body);
-        let mut right = || fill_subtree::<R, P>(right, right_shape, points, middle);
+        let mut left = || fill::<R, P>(left, left_shape, points, first_body, theta);
+        let mut right = || fill::<R, P>(right, right_shape, points, middle, theta);
         let (left, right) = if (bodies as usize) < MIN_FORK {
             (left(), right())
         } else {
@@ -175,15 +191,21 @@ fn fill_subtree<R: Real, P: Parallel>(
     };
     let Moments { spread, bounds, .. } = moments;
     let (is_point, radius) = (bounds.low == bounds.high, moments.radius);
+    let trace = spread[0] + spread[1] + spread[2];
+    let min_reach = radius / theta;
     *cell = Cell {
         centre: Point {
             position: moments.centre.map(R::from_f64),
             mass: R::from_f64(moments.mass),
         },
-        // `fill` divides this by the angle, once the whole mass is known.
-        reach_squared: R::from_f64(if is_point { -1.0 } else { radius * radius }),
+        min_reach_squared: R::from_f64(if is_point {
+            -1.0
+        } else {
+            min_reach * min_reach
+        }),
+        coarseness: R::from_f64(three_eighths_power(moments.mass * trace) * radius.sqrt()),
         quadrupole: spread.map(|it| R::from_f64(3.0 * it)),
-        half_trace: R::from_f64(1.5 * (spread[0] + spread[1] + spread[2])),
+        half_trace: R::from_f64(1.5 * trace),
         first_body,
         body_count: bodies,
         subtree: shape[0].cells,

@@ -75,7 +75,7 @@ impl<R: Real> Tree<R> {
         self.cells.resize(shape.len(), Cell::default());
         if !shape.is_empty() {
             label("Build", || {
-                cells::fill::<R, P>(&mut self.cells, &shape, &self.points, theta);
+                cells::fill::<R, P>(&mut self.cells, &shape, &self.points, 0, theta);
             });
         }
     }

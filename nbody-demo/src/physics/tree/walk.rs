@@ -3,12 +3,17 @@
 //! A sink cell gets a list of source cells from its parent. Those that are far from it, for both
 //! their size and its own, go into its [`Grid`]. The others go on to its halves, opened if they are
 //! the larger. A cell that fits [`Sinks`] is a group: it sums what is left at its own bodies.
+//!
+//! What is far enough depends on the sink. An error matters in proportion to the pull that the
+//! sink's bodies feel, so each sink cell first estimates that pull. A source that makes up much of
+//! it, as a star does for its planets, is then summed with more care than one that adds little,
+//! whatever their shares of the whole system's mass.
 
 use std::ptr;
 
 use super::{
     Tree,
-    cells::{Cell, Point},
+    cells::{Cell, Point, Tolerance},
     grid::Grid,
     sinks::{MAX_SINKS, Sinks},
 };
@@ -25,9 +30,18 @@ const LIST_LEN: usize = 256;
 const FEW: usize = 2;
 /// A source goes into a grid beyond so many of the grid's longest side, over `theta`. The cubic's
 /// error is then below the quadrupoles'.
-const GRID_REACH: f64 = 0.72;
-/// A cell with more of the whole mass goes into no grid, so that a sun's pull is not interpolated.
-const DOMINANT_SHARE: f64 = 0.25;
+const GRID_REACH: f64 = 0.6;
+/// If a source is too near, the larger of it and the sink is split. The source counts as the larger
+/// once the distance that its radius needs is this share of the distance that the sink's grid needs.
+const SPLIT: f64 = 0.9;
+/// A source with more of a sink's pull goes into no grid, so that a star's pull on its planets is
+/// not interpolated.
+const DOMINANT_SHARE: f64 = 0.04;
+/// The share of a sink's pull that one source's estimated error may be, over `theta`⁵.
+const TOLERANCE: f64 = 0.003;
+/// The potential gets this share of the tolerance. Distant cells add more to it than to the pull, and
+/// its error hides any smaller drift of the energy.
+const FOR_POTENTIAL: f64 = 0.05;
 
 /// The field of `sources` at the bodies of `sinks`, which may be the same tree.
 pub(super) struct Walk<'a, R> {
@@ -42,6 +56,8 @@ pub(super) struct Walk<'a, R> {
 /// All the sources, as a sink cell sees them.
 struct Field<R, const K: usize> {
     far: Option<Grid<R, K>>,
+    /// The pull of the sources in `far`: see [`Walk::pull`].
+    far_pull: f64,
     /// The indices of the source cells that are not in `far`.
     near: Vec<u32>,
 }
@@ -50,7 +66,12 @@ impl<R: Real> Walk<'_, R> {
     /// Fills `out`, in the order of the sinks, with what [`Sinks`] sums for `K`. False if cancelled.
     pub(super) fn run<P: Parallel, const K: usize>(&self, out: &mut [[R; K]]) -> bool {
         let near = self.sources.cells.first().map(|_| 0).into_iter().collect();
-        out.is_empty() || self.descend::<P, K>(0, &Field { far: None, near }, out)
+        let field = Field {
+            far: None,
+            far_pull: 0.0,
+            near,
+        };
+        out.is_empty() || self.descend::<P, K>(0, &field, out)
     }
 
     /// `out` belongs to the bodies of the sinks' cell `sink`, and `field` to its parent.
@@ -92,10 +113,61 @@ impl<R: Real> Walk<'_, R> {
         }
     }
 
+    /// About how hard `sources` pull on a body of the cell `sink`. The sizes of their pulls are added,
+    /// whatever the directions, and each is softened by the sizes of the source and of the sink. That
+    /// errs on the weak side, which is the safe one. A source that holds the sink does not count, as
+    /// most of its mass may be the body itself: a star feels nothing of the pull that its planets feel.
+    #[inline(always)]
+    fn pull(&self, sink: usize, sources: &[u32]) -> f64 {
+        let (own, [low, high]) = (self.as_source(sink), self.sinks.cells[sink].bounds);
+        let (mut middle, mut blur, mut sum) = (low, self.softening_squared, R::default());
+        for axis in 0..3 {
+            let half_side = (high[axis] - low[axis]) * R::from_f64(0.5);
+            middle[axis] += half_side;
+            blur += half_side * half_side;
+        }
+        for index in sources.iter().map(|&it| it as usize) {
+            let source = &self.sources.cells[index];
+            if (index..index + source.subtree as usize).contains(&own) {
+                continue;
+            }
+            let mut apart = R::default();
+            for (x, middle) in source.centre.position.into_iter().zip(middle) {
+                apart += (x - middle) * (x - middle);
+            }
+            let squared = apart + blur + source.half_trace * R::from_f64(2.0 / 3.0);
+            let per_squared = R::from_f64(1.0) / squared;
+            let softened = R::from_f64((apart * per_squared).to_f64().sqrt());
+            sum += source.centre.mass * per_squared * softened;
+        }
+        sum.to_f64()
+    }
+
+    /// The whole pull of `field` on a body of the cell `sink`, and the error that follows from it.
+    #[inline(always)]
+    fn pull_and_tolerance<const K: usize>(
+        &self,
+        sink: usize,
+        field: &Field<R, K>,
+    ) -> (f64, Tolerance<R>) {
+        let pull = field.far_pull + self.pull(sink, &field.near);
+        let theta_squared = self.theta * self.theta;
+        let share =
+            if K == 1 { FOR_POTENTIAL } else { 1.0 } * theta_squared * theta_squared * self.theta;
+        (pull, Tolerance::new(TOLERANCE * share * pull))
+    }
+
+    /// Softening smooths a cell's field as distance does, but counts for only half its length: within
+    /// it, the errors of all cells have one sign, and add up where they would otherwise cancel.
+    #[inline(always)]
+    fn least_gap_squared(&self) -> R {
+        self.softening_squared * R::from_f64(0.25)
+    }
+
     /// The square of the softened distance from a box to a source's centre.
     #[inline(always)]
     fn gap_squared(&self, [low, high]: &[[R; 3]; 2], source: &Cell<R>) -> R {
-        let mut sum = self.softening_squared;
+        let mut sum = self.least_gap_squared();
         for (axis, x) in source.centre.position.into_iter().enumerate() {
             let above_low = if x < low[axis] { low[axis] } else { x };
             let nearest = if above_low > high[axis] {
@@ -143,9 +215,12 @@ impl<R: Real, const K: usize> Vectorized for Narrow<'_, R, K> {
         let side = |axis: usize| (high[axis] - low[axis]).to_f64();
         let longest = side(0).max(side(1)).max(side(2));
         let own_reach = R::from_f64(GRID_REACH * longest / walk.theta);
-        let own_reach_squared = own_reach * own_reach;
-        let whole_mass = cells.first().map_or(0.0, |it| it.centre.mass.to_f64());
-        let dominant = R::from_f64(DOMINANT_SHARE * whole_mass);
+        let split_squared = own_reach * own_reach * R::from_f64(SPLIT * SPLIT);
+        // Softening does not count as distance here. Near a source it makes the pull weak in one
+        // part of the box, which the error of the whole box's cubic would then swamp.
+        let own_reach_squared = own_reach * own_reach + walk.least_gap_squared();
+        let (pull, tolerance) = walk.pull_and_tolerance(sink, field);
+        let dominant_pull = R::from_f64(DOMINANT_SHARE * pull);
 
         let mut near = Vec::with_capacity(2 * field.near.len());
         let mut far = Vec::with_capacity(field.near.len());
@@ -156,33 +231,44 @@ impl<R: Real, const K: usize> Vectorized for Narrow<'_, R, K> {
                 let cell = &cells[index];
                 let after = index + cell.subtree as usize;
                 let gap_squared = walk.gap_squared(&bounds, cell);
-                let is_whole = gap_squared > cell.reach_squared;
-                let is_larger = cell.subtree > 1 && cell.reach_squared > own_reach_squared;
+                let is_whole = gap_squared > cell.reach_squared(tolerance);
+                let is_larger = cell.subtree > 1 && cell.min_reach_squared > split_squared;
                 if index < own && own < after || index != own && !is_whole && is_larger {
                     index += 1;
                     continue;
                 }
-                let is_smooth = gap_squared > own_reach_squared && cell.centre.mass <= dominant;
+                let is_smooth = gap_squared > own_reach_squared
+                    && cell.centre.mass <= dominant_pull * gap_squared;
                 if index != own && is_whole && is_smooth {
-                    far.push(cell);
+                    far.push(index as u32);
                 } else {
                     near.push(index as u32);
                 }
                 index = after;
             }
         }
+        let far_pull = field.far_pull + walk.pull(sink, &far);
         if far.is_empty() && field.far.is_none() {
-            return Field { far: None, near };
+            return Field {
+                far: None,
+                far_pull,
+                near,
+            };
         }
         let mut nodes = Sinks::new(Grid::<R, K>::nodes(bounds), walk.softening_squared);
         if let Some(grid) = &field.far {
             grid.add_to(simd, &mut nodes);
         }
+        let far = Vec::from_iter(far.into_iter().map(|it| &cells[it as usize]));
         for cells in far.chunks(LIST_LEN) {
             nodes.add(simd, cells, &[]);
         }
         let far = Some(Grid::new(bounds, &nodes));
-        Field { far, near }
+        Field {
+            far,
+            far_pull,
+            near,
+        }
     }
 }
 
@@ -228,6 +314,7 @@ impl<'a, R: Real> Lists<'a, R> {
     ) -> Sinks<R, K> {
         let Tree { cells, points, .. } = walk.sources;
         let (group, own) = (&walk.sinks.cells[sink], walk.as_source(sink));
+        let (_, tolerance) = walk.pull_and_tolerance(sink, field);
         let own_points = &walk.sinks.points[group.bodies()];
         let positions = own_points.iter().map(|it| it.position);
         let mut sinks = Sinks::new(positions, walk.softening_squared);
@@ -246,7 +333,7 @@ impl<'a, R: Real> Lists<'a, R> {
                 } else if index < own && own < after {
                     // However soft the force, no body may be part of a cell that pulls on it.
                     index += 1;
-                } else if walk.gap_squared(&group.bounds, cell) > cell.reach_squared
+                } else if walk.gap_squared(&group.bounds, cell) > cell.reach_squared(tolerance)
                     && cell.bodies().len() > FEW
                 {
                     self.cells.push(cell);
