@@ -1,4 +1,4 @@
-//! Generated bodies. Every scene is in units where G is 1 and a step of 0.001 fits.
+//! Generated bodies. Every scene is in units where G is 1.
 
 mod discs;
 mod orbits;
@@ -8,7 +8,9 @@ use std::{array, f64::consts::TAU, fmt, str::FromStr};
 
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
-use crate::physics::{Body, Precision, Settings, UnknownName, centre_of_mass, find_by_name};
+use crate::physics::{
+    Body, Integrator, Precision, Settings, UnknownName, centre_of_mass, find_by_name,
+};
 
 /// Named, so that a seed keeps its meaning when `rand` changes its default generator.
 type Random = Xoshiro256PlusPlus;
@@ -44,16 +46,24 @@ impl Scene {
     /// The settings that fit the scene.
     #[must_use]
     pub fn settings(self) -> Settings {
-        let softening = match self {
-            Self::Cube => 0.05,
-            Self::Plummer => 0.01,
-            Self::Disc | Self::Collision => discs::SOFTENING,
-            Self::FigureEight | Self::Solar => 0.0,
-        };
-        Settings {
+        let crowd = |softening| Settings {
             softening,
             precision: Precision::F32,
             ..Settings::default()
+        };
+        // Here each body's own path matters, over many periods.
+        let orbits = |dt| Settings {
+            dt,
+            integrator: Integrator::Yoshida,
+            ..Settings::default()
+        };
+        match self {
+            Self::Cube => crowd(0.05),
+            Self::Plummer => crowd(0.01),
+            Self::Disc | Self::Collision => crowd(discs::SOFTENING),
+            Self::FigureEight => orbits(0.001),
+            // The step's own error turns Mercury's perihelion by about 1" a century.
+            Self::Solar => orbits(0.0002),
         }
     }
 

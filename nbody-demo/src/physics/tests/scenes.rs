@@ -127,6 +127,24 @@ fn the_figure_eight_returns_after_its_period() {
 }
 
 #[test]
+fn the_solar_scene_turns_mercurys_perihelion_as_the_planets_do() {
+    // The longitude of the Laplace-Runge-Lenz vector, in arcseconds.
+    let perihelion = |bodies: &[Body]| {
+        let (sun, mercury) = (bodies[0], bodies[1]);
+        let r = [0, 1, 2].map(|axis| mercury.position[axis] - sun.position[axis]);
+        let v = [0, 1, 2].map(|axis| mercury.velocity[axis] - sun.velocity[axis]);
+        let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+        let along_r = dot(v, v) - (sun.mass + mercury.mass) / dot(r, r).sqrt();
+        let [x, y] = [0, 1].map(|axis| along_r * r[axis] - dot(r, v) * v[axis]);
+        3600.0 * y.atan2(x).to_degrees()
+    };
+    let (bodies, settings) = (Scene::Solar.bodies(0, 0), Scene::Solar.settings());
+    let century = (100.0 / settings.dt).round() as u64;
+    let end = run(&bodies, &settings, Kernel::fastest(), century);
+    assert_near(perihelion(&end) - perihelion(&bodies), 525.0, 10.0);
+}
+
+#[test]
 fn the_planets_have_their_known_periods() {
     let bodies = Scene::Solar.bodies(0, 0);
     let years = [0.2408, 0.6152, 1.0, 1.8808, 11.862, 29.457, 84.02, 164.8];
@@ -139,7 +157,7 @@ fn the_planets_have_their_known_periods() {
         assert_near(TAU * (axis.powi(3) / mass).sqrt() / years, 1.0, 1e-3);
     }
     // Where the Earth was at noon on 1 January 2000, and is again a year later.
-    let later = run(&bodies, &Scene::Solar.settings(), Kernel::fastest(), 1000);
+    let later = run(&bodies, &Scene::Solar.settings(), Kernel::fastest(), 5000);
     for state in [bodies, later] {
         let from_sun = [0, 1, 2].map(|axis| state[3].position[axis] - state[0].position[axis]);
         assert_near(distance(from_sun, [-0.1771, 0.9672, 0.0]), 0.0, 1e-3);
