@@ -1,5 +1,8 @@
 //! Refuses a run that the memory cannot hold, before an allocation fails or the system kills it.
 
+#[cfg(target_os = "linux")]
+mod linux;
+
 use std::{
     hint::black_box,
     io::{self, Read},
@@ -63,14 +66,7 @@ fn has_room(bytes: usize) -> bool {
 /// Linux grants more memory than it has, and kills the process that then uses it.
 #[cfg(target_os = "linux")]
 fn available() -> Option<u64> {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    if system.total_memory() == 0 {
-        return None;
-    }
-    let container = system.cgroup_limits();
-    let allowed = container.map_or(u64::MAX, |it| it.total_memory.saturating_sub(it.rss));
-    Some(system.available_memory().min(allowed) + system.free_swap())
+    linux::available(std::path::Path::new("/"))
 }
 
 #[cfg(not(target_os = "linux"))]
