@@ -55,11 +55,11 @@ pub(crate) struct SourceFlags {
 
 #[derive(Debug, Args)]
 pub(crate) struct PhysicsFlags {
-    /// The gravitational constant; 6.674e-11 in SI units [default: 1]
+    /// The gravitational constant [default: from the units in a file's header, or else 1]
     #[arg(long, value_parser = not_negative, allow_hyphen_values = true)]
     pub(crate) g: Option<f64>,
 
-    /// The time that one step covers [default: 0.001]
+    /// The time that one step covers [default: per scene; for a table, one that suits its bodies]
     #[arg(long, value_parser = positive, allow_hyphen_values = true)]
     pub(crate) dt: Option<f64>,
 
@@ -68,11 +68,11 @@ pub(crate) struct PhysicsFlags {
     #[arg(value_parser = not_negative)]
     softening: Option<f64>,
 
-    /// leapfrog (second order), euler (first) or yoshida (fourth) [default: leapfrog]
+    /// leapfrog (second order), euler (first) or yoshida (fourth) [default: leapfrog; yoshida for the scenes figure-eight and solar]
     #[arg(long, value_name = "NAME")]
     integrator: Option<Integrator>,
 
-    /// f32 or f64 [default: f32 for a scene, f64 for a file]
+    /// f32 or f64 [default: f32 for a random scene, or else f64]
     #[arg(long, value_name = "TYPE")]
     precision: Option<Precision>,
 
@@ -125,7 +125,7 @@ pub(crate) struct ResultFlags {
     #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = seconds)]
     pub(crate) checkpoint: Option<Duration>,
 
-    /// Write the bodies as CSV during the run: step,time,body,x,y,z,vx,vy,vz
+    /// Write the bodies as CSV during the run: step,time,body,x,y,z,vx,vy,vz; a resumed run adds to it
     #[arg(long, value_name = "FILE")]
     pub(crate) trajectory: Option<PathBuf>,
 

@@ -1,4 +1,5 @@
-//! Ctrl-C, SIGTERM and SIGHUP ask the run to end, so that its outputs are still written.
+//! Ctrl-C, SIGTERM, SIGHUP and closing the console ask the run to end, so that its outputs are still
+//! written.
 
 use std::{
     process,
@@ -114,16 +115,40 @@ mod system {
     }
 }
 
-#[cfg(not(unix))]
+/// Windows ends the process as soon as the handler of a closing console returns, or else after about
+/// five seconds. tokio's handler does not return, which leaves that time for saving.
+#[cfg(windows)]
 mod system {
-    use std::{process, sync::atomic::Ordering};
+    use std::{future, io, process, sync::atomic::Ordering, task::Poll, thread};
 
-    pub(super) fn install() -> Result<(), ctrlc::Error> {
-        ctrlc::set_handler(|| {
-            if !super::LISTENING.load(Ordering::Relaxed) {
-                process::exit(super::KILLED);
+    use tokio::{runtime, signal::windows};
+
+    pub(super) fn install() -> io::Result<()> {
+        let runtime = runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()?;
+        let inside = runtime.enter();
+        let (mut ctrl_c, mut ctrl_break) = (windows::ctrl_c()?, windows::ctrl_break()?);
+        let (mut close, mut shutdown) = (windows::ctrl_close()?, windows::ctrl_shutdown()?);
+        drop(inside);
+        // Polling until nothing is ready has tokio wake this future at the next event.
+        let serve = future::poll_fn(move |context| {
+            while ctrl_c.poll_recv(context).is_ready() || ctrl_break.poll_recv(context).is_ready() {
+                handle(true);
             }
-            super::request(true);
-        })
+            while close.poll_recv(context).is_ready() || shutdown.poll_recv(context).is_ready() {
+                handle(false);
+            }
+            Poll::<()>::Pending
+        });
+        let waiter = thread::Builder::new().name("signals".into());
+        waiter.spawn(move || runtime.block_on(serve)).map(drop)
+    }
+
+    fn handle(is_ctrl_c: bool) {
+        if !super::LISTENING.load(Ordering::Relaxed) {
+            process::exit(super::KILLED);
+        }
+        super::request(is_ctrl_c);
     }
 }

@@ -5,6 +5,7 @@ mod cli;
 mod console;
 mod energy;
 mod files;
+mod headless;
 mod interrupt;
 mod output;
 mod picture;
@@ -73,7 +74,7 @@ fn simulate(flags: &Flags, outputs: &Outputs, pool: &Pool) -> Result<ExitCode, F
             Err(why) => console::note(format_args!("no window ({why}); running headless")),
         }
     }
-    let stepped = run.finish_headless();
+    let stepped = headless::finish(&mut run);
     Ok(conclude(&mut run, stepped))
 }
 

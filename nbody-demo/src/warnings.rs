@@ -1,18 +1,16 @@
 //! Says when a run's numbers should not be believed, or could be had much sooner.
 
-use nbody_demo::{Method, Precision, Scales, Settings, blurred_in_f32, fitting_dt};
+use nbody_demo::{Method, NotFinite, Precision, Scales, blurred_in_f32};
 
 use crate::{
     cli::Flags,
-    console::{note, roughly, warn},
+    console::{Failure, note, warn},
     run::Start,
 };
 
 /// Few systems but SI and CGS give a body a mass above this.
 const SI_MASS: f64 = 1e15;
 const TOLERATED_DRIFT: f64 = 0.01;
-/// The default dt gets a hint if one this many times as long would do.
-const FROZEN: f64 = 100.0;
 /// With this many bodies that have mass, the tree is several times as fast as all pairs.
 const TREE_BODIES: usize = 50_000;
 
@@ -27,31 +25,14 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
              force errors of about 0.1%"
         ));
     }
-    let defaults = Settings::default();
     let heaviest = bodies.iter().fold(0.0, |most, it| it.mass.max(most));
-    if flags.physics.g.is_none() && settings.g == defaults.g && heaviest > SI_MASS {
-        // The reader's note has the G for other units, and a second one would contradict it.
-        let advice = if start.has_other_units {
-            "pass the --g that suits the header's units"
-        } else {
-            "for SI units pass --g 6.674e-11, and a --dt in seconds"
-        };
+    // The mass alone does not tell metres from kilometres, so no value of G is advised.
+    if start.is_g_assumed && heaviest > SI_MASS {
         warn(format_args!(
-            "a mass of {heaviest:.3e} looks like kilograms, but G is 1; {advice}; if the masses \
-             are GM already, pass --g 1"
+            "a mass of {heaviest:.3e} looks like kilograms or grams, but G is 1; name the units in \
+             a header, as in `mass (kg)`, `x (km)` and `vx (km/s)`, or pass the --g that suits \
+             them; if the masses are GM already, pass --g 1"
         ));
-    } else if flags.source.input.is_some()
-        && flags.physics.dt.is_none()
-        && settings.dt == defaults.dt
-        && let Some(dt) = fitting_dt(bodies, settings).filter(|&it| it > FROZEN * settings.dt)
-    {
-        let (short, fitting) = (settings.dt, roughly(dt));
-        let hint = format!("these bodies hardly move in steps of {short:?}; try --dt {fitting}");
-        // A run of no steps has nothing wrong with it, but the next one will.
-        match flags.running.steps {
-            Some(0) => note(hint),
-            _ => warn(hint),
-        }
     }
     if settings.precision == Precision::F64 {
         return;
@@ -73,6 +54,20 @@ pub(crate) fn before_run(start: &Start, scales: Scales, flags: &Flags) {
             start.name(b)
         ));
     }
+}
+
+/// The end of a run in which a value stopped being finite. `kept` names what is left of it.
+pub(crate) fn not_finite(error: NotFinite, start: &Start, kept: &[String]) -> Failure {
+    let wider = match start.settings.precision {
+        Precision::F32 => ", or --precision f64",
+        Precision::F64 => "",
+    };
+    let except = if kept.is_empty() { "" } else { " but " };
+    Failure::Run(format!(
+        "{}, and nothing was written{except}{}; try a smaller --dt or more --softening{wider}",
+        error.describe(|body| start.name(body)),
+        kept.join(" and ")
+    ))
 }
 
 /// Returns whether the drift was worth a warning.

@@ -1,57 +1,13 @@
-//! Why a body file was refused.
+//! Why a body file was refused: the line, the value and the fix, as far as there are any.
 
-use std::{fmt, io};
+pub(super) type Result<T, E = String> = std::result::Result<T, E>;
 
-/// Why a body file was refused: the line, the value and the fix, as far as there are any.
-#[derive(Debug)]
-pub(crate) struct ReadError {
-    pub(super) line: Option<usize>,
-    problem: String,
-}
-
-impl ReadError {
-    /// A problem with the file as a whole.
-    pub(super) fn new(problem: impl Into<String>) -> Self {
-        let (line, problem) = (None, problem.into());
-        Self { line, problem }
-    }
-
-    /// A problem on one line.
-    pub(super) fn at(line: usize, problem: impl Into<String>) -> Self {
-        let (line, problem) = (Some(line), problem.into());
-        Self { line, problem }
-    }
-}
-
-impl From<io::Error> for ReadError {
-    fn from(error: io::Error) -> Self {
-        Self::new(error.to_string())
-    }
-}
-
-impl fmt::Display for ReadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(line) = self.line {
-            write!(f, "line {line}: ")?;
-        }
-        f.write_str(&self.problem)
-    }
-}
+/// The fix for bytes that are no text in an encoding that we read.
+pub(super) const SAVE_AS_UTF8: &str = "save it as UTF-8 text (in a spreadsheet, as \"CSV UTF-8\")";
 
 /// Text from a file, made fit for a message: quoted, short and free of control characters.
 pub(super) fn quote(text: &str) -> String {
-    const SHOWN: usize = 60;
-    let mut chars = text.chars();
-    let shown: String = chars.by_ref().take(SHOWN).collect();
-    let rest = if chars.next().is_some() { "..." } else { "" };
+    let shown: String = text.chars().take(60).collect();
+    let rest = if shown.len() < text.len() { "..." } else { "" };
     format!("{shown:?}{rest}")
-}
-
-/// Ends a note about the first of `count` lines that were left out.
-pub(super) fn and_the_rest(count: usize) -> String {
-    match count {
-        0 | 1 => String::new(),
-        2 => ", and so was 1 more".to_owned(),
-        _ => format!(", and so were {} more", count - 1),
-    }
 }

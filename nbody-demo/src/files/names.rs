@@ -4,8 +4,6 @@
 //! after an apostrophe. The rule is part of the state file's format: changing it changes the names
 //! that old files give.
 
-use std::{borrow::Cow, collections::HashSet};
-
 /// The longest name, in bytes. With every byte a quote to be doubled, its row still fits a line.
 pub(super) const MAX_NAME: usize = 4096;
 
@@ -13,27 +11,19 @@ pub(super) const MAX_NAME: usize = 4096;
 const MONTHS: &str = "jan feb mar apr may jun jul aug sep oct nov dec \
                       fév avr mai aoû déc mär mrz okt dez gen mag giu lug ago set ott dic fev out ene abr";
 
-/// The cell that stands for `name`.
-pub(super) fn to_cell(name: &str) -> Cow<'_, str> {
-    if needs_guard(name) {
-        Cow::Owned(format!("'{name}"))
-    } else {
-        Cow::Borrowed(name)
+/// The CSV cell that stands for `name`, in every table that we write.
+pub(crate) fn to_cell(name: &str) -> String {
+    let guard = if needs_guard(name) { "'" } else { "" };
+    if name.contains([',', '"', '\n', '\r']) {
+        return format!("\"{guard}{}\"", name.replace('"', "\"\""));
     }
+    format!("{guard}{name}")
 }
 
 /// The name that `cell` stands for. `'Oumuamua` keeps its apostrophe, which guards nothing.
 pub(super) fn from_cell(cell: &str) -> &str {
     let guarded = cell.strip_prefix('\'').filter(|name| needs_guard(name));
     guarded.unwrap_or(cell)
-}
-
-/// The place of the first name that an earlier body has too.
-pub(super) fn first_repeat(names: &[String]) -> Option<usize> {
-    let mut seen = HashSet::new();
-    names
-        .iter()
-        .position(|it| !it.is_empty() && !seen.insert(it))
 }
 
 fn needs_guard(name: &str) -> bool {

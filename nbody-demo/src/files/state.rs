@@ -1,36 +1,23 @@
 //! The state file: `#` lines with the run's settings, then the bodies as CSV.
 //!
-//! Format 2 adds the lines `method` and `theta`, and the integrator `yoshida`. A run that needs none
-//! of them is written in format 1, which older releases read too. Both must open in every later
+//! Format 2 is written. Format 1 lacks the lines `method` and `theta`. Both must open in every later
 //! release.
 
-use std::{
-    fmt::Write as _,
-    io::{self, Write},
-    str::FromStr,
-};
+use std::{collections::HashMap, io, str::FromStr};
 
-use nbody_demo::{Body, Integrator, Method, Settings};
+use nbody_demo::{Body, Settings};
 
-use super::{BodyFile, ReadError, error::quote, names};
+use super::{BodyFile, Result, SAVE_AS_UTF8, names, quote, text::Line};
 
-const NEWEST_FORMAT: u64 = 2;
+const FORMAT: u64 = 2;
 /// The words before the format's number. No `#` line has a comma, so each stays one cell in a
 /// spreadsheet.
-const SIGNATURE: [&str; 3] = ["nbody-demo", "state", "format"];
-const KEYS: [&str; 11] = [
-    "g",
-    "dt",
-    "softening",
-    "integrator",
-    "precision",
-    "method",
-    "theta",
-    "steps",
-    "time",
-    "bodies",
-    "checksum",
-];
+const SIGNATURE: &str = "nbody-demo state format";
+const KEYS: &str = "g dt softening integrator precision method theta steps time bodies checksum \
+                    trajectory-step trajectory-checksum";
+
+const CUT_SHORT: &str = "the state file is cut short in the middle of this line; use a whole \
+                         copy, or if you edited the file, end the line with a line break";
 
 /// Where a run stood when its state was written.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,68 +27,54 @@ pub(crate) struct SavedRun {
     pub(crate) steps: u64,
     /// Simulated time since the first start.
     pub(crate) time: f64,
+    /// The last sample of the run's trajectory, if that is of an earlier step than the state.
+    pub(crate) sample: Option<Sample>,
 }
+
+/// The step of a trajectory's sample and a checksum of its rows, by which it is known again.
+pub(crate) type Sample = (u64, u32);
 
 /// Writes a state file from which [`read`](super::read) gives back the same bits. `names` are as
-/// `read` gave them, one for each body.
+/// `read` gave them.
 pub(crate) fn write_state(
-    mut writer: impl Write,
+    out: &mut dyn io::Write,
     run: &SavedRun,
     bodies: &[Body],
-    names: Option<&[String]>,
+    names: &[String],
 ) -> io::Result<()> {
-    let settings = run.settings;
-    let is_new = settings.method == Method::Tree || settings.integrator == Integrator::Yoshida;
     // `{:?}` gives the shortest digits that read back as the same number.
-    let values = [
-        format!("{:?}", settings.g),
-        format!("{:?}", settings.dt),
-        format!("{:?}", settings.softening),
-        settings.integrator.to_string(),
-        settings.precision.to_string(),
-        settings.method.to_string(),
-        format!("{:?}", settings.theta),
-        run.steps.to_string(),
-        format!("{:?}", run.time),
-        bodies.len().to_string(),
-        checksum(bodies, names).to_string(),
-    ];
-    writeln!(writer, "# {} {}", SIGNATURE.join(" "), 1 + u8::from(is_new))?;
-    let is_written = |key: &str| is_new || !["method", "theta"].contains(&key);
-    for (key, value) in KEYS.iter().zip(values).filter(|it| is_written(it.0)) {
-        writeln!(writer, "# {key}: {value}")?;
+    let it = run.settings;
+    writeln!(out, "# {SIGNATURE} {FORMAT}")?;
+    writeln!(out, "# g: {:?}\n# dt: {:?}", it.g, it.dt)?;
+    writeln!(out, "# softening: {:?}", it.softening)?;
+    writeln!(out, "# integrator: {}", it.integrator)?;
+    writeln!(out, "# precision: {}", it.precision)?;
+    writeln!(out, "# method: {}\n# theta: {:?}", it.method, it.theta)?;
+    writeln!(out, "# steps: {}\n# time: {:?}", run.steps, run.time)?;
+    writeln!(out, "# bodies: {}", bodies.len())?;
+    writeln!(out, "# checksum: {}", checksum(bodies, names))?;
+    if let Some((step, sum)) = run.sample {
+        writeln!(out, "# trajectory-step: {step}")?;
+        writeln!(out, "# trajectory-checksum: {sum}")?;
     }
-
-    let mut table = csv::Writer::from_writer(writer);
-    let header = ["mass", "x", "y", "z", "vx", "vy", "vz"];
-    table.write_record(header.into_iter().chain(names.map(|_| "name")))?;
-    let mut digits = String::new();
+    let comma = if names.is_empty() { "" } else { "," };
+    let heading = if names.is_empty() { "" } else { "name" };
+    writeln!(out, "mass,x,y,z,vx,vy,vz{comma}{heading}")?;
     for (index, body) in bodies.iter().enumerate() {
-        for value in numbers(body) {
-            digits.clear();
-            write!(digits, "{value:?}").map_err(io::Error::other)?;
-            table.write_field(&digits)?;
-        }
-        let name = names.map(|names| names::to_cell(&names[index]));
-        table.write_record(name.as_deref())?;
+        let (m, [x, y, z], [vx, vy, vz]) = (body.mass, body.position, body.velocity);
+        write!(out, "{m:?},{x:?},{y:?},{z:?},{vx:?},{vy:?},{vz:?}")?;
+        let name = names.get(index).map_or("".into(), |it| names::to_cell(it));
+        writeln!(out, "{comma}{name}")?;
     }
-    table.flush()
-}
-
-fn numbers(body: &Body) -> impl Iterator<Item = f64> {
-    let vectors = body.position.into_iter().chain(body.velocity);
-    [body.mass].into_iter().chain(vectors)
+    Ok(())
 }
 
 /// The CRC-32 of what the rows mean, so that it outlives a change of line ends or separators.
-fn checksum(bodies: &[Body], names: Option<&[String]>) -> u32 {
+fn checksum(bodies: &[Body], names: &[String]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
-    for value in bodies.iter().flat_map(numbers) {
-        hasher.update(&value.to_le_bytes());
-    }
-    for name in names.unwrap_or_default() {
-        hasher.update(name.as_bytes());
-    }
+    let numbers = |it: &Body| [it.mass].into_iter().chain(it.position).chain(it.velocity);
+    (bodies.iter().flat_map(numbers)).for_each(|it| hasher.update(&it.to_le_bytes()));
+    names.iter().for_each(|it| hasher.update(it.as_bytes()));
     hasher.finalize()
 }
 
@@ -109,144 +82,113 @@ fn checksum(bodies: &[Body], names: Option<&[String]>) -> u32 {
 #[derive(Default)]
 pub(super) struct StateLines {
     /// `None` without the signature line.
-    format: Option<u64>,
+    pub(super) format: Option<u64>,
     /// For each of [`KEYS`], the first two lines that give it, with their values.
-    values: [Vec<(usize, String)>; KEYS.len()],
+    values: HashMap<&'static str, Vec<(usize, String)>>,
 }
 
 impl StateLines {
-    pub(super) fn is_state_file(&self) -> bool {
-        self.format.is_some()
-    }
-
     /// Looks at a comment. A newer format is refused at once, before its rows can confuse.
-    pub(super) fn offer(&mut self, line: usize, comment: &str) -> Result<(), ReadError> {
+    pub(super) fn offer(&mut self, Line { number, text }: &Line) -> Result<()> {
         // A spreadsheet adds quotes and separators.
-        let words = comment.split(|c: char| c.is_whitespace() || ",;\":=".contains(c));
-        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-        if let Some(version) = words.strip_prefix(&SIGNATURE) {
-            let format = parse_format(&version.join(" ")).map_err(|it| ReadError::at(line, it))?;
-            self.format = Some(format);
-            return Ok(());
+        let words = text.split(|c: char| c.is_whitespace() || ",;\":=".contains(c));
+        let words = Vec::from_iter(words.filter(|it| !it.is_empty())).join(" ");
+        let (key, value) = words.split_once(' ').unwrap_or((&words, ""));
+        if let Some(version) = words.strip_prefix(SIGNATURE).map(str::trim) {
+            self.format = version.split(' ').next().and_then(|it| it.parse().ok());
+            if !matches!(self.format, Some(1..=FORMAT)) {
+                let problem = format!("format version {} needs a newer release", quote(version));
+                return Err(format!("line {number}: {problem}, or is damaged"));
+            }
         }
-        if let [key, value @ ..] = &words[..]
-            && let Some(index) = KEYS.iter().position(|it| it.eq_ignore_ascii_case(key))
-            && comment.contains([':', '='])
-            && self.values[index].len() < 2
-        {
-            self.values[index].push((line, value.join(" ")));
+        let key = KEYS.split(' ').find(|it| it.eq_ignore_ascii_case(key));
+        if let Some(key) = key.filter(|_| text.contains([':', '='])) {
+            let lines = self.values.entry(key).or_default();
+            lines.extend((lines.len() < 2).then(|| (*number, value.to_owned())));
         }
         Ok(())
     }
 
-    /// Checks `file` against the settings and adds them to it. `unended` is a last line that has no
-    /// line end.
+    /// Checks `file` against the settings, and adds them and the `notes` to it. `unended` is a last
+    /// line that has no line end.
     pub(super) fn finish(
         self,
-        file: &mut BodyFile,
+        file: Result<BodyFile>,
+        mut notes: Vec<String>,
         unended: Option<usize>,
-    ) -> Result<(), ReadError> {
-        let Some(format) = self.format else {
-            if self.values.iter().filter(|it| !it.is_empty()).count() >= KEYS.len() / 2 {
-                let format = 1 + u8::from(!self.lines_of("method").is_empty());
-                file.notes.push(format!(
-                    "the settings in the comments are ignored, since the line `# {} {format}` is \
-                     missing; put it back to resume with them",
-                    SIGNATURE.join(" ")
-                ));
+    ) -> Result<BodyFile> {
+        let cut_line = self.format.and(unended);
+        let cut_short = cut_line.map(|line| format!("line {line}: {CUT_SHORT}"));
+        let mut file = file.map_err(|error| cut_short.clone().unwrap_or(error))?;
+        let mut is_as_saved = false;
+        if self.format.is_some() {
+            file.saved = Some(self.run()?);
+            let saved: usize = self.get("bodies", "a whole number above 0", |&it| it > 0)?;
+            let found = file.bodies.len();
+            if found < saved {
+                let fix = "use a whole copy, or if you deleted rows, correct the line `# bodies`";
+                return Err(format!("cut short at {found} of its {saved} bodies; {fix}"));
             }
-            return Ok(());
-        };
+            is_as_saved = self.whole::<u32>("checksum")? == checksum(&file.bodies, &file.names);
+            if let Some(error) = cut_short.filter(|_| !is_as_saved) {
+                return Err(error);
+            }
+            let edited = "the bodies were edited, or rounded by a spreadsheet, since this state \
+                          was saved: the run resumes from them as they are now";
+            notes.extend((!is_as_saved).then(|| edited.to_owned()));
+        } else if self.values.len() >= 5 {
+            let lost = format!("the line `# {SIGNATURE} ...` is missing");
+            notes.push(lost + ", so the settings in the comments are ignored");
+        }
+        // A name that was saved with a U+FFFD in it has lost nothing since.
+        let is_lost = |name: &String| name.contains(char::REPLACEMENT_CHARACTER) && !is_as_saved;
+        if let Some(row) = file.names.iter().position(is_lost) {
+            let (line, name) = (file.lines[row], quote(&file.names[row]));
+            let problem = format!("line {line}: the name {name} cannot be decoded");
+            return Err(format!("{problem}; open the file and {SAVE_AS_UTF8}"));
+        }
+        file.notes = notes;
+        Ok(file)
+    }
+
+    fn run(&self) -> Result<SavedRun> {
         let finite = |key| self.get(key, "a finite number", |it: &f64| it.is_finite());
         let is_length = |it: &f64| it.is_finite() && *it >= 0.0;
-        let is_theta = |it: &f64| Settings::is_valid_theta(*it);
-        // In format 1, lines with these names are somebody's comments.
-        let (mut method, mut theta) = (Method::Direct, Settings::DEFAULT_THETA);
-        if format >= 2 {
-            method = self.get("method", "direct or tree", |_| true)?;
-            theta = self.get("theta", Settings::VALID_THETA, is_theta)?;
-        }
-        file.saved = Some(SavedRun {
-            settings: Settings {
-                g: finite("g")?,
-                dt: finite("dt")?,
-                softening: self.get("softening", "a number, 0 or more", is_length)?,
-                integrator: self.get("integrator", "leapfrog, euler or yoshida", |_| true)?,
-                precision: self.get("precision", "f32 or f64", |_| true)?,
-                method,
-                theta,
-            },
-            steps: self.get("steps", "a whole number", |_| true)?,
-            time: finite("time")?,
-        });
-
-        let saved: usize = self.get("bodies", "a whole number above 0", |&it| it > 0)?;
-        let found = file.bodies.len();
-        if found < saved {
-            return Err(ReadError::new(format!(
-                "the state file is cut short: it has {found} of its {saved} bodies; use a whole \
-                 copy, or if you deleted rows, correct the line `# bodies: {saved}`"
-            )));
-        }
-        let sum: u32 = self.get("checksum", "a whole number", |_| true)?;
-        if sum != checksum(&file.bodies, file.names.as_deref()) {
-            if let Some(line) = unended {
-                return Err(Self::cut_short(line));
-            }
-            file.notes.push(
-                "the bodies were edited, or rounded by a spreadsheet, since this state was saved: \
-                 the run resumes from them as they are now"
-                    .to_owned(),
-            );
-        }
-        Ok(())
-    }
-
-    pub(super) fn cut_short(line: usize) -> ReadError {
-        ReadError::at(
-            line,
-            "the state file is cut short in the middle of this line; use a whole copy, \
-             or if you edited the file, end the line with a line break",
-        )
-    }
-
-    fn lines_of(&self, key: &str) -> &[(usize, String)] {
-        let index = KEYS.iter().position(|it| *it == key);
-        index.map_or(&[], |index| &self.values[index])
-    }
-
-    fn get<T: FromStr>(
-        &self,
-        key: &str,
-        expected: &str,
-        is_valid: impl Fn(&T) -> bool,
-    ) -> Result<T, ReadError> {
-        let [(line, text), again @ ..] = self.lines_of(key) else {
-            return Err(ReadError::new(format!(
-                "the state file has lost its line `# {key}: ...`; put it back, or delete all the \
-                 # lines to read the bodies alone"
-            )));
+        let mut settings = Settings {
+            g: finite("g")?,
+            dt: finite("dt")?,
+            softening: self.get("softening", "a number, 0 or more", is_length)?,
+            integrator: self.get("integrator", "leapfrog, euler or yoshida", |_| true)?,
+            precision: self.get("precision", "f32 or f64", |_| true)?,
+            ..Settings::default()
         };
-        if let [(line, _)] = *again {
-            return Err(ReadError::at(line, format!("{key} is set twice; keep one")));
+        // In format 1, lines with these names are somebody's comments.
+        if self.format >= Some(2) {
+            let is_theta = |it: &f64| Settings::is_valid_theta(*it);
+            settings.method = self.get("method", "direct or tree", |_| true)?;
+            settings.theta = self.get("theta", Settings::VALID_THETA, is_theta)?;
         }
-        text.parse().ok().filter(is_valid).ok_or_else(|| {
-            let problem = format!("{key} is {}, but must be {expected}", quote(text));
-            ReadError::at(*line, problem)
+        let sample_step = self.whole("trajectory-step").ok();
+        Ok(SavedRun {
+            settings,
+            steps: self.whole("steps")?,
+            time: finite("time")?,
+            sample: sample_step.zip(self.whole("trajectory-checksum").ok()),
         })
     }
-}
 
-fn parse_format(version: &str) -> Result<u64, String> {
-    match version.split(' ').next().map(str::parse) {
-        Some(Ok(format @ 1..=NEWEST_FORMAT)) => Ok(format),
-        Some(Ok(newer)) if newer > NEWEST_FORMAT => Err(format!(
-            "this state file has format version {newer}, and this nbody-demo reads up to version \
-             {NEWEST_FORMAT}; open it with a newer release"
-        )),
-        _ => Err(format!(
-            "{} is no format version; the file is damaged or cut short",
-            quote(version)
-        )),
+    fn whole<T: FromStr>(&self, key: &str) -> Result<T> {
+        self.get(key, "a whole number", |_| true)
+    }
+
+    fn get<T: FromStr>(&self, key: &str, expected: &str, is_valid: fn(&T) -> bool) -> Result<T> {
+        let fix = "put it back, or delete all the # lines to read the bodies alone";
+        let (line, text) = match self.values.get(key).map(Vec::as_slice) {
+            Some([only]) => only,
+            Some([_, (line, _)]) => return Err(format!("line {line}: {key} is set twice")),
+            _ => return Err(format!("the line `# {key}: ...` is lost; {fix}")),
+        };
+        let problem = format!("line {line}: {key} {} must be {expected}", quote(text));
+        text.parse().ok().filter(is_valid).ok_or(problem)
     }
 }

@@ -1,5 +1,6 @@
 //! An output file that is either written whole or left as it was, or else streamed.
 
+mod draft;
 #[cfg(test)]
 mod tests;
 
@@ -7,11 +8,12 @@ use std::{
     error::Error,
     fmt,
     fs::{self, File, Metadata},
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Seek, Write},
     path::{self, Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
 };
 
-use tempfile::NamedTempFile;
+use self::draft::{Draft, FileSystem, Stranded};
 
 /// More symbolic links in a row than any system follows.
 const MAX_LINKS: usize = 64;
@@ -20,6 +22,9 @@ const MAX_LINKS: usize = 64;
 #[derive(Clone, Debug)]
 pub(crate) struct OutputFile {
     path: PathBuf,
+    system: FileSystem,
+    /// Whole drafts that could not take the file's place. Each stays until a later one is safe.
+    stranded: Arc<Mutex<Vec<PathBuf>>>,
 }
 
 /// Where a path leads.
@@ -33,11 +38,20 @@ enum Target {
 }
 
 impl OutputFile {
-    /// Makes sure that `path` can be written, and changes nothing. `-` is standard output.
+    /// Rehearses writing `path`, and changes nothing. `-` is standard output.
     pub(crate) fn check(path: impl Into<PathBuf>) -> Result<Self, WriteError> {
-        let output = Self { path: path.into() };
+        Self::check_on(FileSystem::REAL, path.into())
+    }
+
+    fn check_on(system: FileSystem, path: PathBuf) -> Result<Self, WriteError> {
+        let stranded = Arc::default();
+        let output = Self {
+            path,
+            system,
+            stranded,
+        };
         let result = Target::of(&output.path).and_then(|target| match target {
-            Target::File(path, old) => draft_for(&path, old.as_ref()).map(drop),
+            Target::File(path, old) => Draft::rehearse(&path, old.as_ref(), system),
             // Opening a pipe waits for its reader, and closing it sends that reader away.
             Target::Stream if !is_pipe(&output.path) => open_stream(&output.path).map(drop),
             Target::Stream | Target::Stdout | Target::Stderr => Ok(()),
@@ -46,7 +60,8 @@ impl OutputFile {
         Ok(output)
     }
 
-    /// Replaces the file by what `write` writes. If that fails, the old file stays.
+    /// Replaces the file by what `write` writes. If that fails, the old file stays. If all was
+    /// written but cannot take its place, the error says where it is.
     pub(crate) fn replace(
         &self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -58,9 +73,9 @@ impl OutputFile {
         };
         let result = Target::of(&self.path).and_then(|target| match target {
             Target::File(path, old) => {
-                let mut draft = draft_for(&path, old.as_ref())?;
-                write_to(draft.as_file_mut())?;
-                put_in_place(draft, &path)
+                let mut draft = Draft::beside(&path, old.as_ref())?;
+                write_to(draft.file())?;
+                self.keep_latest(draft.put_in_place(&path, self.system))
             }
             Target::Stream => write_to(&mut open_stream(&self.path)?),
             Target::Stdout => write_to(&mut io::stdout().lock()),
@@ -69,12 +84,46 @@ impl OutputFile {
         result.map_err(|cause| self.error(cause))
     }
 
-    /// Empties the file, to write it piece by piece where others can read it meanwhile.
-    pub(crate) fn stream(&self) -> Result<OutputStream, WriteError> {
+    /// Deletes the drafts that `outcome` makes needless, so that checkpoints do not fill the disk.
+    fn keep_latest(&self, outcome: Result<(), Stranded>) -> io::Result<()> {
+        let mut drafts = self.stranded.lock().unwrap_or_else(PoisonError::into_inner);
+        // A draft that may not have reached the disk does not replace the oldest, which may have.
+        let is_safe = outcome.as_ref().err().is_none_or(|it| it.is_sound);
+        let kept = drafts.len().min((!is_safe).into());
+        for draft in drafts.drain(kept..) {
+            let _ = fs::remove_file(draft);
+        }
+        outcome.map_err(|Stranded { path, cause, .. }| {
+            let problem = format!("{cause}; the output was kept as {}", path.display());
+            drafts.push(path);
+            io::Error::new(cause.kind(), problem)
+        })
+    }
+
+    /// What `read` makes of the file as it is, if it is a regular file.
+    pub(crate) fn read<T>(
+        &self,
+        read: impl FnOnce(File) -> io::Result<T>,
+    ) -> Result<Option<T>, WriteError> {
+        let result = Target::of(&self.path).and_then(|target| match target {
+            Target::File(path, Some(_)) => read(File::open(path)?).map(Some),
+            _ => Ok(None),
+        });
+        result.map_err(|cause| self.error(cause))
+    }
+
+    /// Cuts the file to its first `length` bytes, to add to it where others can read it meanwhile.
+    pub(crate) fn stream(&self, length: u64) -> Result<OutputStream, WriteError> {
         let sink = Target::of(&self.path).and_then(|target| match target {
             Target::File(path, _) => {
-                let file = File::create(&path)?;
-                sync_folder_of(&path)?;
+                let mut file = File::options()
+                    .write(true)
+                    .create(true)
+                    .truncate(false)
+                    .open(&path)?;
+                file.set_len(length)?;
+                file.seek(io::SeekFrom::End(0))?;
+                self.system.sync_folder_of(&path);
                 Ok(Sink::File(file))
             }
             Target::Stream => open_stream(&self.path).map(Sink::Stream),
@@ -123,12 +172,12 @@ impl OutputStream {
         result.map_err(|cause| self.file.error(cause))
     }
 
-    /// Empties a regular file. Returns whether it is one.
+    /// Cuts a regular file to its first `length` bytes. Returns whether it is one.
     #[cfg(feature = "window")]
-    pub(crate) fn empty(&mut self) -> Result<bool, WriteError> {
+    pub(crate) fn cut(&mut self, length: u64) -> Result<bool, WriteError> {
         let is_file = matches!(self.sink, Sink::File(_));
         if is_file {
-            *self = self.file.stream()?;
+            *self = self.file.stream(length)?;
         }
         Ok(is_file)
     }
@@ -136,7 +185,9 @@ impl OutputStream {
     /// Waits until a regular file is on the disk.
     pub(crate) fn sync(&self) -> Result<(), WriteError> {
         match &self.sink {
-            Sink::File(file) => file.sync_all().map_err(|cause| self.file.error(cause)),
+            Sink::File(file) => {
+                (self.file.system.sync_if_offered(file)).map_err(|cause| self.file.error(cause))
+            }
             Sink::Stream(_) | Sink::Stdout | Sink::Stderr => Ok(()),
         }
     }
@@ -214,73 +265,6 @@ fn holds_descriptors(folder: &Path) -> bool {
 fn open_stream(path: &Path) -> io::Result<File> {
     File::options().append(true).open(path)
 }
-
-/// An empty file beside `path`, with the permissions that `path` has or would get.
-fn draft_for(path: &Path, old: Option<&Metadata>) -> io::Result<NamedTempFile> {
-    if let Some(old) = old {
-        // A rename would get past the file's own protection, so ask for it here.
-        if old.permissions().readonly() {
-            let problem = "the file is read-only";
-            return Err(io::Error::new(io::ErrorKind::PermissionDenied, problem));
-        }
-        File::options().write(true).open(path)?;
-    }
-    let folder = path.parent().unwrap_or(path);
-    let draft = tempfile::Builder::new()
-        .prefix(".nbody-demo-")
-        .make_in(folder, |draft| File::create_new(draft))
-        .map_err(|error| {
-            let problem = format!("no file can be created in {}: {error}", folder.display());
-            io::Error::new(error.kind(), problem)
-        })?;
-    if let Some(old) = old {
-        copy_owner(old, draft.as_file());
-        if draft.as_file().metadata()?.permissions() != old.permissions() {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-    }
-    Ok(draft)
-}
-
-fn put_in_place(draft: NamedTempFile, path: &Path) -> io::Result<()> {
-    // Otherwise a power cut could leave the new name on a file that is still empty.
-    draft.as_file().sync_all()?;
-    draft.persist(path).map(drop).or_else(|failure| {
-        let (_, kept) = failure.file.keep()?;
-        let problem = format!(
-            "{}; the output was kept as {}",
-            failure.error,
-            kept.display()
-        );
-        Err(io::Error::new(failure.error.kind(), problem))
-    })?;
-    sync_folder_of(path)
-}
-
-/// A file's name is part of its directory, and can be lost in a power cut until that is synced too.
-fn sync_folder_of(path: &Path) -> io::Result<()> {
-    use io::ErrorKind::{InvalidInput, Unsupported};
-    // Windows opens no directory in this way, nor does Unix one that may only be written to.
-    let Some(Ok(folder)) = path.parent().map(File::open) else {
-        return Ok(());
-    };
-    match folder.sync_all() {
-        // Some network file systems cannot sync a directory.
-        Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => Ok(()),
-        outcome => outcome,
-    }
-}
-
-/// Gives `file` the old group and owner, as far as this user may.
-#[cfg(unix)]
-fn copy_owner(old: &Metadata, file: &File) {
-    use std::os::unix::fs::{MetadataExt, fchown};
-    let _ = fchown(file, None, Some(old.gid()));
-    let _ = fchown(file, Some(old.uid()), None);
-}
-
-#[cfg(not(unix))]
-fn copy_owner(_: &Metadata, _: &File) {}
 
 #[cfg(unix)]
 fn is_pipe(path: &Path) -> bool {

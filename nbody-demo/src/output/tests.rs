@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use super::OutputFile;
+use super::{FileSystem, OutputFile};
 
 fn write(path: &Path, text: &str) {
     let output = OutputFile::check(path).unwrap();
@@ -60,6 +60,70 @@ fn paths_that_cannot_be_written_are_refused_beforehand() {
     fs::set_permissions(&locked, permissions).unwrap();
     assert!(refusal(&locked).contains("read-only"));
     assert_eq!(entries(folder), 1);
+}
+
+fn refuse<T>() -> io::Result<T> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+#[test]
+fn a_file_system_without_sync_or_rename_gets_its_files() {
+    let (mut no_sync, mut no_rename) = (FileSystem::REAL, FileSystem::REAL);
+    no_sync.sync = |_| refuse();
+    no_rename.rename = |_, _| refuse();
+    for system in [no_sync, no_rename] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("state.csv");
+        let output = OutputFile::check_on(system, path.clone()).unwrap();
+        for text in ["the first", "second"] {
+            output.replace(|it| it.write_all(text.as_bytes())).unwrap();
+            assert_eq!(fs::read_to_string(&path).unwrap(), text);
+            assert_eq!(entries(folder.path()), 1);
+        }
+        output.stream(0).unwrap().sync().unwrap();
+    }
+}
+
+#[test]
+fn a_write_that_cannot_be_completed_fails_its_rehearsal_and_keeps_its_latest_draft() {
+    let (mut failing, mut locked) = (FileSystem::REAL, FileSystem::REAL);
+    failing.sync = |_| Err(io::ErrorKind::StorageFull.into());
+    locked.rename = |_, _| refuse();
+    locked.overwrite = |_| refuse();
+    for (system, drafts) in [(failing, 2), (locked, 1)] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("state.csv");
+        write(&path, "old");
+        OutputFile::check_on(system, path.clone()).unwrap_err();
+        assert_eq!(entries(folder.path()), 1);
+
+        let mut output = OutputFile::check(&path).unwrap();
+        output.system = system;
+        for text in ["a", "b", "c", "d"] {
+            let error = output.replace(|it| it.write_all(text.as_bytes()));
+            let message = error.unwrap_err().to_string();
+            let (_, kept) = message.split_once("kept as ").unwrap();
+            assert_eq!(fs::read_to_string(kept).unwrap(), text);
+        }
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(entries(folder.path()), 1 + drafts);
+
+        output.system = FileSystem::REAL;
+        output.replace(|it| it.write_all(b"new")).unwrap();
+        assert_eq!(entries(folder.path()), 1);
+    }
+}
+
+#[test]
+fn a_path_may_be_long_and_a_name_as_long_as_names_go() {
+    let folder = tempfile::tempdir().unwrap();
+    let deep = folder.path().join("d".repeat(150)).join("e".repeat(150));
+    fs::create_dir_all(&deep).unwrap();
+    for length in [200, 255] {
+        let path = deep.join("n".repeat(length));
+        write(&path, "whole");
+        assert_eq!(fs::read(&path).unwrap(), b"whole");
+    }
 }
 
 #[cfg(unix)]

@@ -4,9 +4,11 @@
 //! turns by one radian. Only pairs with one of the few heaviest bodies are looked at, so that the
 //! cost is linear.
 
+use std::ops::Range;
+
 use scheduler::{ParallelRange, parallel_reduce};
 
-use super::{Body, LIGHT_GRAIN, Mass, Position3D, Real, Settings, distance};
+use super::{Body, LIGHT_GRAIN, Mass, Position3D, Real, Settings, distance, quantile};
 
 /// How many of the heaviest bodies are looked at.
 const HEAVIEST: usize = 16;
@@ -17,26 +19,37 @@ const FEWEST_STEPS: f64 = 3.0;
 /// The steps in a fall time that are advised for the closest moment of a pass, and for a whole run.
 const STEPS_FOR_PASS: f64 = 10.0;
 const STEPS_FOR_RUN: f64 = 100.0;
+/// A pass shortens a run's dt by at most this factor. Bodies that fall almost straight at each other
+/// would ask for a step in which nothing else moves.
+const MOST_FOR_PASS: f64 = 100.0;
 
-/// A dt with which the quickest orbit or flight past a heavy body is both smooth and seen to move.
-/// `None` if nothing will ever move.
+/// A dt with which the quickest orbit round a heavy body is smooth, also where it comes closest, and
+/// with which bodies that only fly by are seen to move. `None` if nothing will ever move.
 #[must_use]
 pub fn fitting_dt(bodies: &[Body], settings: &Settings) -> Option<f64> {
-    const SAMPLE: usize = 4096;
-    let mut shortest = f64::INFINITY;
-    for heavy in heaviest(bodies.len(), |index| bodies[index].mass) {
-        let heavy = &bodies[heavy];
-        for body in bodies.iter().step_by(bodies.len().div_ceil(SAMPLE)) {
-            let gap = distance(body.position, heavy.position);
-            if gap > 0.0 {
-                let flight =
-                    gap.hypot(settings.softening) / distance(body.velocity, heavy.velocity);
-                let fall = fall_time(gap, body.mass + heavy.mass, settings);
-                shortest = shortest.min(flight).min(fall);
+    let heavy = heaviest(bodies.len(), |index| bodies[index].mass);
+    let apart = |a: &Body, b: &Body| Some(distance(a.position, b.position)).filter(|&it| it > 0.0);
+    let search = |rows: Range<usize>| {
+        let (mut fall, mut pass) = (f64::INFINITY, f64::INFINITY);
+        for body in &bodies[rows] {
+            for heavy in heavy.iter().map(|&it| &bodies[it]) {
+                if let Some(gap) = apart(body, heavy) {
+                    fall = fall.min(fall_time(gap, body.mass + heavy.mass, settings));
+                    pass = dt_for_pass(body, heavy, settings).map_or(pass, |it| it.min(pass));
+                }
             }
         }
-    }
-    Some(shortest / STEPS_FOR_RUN).filter(|it| it.is_normal())
+        (fall, pass)
+    };
+    let rows = ParallelRange::new(0, bodies.len(), LIGHT_GRAIN);
+    let (fall, pass) = parallel_reduce(search, |a, b| (a.0.min(b.0), a.1.min(b.1)), rows)?;
+    let centre = &bodies[*heavy.first()?];
+    let flight = |it: &Body| {
+        Some(apart(it, centre)?.hypot(settings.softening) / distance(it.velocity, centre.velocity))
+    };
+    let flights = bodies.iter().filter_map(flight).filter(|it| it.is_finite());
+    let dt = quantile(flights, 0.5).map_or(fall, |it| it.min(fall)) / STEPS_FOR_RUN;
+    Some(pass.max(dt / MOST_FOR_PASS).min(dt)).filter(|it| it.is_normal())
 }
 
 /// A dt that can follow `body` past `heavy`. `None` if they meet head-on without softening.
@@ -110,7 +123,7 @@ impl Zones {
         positions: &[Position3D<R>],
         masses: &[Mass],
     ) -> Option<(usize, usize)> {
-        let search = |rows: std::ops::Range<usize>| {
+        let search = |rows: Range<usize>| {
             self.spheres.iter().find_map(|&(heavy, radius_squared)| {
                 let centre = positions[heavy].0.map(R::to_f64);
                 let is_inside = |&row: &usize| {

@@ -22,8 +22,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// On a Plummer sphere, keeps the median force error within 1e-3, and the 99th percentile
-    /// within 5e-3.
+    /// Keeps the median force error within 1e-3, and the 99th percentile within 5e-3.
     pub const DEFAULT_THETA: f64 = 0.75;
     /// What [`Settings::is_valid_theta`] admits, in words for an error message.
     pub const VALID_THETA: &str = "a number above 0 and at most 1";
@@ -35,7 +34,7 @@ impl Settings {
     }
 }
 
-/// The settings for bodies that come from a file.
+/// The settings for bodies that come from a file, before its units and bodies give G and dt.
 impl Default for Settings {
     fn default() -> Self {
         Self {

@@ -1,28 +1,31 @@
-//! The one driver of a simulation, with a window or without.
+//! The one driver of a simulation, with a window or without: it takes the steps, and shows each to
+//! the pictures and the saves.
 
 mod checkpoint;
 mod close_pass;
+mod defaults;
 mod memory;
 mod outputs;
+mod pictures;
+mod saves;
 mod start;
 mod trajectory;
 
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
-use nbody_demo::{Body, Camera, Energy, Kernel, NotFinite, Precision, Simulation};
+use nbody_demo::{Body, Camera, Energy, Kernel, NotFinite, Simulation};
 use scheduler::Timeline;
 
-use self::{checkpoint::Checkpoints, outputs::Results, trajectory::Trajectory};
 pub(crate) use self::{outputs::Outputs, start::Start};
+use self::{pictures::Pictures, saves::Saves};
 use crate::{
     cli::{Flags, HEADLESS_STEPS},
-    console::{self, Failure},
+    console::Failure,
     energy,
     files::SavedRun,
     interrupt,
     output::WriteError,
-    picture::{Film, Recording, Size},
+    warnings,
 };
 
 /// A simulation with its clock, its end, and the pictures and files that follow it.
@@ -38,13 +41,8 @@ pub(crate) struct Run<'a> {
     stepping: Duration,
     /// `None` until it is summed, and if it is left out.
     energy_start: Option<Energy>,
-    /// For `--image`.
-    film: Option<Film>,
-    /// For `--record`.
-    recording: Option<Recording>,
-    /// An error here ends the run early, and is reported once the other outputs are written.
-    trajectory: Result<Option<Trajectory>, WriteError>,
-    checkpoints: Option<Checkpoints>,
+    pictures: Pictures,
+    saves: Saves<'a>,
     /// Only the first close pass gets a warning.
     warned_of_pass: bool,
 }
@@ -61,15 +59,9 @@ impl<'a> Run<'a> {
         let until = flags.running.until.map(|time| start.steps_until(time));
         let step_limit = (until.transpose()?.or(flags.running.steps))
             .or(flags.running.headless.then_some(HEADLESS_STEPS));
-        let film = || Film::new(Size::STANDARD, &simulation);
-        let recording = || Recording::new(&simulation, step_limit);
-        let trajectory = |file| Trajectory::create(file, flags.results.every);
-        let trajectory = outputs.trajectory().map(trajectory).transpose();
         let mut run = Self {
-            film: flags.results.image.is_some().then(film),
-            recording: flags.results.record.is_some().then(recording),
-            trajectory: Ok(trajectory.map_err(Failure::run)?),
-            checkpoints: outputs.checkpoint_interval().map(Checkpoints::every),
+            pictures: Pictures::new(&flags.results, &simulation, step_limit),
+            saves: Saves::open(outputs, &start, flags, step_limit)?,
             start,
             outputs,
             #[cfg(feature = "window")]
@@ -80,7 +72,7 @@ impl<'a> Run<'a> {
             energy_start: None,
             warned_of_pass: false,
         };
-        run.sample().map_err(|error| run.explain(error))?;
+        run.sample_if_due().map_err(|error| run.explain(error))?;
         Ok(run)
     }
 
@@ -103,20 +95,11 @@ impl<'a> Run<'a> {
             close_pass::warn(&self.start, &bodies, pair, self.simulation.steps_done());
             self.warned_of_pass = true;
         }
-        if self.film.is_some() || self.recording.is_some() {
+        if self.pictures.are_wanted() {
             self.aim(self.simulation.camera());
+            self.pictures.follow(&self.simulation);
         }
-        if let Some(film) = &mut self.film {
-            film.follow(&self.simulation);
-        }
-        if let Some(recording) = &mut self.recording {
-            recording.follow(&self.simulation);
-        }
-        if let Ok(Some(trajectory)) = &self.trajectory
-            && trajectory.is_due(self.now().steps, self.step_limit)
-        {
-            self.sample()?;
-        }
+        self.sample_if_due()?;
         self.checkpoint_if_due()
     }
 
@@ -143,51 +126,41 @@ impl<'a> Run<'a> {
         outcome
     }
 
-    /// Adds the present step to the trajectory, if there is one.
-    fn sample(&mut self) -> Result<(), NotFinite> {
-        if let Ok(Some(_)) = self.trajectory {
-            let bodies = self.bodies()?;
-            self.sample_from(&bodies);
+    fn sample_if_due(&mut self) -> Result<(), NotFinite> {
+        let now = self.now();
+        if self
+            .saves
+            .trajectory()
+            .is_some_and(|it| it.is_due(now.steps))
+        {
+            // A saved state is sampled as it was saved, before a lower precision rounds it.
+            let is_saved = self.start.saved.is_some() && self.simulation.steps_done() == 0;
+            let bodies = if is_saved {
+                self.start.bodies.clone()
+            } else {
+                self.bodies()?
+            };
+            self.sample(&bodies);
         }
         Ok(())
     }
 
-    fn sample_from(&mut self, bodies: &[Body]) {
+    fn sample(&mut self, bodies: &[Body]) {
         let now = self.now();
-        self.with_trajectory(|it, start| it.sample(&now, bodies, start.names.as_deref()));
-    }
-
-    fn with_trajectory(
-        &mut self,
-        write: impl FnOnce(&mut Trajectory, &Start) -> Result<(), WriteError>,
-    ) {
-        if let Ok(Some(trajectory)) = &mut self.trajectory
-            && let Err(error) = write(trajectory, &self.start)
-        {
-            self.trajectory = Err(error);
+        if let Some(trajectory) = self.saves.trajectory() {
+            trajectory.sample(&now, bodies, &self.start.names);
         }
     }
 
     /// How long until the next checkpoint. `None` if there is nothing to save.
     pub(crate) fn checkpoint_due_in(&self) -> Option<Duration> {
-        (self.checkpoints.as_ref()?).due_in(self.simulation.steps_done())
+        self.saves.checkpoint_due_in(self.simulation.steps_done())
     }
 
-    /// A checkpoint that fails is only a warning: the disk may have room again by the end.
     pub(crate) fn checkpoint_if_due(&mut self) -> Result<(), NotFinite> {
-        if self.checkpoint_due_in() != Some(Duration::ZERO) || self.is_finished() {
-            return Ok(());
-        }
-        let bodies = self.bodies()?;
-        // The trajectory first, so that after a power cut it reaches as far as the state.
-        self.with_trajectory(|it, _| it.sync());
-        let names = self.start.names.as_deref();
-        let written = self.outputs.write_state(&self.now(), &bodies, names);
-        if let Err(error) = &written {
-            console::warn(format_args!("a checkpoint failed; {error}"));
-        }
-        if let Some(checkpoints) = &mut self.checkpoints {
-            checkpoints.record(self.simulation.steps_done(), written.is_ok());
+        if self.checkpoint_due_in() == Some(Duration::ZERO) && !self.is_finished() {
+            let (bodies, step) = (self.bodies()?, self.simulation.steps_done());
+            self.saves.checkpoint(&self.start, step, &bodies);
         }
         Ok(())
     }
@@ -197,44 +170,25 @@ impl<'a> Run<'a> {
         let done = self.simulation.steps_done();
         self.step_limit.is_some_and(|limit| done >= limit)
             || interrupt::is_requested()
-            || self.trajectory.is_err()
+            || self.saves.failure().is_some()
     }
 
-    /// Steps to the end, with a progress bar if standard error is a terminal.
-    pub(crate) fn finish_headless(&mut self) -> Result<(), NotFinite> {
-        self.sum_first_energy(interrupt::is_requested)?;
-        let (first, dt) = (self.now().time, self.start.settings.dt);
-        let time = move |state: &indicatif::ProgressState, text: &mut dyn std::fmt::Write| {
-            let _ = text.write_str(&console::rounded(first + state.pos() as f64 * dt));
-        };
-        let template = "{wide_bar} step {pos} of {len}, time {time}, {eta} left";
-        let style = ProgressStyle::with_template(template).expect("the template is valid");
-        let bar = ProgressBar::new(*self.step_limit.get_or_insert(HEADLESS_STEPS))
-            .with_style(style.with_key("time", time));
-        while !self.is_finished() {
-            self.step()?;
-            bar.inc(1);
-        }
-        Ok(())
+    /// Ends the run after `steps` if it has no end yet. Returns the steps that it has then.
+    pub(crate) fn limit_if_endless(&mut self, steps: u64) -> u64 {
+        *self.step_limit.get_or_insert(steps)
     }
 
-    /// Writes the state first, and every file even if another fails. `bodies` are the last ones.
+    /// Writes every file, even if another fails. `bodies` are the last ones.
     pub(crate) fn write_outputs(
         &mut self,
         bodies: &[Body],
         timeline: Option<Timeline>,
     ) -> Result<(), Failure> {
-        let names = self.start.names.as_deref();
-        let state = self.outputs.write_state(&self.now(), bodies, names);
-        self.sample_from(bodies);
-        self.with_trajectory(|it, _| it.sync());
-        let others = self.outputs.write_results(Results {
-            simulation: &self.simulation,
-            film: self.film.take(),
-            recording: self.recording.take(),
-            timeline,
-        });
-        let errors = [state.as_ref().err(), self.trajectory.as_ref().err()];
+        self.sample(bodies);
+        let state = (self.saves).write_state(&self.start, self.simulation.steps_done(), bodies);
+        let pictures = std::mem::take(&mut self.pictures);
+        let others = (self.outputs).write_results(&self.simulation, pictures, timeline);
+        let errors = [state.as_ref().err(), self.saves.failure()];
         let errors = errors.into_iter().flatten().chain(&others);
         let failures: Vec<String> = errors.map(WriteError::to_string).collect();
         if failures.is_empty() {
@@ -253,8 +207,10 @@ impl<'a> Run<'a> {
         self.simulation = Simulation::new(bodies, settings, self.grain, Kernel::fastest())
             .expect("the same bodies were accepted before");
         self.stepping = Duration::ZERO;
-        self.with_trajectory(|it, _| it.restart());
-        self.sample()
+        if let Some(trajectory) = self.saves.trajectory() {
+            trajectory.restart();
+        }
+        self.sample_if_due()
     }
 
     pub(crate) fn simulation(&self) -> &Simulation {
@@ -281,19 +237,6 @@ impl<'a> Run<'a> {
 
     /// What to tell the user about a value that stopped being finite.
     pub(crate) fn explain(&self, error: NotFinite) -> Failure {
-        let wider = match self.start.settings.precision {
-            Precision::F32 => ", or --precision f64",
-            Precision::F64 => "",
-        };
-        let checkpoint = self.checkpoints.as_ref().and_then(Checkpoints::saved);
-        let checkpoint = checkpoint.map(|step| format!("the checkpoint of step {step}"));
-        let trajectory = (self.outputs.trajectory()).map(|_| "the trajectory so far".to_owned());
-        let kept: Vec<String> = checkpoint.into_iter().chain(trajectory).collect();
-        let except = if kept.is_empty() { "" } else { " but " };
-        Failure::Run(format!(
-            "{}, and nothing was written{except}{}; try a smaller --dt or more --softening{wider}",
-            error.describe(|body| self.start.name(body)),
-            kept.join(" and ")
-        ))
+        warnings::not_finite(error, &self.start, &self.saves.kept())
     }
 }

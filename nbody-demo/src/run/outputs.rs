@@ -9,12 +9,13 @@ use std::{
 use nbody_demo::{Body, Simulation};
 use scheduler::Timeline;
 
+use super::pictures::Pictures;
 use crate::{
     cli::{CHECKPOINT_INTERVAL, Flags},
     console::{self, Failure},
     files::{self, SavedRun},
     output::{OutputFile, Place, WriteError},
-    picture::{self, Film, Recording},
+    picture,
 };
 
 /// The output files, found fit to write to before the run.
@@ -27,15 +28,6 @@ pub(crate) struct Outputs {
     trajectory: Option<OutputFile>,
     checkpoint_interval: Option<Duration>,
     takes_stdout: bool,
-}
-
-/// What a finished run has collected for the files other than its state and its trajectory.
-#[derive(Debug)]
-pub(super) struct Results<'a> {
-    pub(super) simulation: &'a Simulation,
-    pub(super) film: Option<Film>,
-    pub(super) recording: Option<Recording>,
-    pub(super) timeline: Option<Timeline>,
 }
 
 impl Outputs {
@@ -114,7 +106,7 @@ impl Outputs {
         &self,
         run: &SavedRun,
         bodies: &[Body],
-        names: Option<&[String]>,
+        names: &[String],
     ) -> Result<(), WriteError> {
         replace(&self.state, Some(bodies), |writer, bodies| {
             files::write_state(writer, run, bodies, names)
@@ -122,16 +114,20 @@ impl Outputs {
     }
 
     /// Writes every file even if another fails. Returns what went wrong.
-    pub(super) fn write_results(&self, results: Results<'_>) -> Vec<WriteError> {
-        let simulation = results.simulation;
+    pub(super) fn write_results(
+        &self,
+        simulation: &Simulation,
+        pictures: Pictures,
+        timeline: Option<Timeline>,
+    ) -> Vec<WriteError> {
         let outcomes = [
-            replace(&self.image, results.film, |writer, mut film| {
+            replace(&self.image, pictures.film, |writer, mut film| {
                 picture::write_png(writer, film.develop(simulation))
             }),
-            replace(&self.recording, results.recording, |writer, it| {
+            replace(&self.recording, pictures.recording, |writer, it| {
                 it.write_gif(writer, simulation)
             }),
-            replace(&self.trace, results.timeline, |writer, timeline| {
+            replace(&self.trace, timeline, |writer, timeline| {
                 timeline.write_chrome_trace(writer)
             }),
         ];

@@ -4,32 +4,39 @@ use std::{fs::File, io, path::Path};
 
 use nbody_demo::{Body, Method, Scene, Settings};
 
-use super::memory::{self, Guarded};
+use super::{
+    defaults,
+    memory::{self, Guarded},
+};
 use crate::{
     cli::{DEFAULT_BODIES, Flags, SourceFlags},
     console::{self, Failure},
-    files::{self, BodyFile, SavedRun},
+    files::{self, BodyFile, Gravity, SavedRun},
 };
 
 #[derive(Debug)]
 pub(crate) struct Start {
     pub(crate) bodies: Vec<Body>,
-    pub(crate) names: Option<Vec<String>>,
+    /// One for each body, or none.
+    pub(crate) names: Vec<String>,
     pub(crate) settings: Settings,
-    /// Whether the file names a unit that is not SI.
-    pub(crate) has_other_units: bool,
+    /// Whether G is 1 only because nothing said otherwise.
+    pub(crate) is_g_assumed: bool,
     /// Each body's line in its file. Empty for a scene.
     lines: Vec<usize>,
-    /// The steps and the time of the runs that this one resumes.
-    before: (u64, f64),
+    /// The run that this one resumes.
+    pub(super) saved: Option<SavedRun>,
 }
 
 impl Start {
     pub(crate) fn load(flags: &Flags) -> Result<Self, Failure> {
         let (file, settings) = if let Some(path) = &flags.source.input {
             let file = read(path, &flags.source)?;
-            let saved = file.saved.map_or_else(Settings::default, |it| it.settings);
-            let settings = flags.physics.settings_over(saved);
+            file.notes.iter().for_each(console::note);
+            let settings = match file.saved {
+                Some(saved) => flags.physics.settings_over(saved.settings),
+                None => defaults::for_table(&file, &flags.physics)?,
+            };
             memory::check(file.bodies.len(), &settings, flags)?;
             (file, settings)
         } else {
@@ -40,7 +47,6 @@ impl Start {
             }
             (generate(count, &flags.source), settings)
         };
-        file.notes.iter().for_each(console::note);
         if flags.physics.theta.is_some() && settings.method == Method::Direct {
             console::note("--theta is ignored without --method tree");
         }
@@ -55,15 +61,17 @@ impl Start {
             bodies: file.bodies,
             names: file.names,
             settings,
-            has_other_units: file.has_other_units,
+            is_g_assumed: flags.physics.g.is_none()
+                && file.saved.is_none()
+                && file.gravity == Gravity::Unstated,
             lines: file.lines,
-            before: file.saved.map_or((0, 0.0), |it| (it.steps, it.time)),
+            saved: file.saved,
         })
     }
 
     /// How messages call a body: by its number from 1, with its name and line if it has them.
     pub(crate) fn name(&self, index: usize) -> String {
-        let name = self.names.as_ref().map(|names| &names[index]);
+        let name = self.names.get(index);
         let name = name.filter(|it| !it.is_empty()).map(|it| format!("{it:?}"));
         let line = self.lines.get(index).map(|line| format!("line {line}"));
         let details: Vec<String> = name.into_iter().chain(line).collect();
@@ -76,7 +84,7 @@ impl Start {
 
     /// How many steps lead to the first one at or after `time`.
     pub(super) fn steps_until(&self, time: f64) -> Result<u64, Failure> {
-        let (now, dt) = (self.before.1, self.settings.dt);
+        let (now, dt) = (self.after(0).time, self.settings.dt);
         // Three steps of 0.3 reach 0.9, although in binary their sum falls short by a last bit.
         let rounding = 4.0 * f64::EPSILON * time;
         let steps = ((time - now - rounding) / dt).ceil();
@@ -97,7 +105,8 @@ impl Start {
 
     /// Where the run stands after `steps` more.
     pub(crate) fn after(&self, steps: u64) -> SavedRun {
-        let ((steps_before, time_before), dt) = (self.before, self.settings.dt);
+        let (steps_before, time_before) = self.saved.map_or((0, 0.0), |it| (it.steps, it.time));
+        let dt = self.settings.dt;
         let total = steps_before.saturating_add(steps);
         // One product while dt stays the same, so that resuming changes no bit of the time either.
         let time = if time_before == steps_before as f64 * dt {
@@ -109,6 +118,7 @@ impl Start {
             settings: self.settings,
             steps: total,
             time: time.min(f64::MAX),
+            sample: None,
         }
     }
 }
@@ -124,7 +134,7 @@ fn generate(count: usize, flags: &SourceFlags) -> BodyFile {
     }
     BodyFile {
         bodies,
-        names: scene.names(),
+        names: scene.names().unwrap_or_default(),
         ..BodyFile::default()
     }
 }
@@ -137,7 +147,7 @@ fn read(path: &Path, flags: &SourceFlags) -> Result<BodyFile, Failure> {
             files::read(Guarded::new(io::stdin()), columns),
         )
     } else {
-        let file = File::open(path).map_err(Into::into);
+        let file = File::open(path).map_err(|error| error.to_string());
         let file = file.and_then(|file| files::read(Guarded::new(file), columns));
         (path.to_string_lossy(), file)
     };

@@ -34,7 +34,7 @@ fn the_outer_planets_reach_their_published_energy() {
     let folder = outer_planets();
     for (integrator, end) in [("euler", "-0.169087605"), ("leapfrog", "-0.169075065")] {
         let outcome = folder.run(&format!(
-            "--input in.csv --dt 0.01 --integrator {integrator}"
+            "--input in.csv --g 1 --dt 0.01 --integrator {integrator}"
         ));
         let energies = format!("-0.169075164 to {end}");
         assert!(outcome.stdout.contains(&energies), "{outcome:?}");

@@ -17,9 +17,12 @@ fn demo(folder: &Path, input: &str) -> Command {
     command
 }
 
-/// The fixture as the program writes it again.
+/// The fixture as the program writes it again, in the current format.
 fn format_1_in_f64() -> String {
-    FORMAT_1.replace("\r\n", "\n").replace("f32", "f64")
+    let text = FORMAT_1
+        .replace("\r\n", "\n")
+        .replace("format 1", "format 2");
+    text.replace("f32", "f64\n# method: direct\n# theta: 0.75")
 }
 
 fn stderr(output: &Output) -> String {
@@ -57,10 +60,10 @@ fn the_assumed_layout_goes_to_standard_error() {
 }
 
 #[test]
-fn a_pair_has_one_energy_in_blocks_and_below_parameters() {
+fn a_pair_has_one_energy_in_blocks_and_below_a_count() {
     for input in [
         "2\n3\n0.0\n2\n2\n-1 0 0\n1 0 0\n0 -0.5 0\n0 0.5 0\n",
-        "2 0.01 10 0.1\n2 -1 0 0 0 -0.5 0\n2 1 0 0 0 0.5 0\n",
+        "2 0.01\n2 -1 0 0 0 -0.5 0\n2 1 0 0 0 0.5 0\n",
     ] {
         let summary = crate::Folder::with_input(input).summary("--input in.csv --steps 0");
         assert_eq!(summary["energy_start"], -1.5, "{input}");

@@ -119,7 +119,7 @@ fn ctrl_c_ends_the_step_and_writes_the_outputs() {
     let flags = format!("--input in.csv --steps {} --json --output a.csv", u64::MAX);
     let mut child = folder.command(&flags).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap()).lines();
-    assert!(stderr.any(|line| line.unwrap().contains("--g")));
+    assert!(stderr.any(|line| line.unwrap().contains("GM already")));
     let kill = format!("kill -INT {}", child.id());
     assert!(
         Command::new("sh")

@@ -74,7 +74,8 @@ impl Folder {
             .find_map(|it| it.strip_prefix("# steps: "))
             .unwrap();
         self.summary(&format!("{SCENE} --steps {steps} --output b.csv"));
-        assert_eq!(state, self.read("b.csv"));
+        let lines = state.lines().filter(|it| !it.starts_with("# trajectory-"));
+        assert!(lines.eq(self.read("b.csv").lines()), "{state}");
         steps.parse().unwrap()
     }
 }
@@ -150,12 +151,20 @@ fn a_signal_ends_a_program_that_still_waits_for_its_input() {
 }
 
 #[test]
-fn a_killed_run_leaves_an_exact_checkpoint() {
+fn a_killed_run_leaves_an_exact_checkpoint_and_a_trajectory_that_goes_on() {
     let folder = Folder::new();
     let run = Running::start(folder.command(&format!("{SCENE} {ENDLESS} --checkpoint 0.01")));
     folder.await_growth("a.csv", 1);
     assert_eq!(run.end_by("KILL").status, None);
-    assert!(folder.assert_state_is_exact() > 0);
+    let steps = folder.assert_state_is_exact();
+    assert!(steps > 0);
+
+    folder.summary("--input a.csv --steps 25 --trajectory t.csv --every 10");
+    folder.summary(&format!(
+        "{SCENE} --steps {} --trajectory whole.csv --every 10",
+        steps + 25
+    ));
+    assert!(folder.read("t.csv") == folder.read("whole.csv"));
 }
 
 #[test]
@@ -170,6 +179,22 @@ fn a_run_that_blows_up_keeps_its_last_checkpoint_unless_there_are_none() {
         .run(&format!("{flags} 1e-12"))
         .assert(1, &["checkpoint of step 3"]);
     assert!(folder.read("a.csv").contains("# steps: 3\n"));
+}
+
+#[test]
+fn a_checkpoint_between_two_samples_knows_its_trajectory() {
+    let folder = Folder::with_input("m,x,y,vx,vy\n1e-30,0,0,0,0\n0,-1,0,1,0\n");
+    let saves = "--trajectory t.csv --every 2";
+    let flags = format!("--input in.csv --dt 0.25 --output a.csv --checkpoint 1e-12 {saves}");
+    folder.run(&flags).assert(1, &["checkpoint of step 3"]);
+    let before = folder.read("t.csv");
+    folder.summary(&format!("--input a.csv --softening 1 --steps 1 {saves}"));
+    let after = folder.read("t.csv");
+    let added: Vec<&str> = after.strip_prefix(&before).unwrap().lines().collect();
+    assert!(
+        added.len() == 2 && added.iter().all(|it| it.starts_with("4,")),
+        "{after}"
+    );
 }
 
 #[cfg(target_os = "linux")]

@@ -1,6 +1,6 @@
 //! `--trajectory` and `--every`.
 
-use std::io;
+use std::{fs, io};
 
 use super::{Folder, Outcome};
 
@@ -56,6 +56,86 @@ fn a_resumed_run_counts_on() {
     let outcome = folder.run("--input a.csv --steps 7 --every 5 --trajectory -");
     outcome.assert(0, &["energy"]);
     assert_eq!(steps(&outcome.stdout), [4, 5, 10, 11]);
+}
+
+#[test]
+fn a_resumed_run_adds_to_its_trajectory_wherever_that_was_cut_off() {
+    let folder = Folder::with_input("name,m,x,y\n\"=A,\nB\",1,0,0\nIo,1,1,0\n");
+    let (start, saves) = ("--input in.csv --dt 0.01", "--every 3 --trajectory t.csv");
+    folder.summary(&format!("{start} --steps 12 {saves}"));
+    let whole = folder.read("t.csv");
+    folder.summary(&format!("{start} --steps 6 --output a.csv {saves}"));
+    let saved = folder.read("t.csv").len();
+    // A kill leaves any part of what was written after the state was saved.
+    for end in (saved..whole.len())
+        .step_by(23)
+        .chain([saved + 1, whole.len()])
+    {
+        fs::write(folder.0.path().join("t.csv"), &whole[..end]).unwrap();
+        folder.summary(&format!("--input a.csv --steps 6 {saves}"));
+        assert_eq!(folder.read("t.csv"), whole, "{end}");
+    }
+
+    // Or any part of the first sample in a new file.
+    let resume = |old: &str| {
+        fs::write(folder.0.path().join("t.csv"), old).unwrap();
+        folder.summary(&format!("--input a.csv --steps 4 {saves} --precision f32"));
+        folder.read("t.csv")
+    };
+    let new = resume("");
+    for end in [10, 50, new.find("\n9,").unwrap() - 2, new.len()] {
+        assert_eq!(resume(&new[..end]), new, "{end}");
+    }
+}
+
+#[test]
+fn the_same_until_keeps_the_spacing_of_the_samples() {
+    let folder = Folder::new();
+    let saves = "--output a.csv --trajectory t.csv";
+    folder.summary(&format!("--bodies 1 --until 2.5 --every 3 {saves}"));
+    folder.summary(&format!("--input a.csv --until 3 {saves}"));
+    let mut expected: Vec<u64> = (0..=3000).step_by(3).chain([2500]).collect();
+    expected.sort_unstable();
+    assert_eq!(steps(&folder.read("t.csv")), expected);
+}
+
+#[test]
+fn the_file_of_another_run_is_refused_and_left_alone() {
+    let folder = Folder::new();
+    folder.summary("--bodies 3 --steps 4 --output a.csv");
+    let state = folder.read("a.csv");
+    let mut others = vec!["my notes\n".to_owned(), state.clone()];
+    for other in [
+        "--seed 2",
+        "--g 2",
+        "--dt 0.002",
+        "--bodies 2",
+        "--bodies 4",
+        "--steps 9 --every 5",
+    ] {
+        others.push(
+            folder
+                .run(&format!("--bodies 3 --steps 4 --trajectory - {other}"))
+                .stdout,
+        );
+    }
+    for other in others {
+        fs::write(folder.0.path().join("t.csv"), &other).unwrap();
+        let outcome = folder.run("--input a.csv --output a.csv --trajectory t.csv");
+        outcome.assert(1, &["t.csv", "not the trajectory of the run"]);
+        assert_eq!(
+            [folder.read("t.csv"), folder.read("a.csv")],
+            [other, state.clone()]
+        );
+    }
+}
+
+#[test]
+fn a_name_is_text_to_a_spreadsheet() {
+    let folder = Folder::with_input("name,m,x,y\n=1+1,1,0,0\n@A1,1,1,0\n007,1,2,0\nIo,1,3,0\n");
+    let text = folder.run("--input in.csv --steps 0 --trajectory -").stdout;
+    let names: Vec<&str> = rows(&text).iter().map(|it| it[2]).collect();
+    assert_eq!(names, ["'=1+1", "'@A1", "'007", "Io"]);
 }
 
 #[test]

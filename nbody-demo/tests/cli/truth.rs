@@ -45,7 +45,8 @@ fn a_parabolic_orbit_is_no_drift() {
 fn si_masses_get_a_hint_only_while_g_is_left_alone() {
     let folder = Folder::with_input(SUN_AND_EARTH);
     let hinted = folder.run("--input in.csv --steps 0");
-    hinted.assert(0, &["--g 6.674e-11", "GM already"]);
+    hinted.assert(0, &["G is 1", "name the units", "GM already"]);
+    assert!(!hinted.stderr.contains("6.67"), "{hinted:?}");
     let chosen = folder.run("--input in.csv --steps 0 --g 1");
     assert!(!chosen.stderr.contains("warning"), "{chosen:?}");
 }
@@ -58,18 +59,37 @@ fn si_units_in_f32_are_right_or_say_why_not() {
     assert!(hourly.summary()["energy_drift"].as_f64().unwrap() < 1e-4);
     assert!(!hourly.stderr.contains("warning"), "{hourly:?}");
     // In a millisecond, the Earth moves less than f32 can add to its position.
-    folder.run(flags).assert(0, &["--precision f64"]);
+    let brief = folder.run(&format!("{flags} --dt 0.001"));
+    brief.assert(0, &["--precision f64"]);
 }
 
 #[test]
-fn a_header_in_other_units_gets_one_g() {
-    let header = "name,mass_kg,x_km,y_km,vx_km_s,vy_km_s";
+fn a_header_with_units_gives_a_real_orbit_without_flags() {
     let rows = "Sun,1.989e30,0,0,0,0\nEarth,5.97e24,1.496e8,0,0,29.78";
-    let run = |header| Folder::with_input(&format!("{header}\n{rows}\n")).run("--input in.csv");
-    let in_km = run(header);
-    in_km.assert(0, &["--g 6.674300e-20", "G is 1"]);
-    assert!(!in_km.stderr.contains("e-11"), "{in_km:?}");
-    run("name,mass_kg,x_m,y_m,vx,vy").assert(0, &["--g 6.674e-11"]);
+    let folder = Folder::with_input(&format!("name,mass_kg,x_km,y_km,vx_km_s,vy_km_s\n{rows}\n"));
+    let year = folder.run("--input in.csv --until 3.15e7 --output a.csv --json");
+    year.assert(0, &["G is 6.6743e-20", "time is 1 s", "dt is 50000"]);
+    assert!(!year.stderr.contains("warning"), "{year:?}");
+    assert_eq!(year.summary()["g"], 6.6743e-20);
+    let state = folder.read("a.csv");
+    let earth: Vec<&str> = state.lines().last().unwrap().split(',').collect();
+    let [x, y] = [1, 2].map(|it| earth[it].parse::<f64>().unwrap() / 1.496e8);
+    assert!((x - 1.0).hypot(y) < 0.02, "{x} {y}");
+
+    assert_eq!(folder.summary("--input in.csv --steps 0 --g 2")["g"], 2.0);
+    folder.summary("--input in.csv --steps 0 --g 1 --dt 0.001 --output a.csv");
+    let resumed = folder.run("--input a.csv --steps 0 --json");
+    assert_eq!(
+        [&resumed.summary()["g"], &resumed.summary()["dt"]],
+        [1.0, 0.001]
+    );
+    assert_eq!(resumed.stderr, "");
+
+    let folder = Folder::with_input(&format!("name,mass_kg,x_km,y_km,vx,vy\n{rows}\n"));
+    folder
+        .run("--input in.csv")
+        .assert(1, &["unit of speed", "--g"]);
+    folder.run("--input in.csv --g 6.674e-20").assert(0, &[]);
 }
 
 /// The number after `words` in a run's warnings.
@@ -80,17 +100,24 @@ fn advice<'a>(outcome: &'a Outcome, words: &str) -> &'a str {
 }
 
 #[test]
-fn a_default_dt_that_freezes_the_bodies_gets_a_fitting_one() {
-    let folder = Folder::with_input(SUN_AND_EARTH);
-    let flags = "--input in.csv --g 6.674e-11 --json";
-    let frozen = folder.run(flags);
-    let mended = folder.run(&format!("{flags} --dt {}", advice(&frozen, "try --dt ")));
-    let number = |field: &str| mended.summary()[field].as_f64().unwrap();
-    let years = number("time") / 3.156e7;
-    assert!((1.0..3.0).contains(&years) && number("energy_drift") < 1e-4);
-
-    let chosen = folder.run(&format!("{flags} --dt 0.001"));
-    assert!(!(mended.stderr + &chosen.stderr).contains("warning"));
+fn a_table_gets_a_dt_that_suits_its_bodies() {
+    let comet = "m,x,y,vx,vy\n1,0,0,0,0\n1e-3,1,0,0,0.2\n";
+    let tight = "m,x,y,vx,vy\n1,0,0,0,0\n1e-3,1e-4,0,0,100\n";
+    for (table, g, period) in [
+        (SUN_AND_EARTH, 6.674e-11, 3.156e7),
+        (comet, 1.0, 2.29),
+        (tight, 1.0, 6.28e-6),
+    ] {
+        let flags = format!("--input in.csv --g {g} --until {period} --json");
+        let outcome = Folder::with_input(table).run(&flags);
+        outcome.assert(0, &["dt is"]);
+        let number = |field: &str| outcome.summary()[field].as_f64().unwrap();
+        assert!((500.0..20_000.0).contains(&number("steps")), "{outcome:?}");
+        assert!(number("energy_drift") < 1e-4, "{outcome:?}");
+    }
+    let fall = Folder::with_input("m,x,y\n1,0,0\n1,1,0\n");
+    assert_eq!(fall.summary("--input in.csv --steps 0")["dt"], 0.007);
+    assert_eq!(fall.summary("--input in.csv --steps 0 --g 0")["dt"], 0.001);
 }
 
 #[test]

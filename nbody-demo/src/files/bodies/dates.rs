@@ -2,71 +2,39 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::files::{BodyFile, ReadError, error::quote};
+use crate::files::{BodyFile, Result, quote};
 
-/// The column of dates, if there is one.
-#[derive(Default)]
-pub(super) struct Dates {
-    first_date: Option<String>,
-    rows_by_date: HashMap<String, usize>,
-    /// One for each row.
-    on_first_date: Vec<bool>,
-}
+/// The indices of the rows that have each date.
+pub(super) type Dates = HashMap<String, Vec<usize>>;
 
-impl Dates {
-    /// Takes the next row's date.
-    pub(super) fn see(&mut self, date: &str) {
-        let first = self.first_date.get_or_insert_with(|| date.to_owned());
-        self.on_first_date.push(first == date);
-        *self.rows_by_date.entry(date.to_owned()).or_default() += 1;
-    }
-
-    /// Of a table that lists its bodies once for each date, keeps the date that comes first.
-    pub(super) fn keep_first(
-        self,
-        file: &mut BodyFile,
-        names: &mut Vec<String>,
-    ) -> Result<(), ReadError> {
-        let Some(other) = self.on_first_date.iter().position(|&it| !it) else {
-            return Ok(());
-        };
-        let (line, rows) = (file.lines[other], file.bodies.len());
-        let date = quote(self.first_date.as_deref().unwrap_or_default());
-        let all_names: HashSet<&String> = names.iter().filter(|it| !it.is_empty()).collect();
-        if all_names.len() == rows {
-            let note =
-                format!("the date on line {line} is not {date}, but all rows start together");
-            file.notes.push(note);
-            return Ok(());
-        }
-        let is_named = !all_names.is_empty();
-        let kept = self.on_first_date.iter().filter(|&&it| it).count();
-        let mut first_names = names.clone();
-        retain(&mut first_names, &self.on_first_date);
-        let listed: HashSet<&String> = first_names.iter().filter(|it| !it.is_empty()).collect();
-        let stray = (names.iter()).position(|it| !it.is_empty() && !listed.contains(it));
-        let is_even = kept > 1 && self.rows_by_date.values().all(|&it| it == kept);
-        if stray.is_some() || (is_named && listed.len() != kept) || (!is_named && !is_even) {
-            let body = stray.map_or("each body".to_owned(), |it| quote(&names[it]));
-            let problem = format!(
-                "the date changes, and the first date, {date}, does not list {body} once; \
-                 keep the rows of one date, or skip that column with _ in --columns to use all rows"
-            );
-            return Err(ReadError::at(file.lines[stray.unwrap_or(other)], problem));
-        }
-        *names = first_names;
-        retain(&mut file.bodies, &self.on_first_date);
-        retain(&mut file.lines, &self.on_first_date);
-        file.notes.push(format!(
-            "the table has several dates: the {kept} bodies at {date} were read, \
-             and the {} other rows left out",
-            rows - kept
+/// Of a table that lists its bodies once for each date, keeps the date that comes first. Returns a
+/// note if there are several dates.
+pub(super) fn keep_first(dates: &Dates, file: &mut BodyFile) -> Result<Option<String>> {
+    let first = dates.iter().min_by_key(|(_, rows)| rows[0]);
+    let Some((date, kept)) = first.filter(|_| dates.len() > 1) else {
+        return Ok(None);
+    };
+    let (names, date, count) = (select(&file.names, kept), quote(date), kept.len());
+    let listed: HashSet<&String> = names.iter().collect();
+    let stray = file.names.iter().position(|it| !listed.contains(it));
+    // Without names, only the number of rows shows that each date has the same bodies.
+    let is_even = count > 1 && dates.values().all(|rows| rows.len() == count);
+    if stray.is_some() || !(listed.len() == count || (names.is_empty() && is_even)) {
+        let body = stray.map_or("each body".to_owned(), |it| quote(&file.names[it]));
+        let other = (0..count).take_while(|&row| kept[row] == row).count();
+        let line = file.lines[stray.unwrap_or(other)];
+        return Err(format!(
+            "line {line}: the date changes, and the first, {date}, does not list {body} once; \
+             keep the rows of one date, or skip that column with _ in --columns to use all rows"
         ));
-        Ok(())
     }
+    file.names = names;
+    file.bodies = select(&file.bodies, kept);
+    file.lines = select(&file.lines, kept);
+    let note = format!("the table has several dates: only the {count} rows at {date} were read");
+    Ok(Some(note))
 }
 
-fn retain<T>(items: &mut Vec<T>, keep: &[bool]) {
-    let mut keep = keep.iter();
-    items.retain(|_| keep.next() == Some(&true));
+fn select<T: Clone>(items: &[T], rows: &[usize]) -> Vec<T> {
+    Vec::from_iter(rows.iter().filter_map(|&row| items.get(row).cloned()))
 }

@@ -2,78 +2,93 @@
 
 mod dates;
 
+use std::collections::HashSet;
+
 use nbody_demo::Body;
 
-use self::dates::Dates;
-use super::{
-    BodyFile,
-    error::{ReadError, quote},
-    names::{self, MAX_NAME},
-    table::{Layout, Role},
-    text::{DecimalMarks, Line, Separator, Splitter, filled_width, fits, number},
-};
+use super::table::{Layout, Role};
+use super::text::{Line, Source, number};
+use super::{BodyFile, Result, names, quote};
+
+/// What spreadsheets call a row that sums up the others.
+const TOTALS: &str = "total,totals,grand total,sum,summe,gesamt,average,mean";
+
+/// Reads up to `limit` rows. A state file is spared the doubts: its checksum tells whether it was
+/// misread.
+pub(super) fn read(source: &mut Source<'_>, layout: Layout, limit: usize) -> Result<BodyFile> {
+    let (mut rows, counted) = (Rows::default(), layout.count.map(|it| it.bodies));
+    while Some(rows.file.bodies.len()) != counted
+        && let Some(line) = source.next()?
+    {
+        if rows.file.bodies.len() == limit {
+            let problem = format!("more than {limit} bodies, which is the limit");
+            return Err(format!("line {}: {problem}", line.number));
+        }
+        (rows.push(&line, &layout)).map_err(|error| rows.totals.take().unwrap_or(error))?;
+    }
+    let mut file = rows.file;
+    if let Some(count) = layout.count {
+        count.check(file.bodies.len(), source)?;
+    }
+    if file.names.iter().all(String::is_empty) {
+        file.names.clear();
+    }
+    (source.notes).extend(dates::keep_first(&rows.dates, &mut file)?);
+    if source.state.format.is_none() {
+        (file.bodies.first()).ok_or("no bodies: the count is 0, or no row follows the header")?;
+        rows.marks.check(layout.separator)?;
+        rows.totals.map_or(Ok(()), Err)?;
+        let (mut seen, mut named) = (HashSet::new(), file.names.iter().zip(&file.lines));
+        if let Some((_, line)) = named.find(|(it, _)| !it.is_empty() && !seen.insert(*it)) {
+            source.notes.push(format!(
+                "line {line} repeats the name of an earlier row, and was read as another body; if \
+                 the rows are for several dates, head that column `date`"
+            ));
+        }
+    }
+    file.gravity = layout.gravity;
+    Ok(file)
+}
 
 /// The rows read so far.
 #[derive(Default)]
-pub(super) struct Rows {
+struct Rows {
     file: BodyFile,
-    /// One for each row, if there is a column of names.
-    names: Vec<String>,
-    dates: Dates,
-    marks: DecimalMarks,
+    dates: dates::Dates,
+    marks: number::DecimalMarks,
     /// The latest row, if it is labelled as a sum of the others.
-    totals: Option<ReadError>,
+    totals: Option<String>,
 }
 
 impl Rows {
-    pub(super) fn len(&self) -> usize {
-        self.file.bodies.len()
-    }
-
-    pub(super) fn push(
-        &mut self,
-        line: &Line,
-        layout: &Layout,
-        splitter: &mut Splitter,
-    ) -> Result<(), ReadError> {
-        let (separator, width) = (layout.separator, layout.columns.0.len());
-        let mut fields = splitter.split(&line.text, separator);
-        if separator == Separator::Tab && !fits(&fields, width) {
-            // Rows typed by hand mix tabs and spaces.
-            fields = splitter.split(&line.text, Separator::Spaces);
-        }
-        self.push_fields(line, layout, &fields)
-            .map_err(|problem| (self.totals.take()).unwrap_or(ReadError::at(line.number, problem)))
-    }
-
-    fn push_fields(&mut self, line: &Line, layout: &Layout, fields: &[&str]) -> Result<(), String> {
+    fn push(&mut self, line: &Line, layout: &Layout) -> Result<()> {
         self.totals = None;
-        if !fits(fields, layout.columns.0.len()) {
-            return Err(misfit(line, layout, fields));
+        let roles = &layout.columns.0;
+        let fields = line.fields(layout.separator, roles.len());
+        if !fields.fit(roles.len()) {
+            let (found, width) = (fields.width(), roles.len());
+            return Err(line.error(format!(
+                "has {found} values for {width} columns; give it one for each, with quotes around \
+                 a value that holds a separator, or if it is no body, start it with #"
+            )));
         }
-        let mut values = [0.0; 7];
-        for (&role, &field) in layout.columns.0.iter().zip(fields) {
+        let (row, mut values) = (self.file.bodies.len(), [0.0; 7]);
+        for (&role, field) in roles.iter().zip(&fields.cells) {
+            let error = |it: &str| format!("line {}: {role} {} {it}", line.number, quote(field));
             if let Some(slot) = role.slot() {
-                values[slot] = value(role, field, layout.scales[slot])?;
+                values[slot] = value(role, field).map_err(error)?;
                 self.marks.see(line.number, field);
-                continue;
-            }
-            if field.contains('\n') && splits_into_numbers(field) {
-                let fix = "take in a row; remove the stray one";
-                return Err(format!("the quotes around {} {fix}", quote(field)));
-            }
-            if TOTALS.split(',').any(|it| field.eq_ignore_ascii_case(it)) {
-                let fix = "delete it, or give the body another name";
-                let problem = format!("{} looks like a row of totals; {fix}", quote(field));
-                self.totals = Some(ReadError::at(line.number, problem));
+            } else if field.contains('\n') && holds_a_row(field) {
+                return Err(line.error("has quotes that take in a row; remove the stray one"));
+            } else if TOTALS.split(',').any(|it| field.eq_ignore_ascii_case(it)) {
+                self.totals = Some(line.error("looks like a row of totals; delete or rename it"));
             }
             match role {
-                Role::Name if field.len() > MAX_NAME => {
-                    let problem = format!("is over {MAX_NAME} bytes; shorten it");
-                    return Err(format!("the name {} {problem}", quote(field)));
+                Role::Name if field.len() > names::MAX_NAME => {
+                    return Err(error(&format!("is over {} bytes", names::MAX_NAME)));
                 }
-                Role::Name => self.names.push(names::from_cell(field).to_owned()),
-                Role::Date => self.dates.see(field),
+                Role::Name => self.file.names.push(names::from_cell(field).to_owned()),
+                Role::Date => self.dates.entry(field.to_string()).or_default().push(row),
                 _ => {}
             }
         }
@@ -86,69 +101,22 @@ impl Rows {
         });
         Ok(())
     }
-
-    /// The bodies. A state file is spared the doubts: its checksum tells whether it was misread.
-    pub(super) fn finish(mut self, layout: &Layout, is_state: bool) -> Result<BodyFile, ReadError> {
-        if self.file.bodies.is_empty() && !is_state {
-            let problem = format!("no bodies: no row follows {}", layout.origin);
-            return Err(ReadError::new(problem));
-        }
-        self.dates.keep_first(&mut self.file, &mut self.names)?;
-        if !is_state {
-            self.marks.check(layout.separator)?;
-            self.totals.map_or(Ok(()), Err)?;
-            if let Some(index) = names::first_repeat(&self.names) {
-                self.file.notes.push(format!(
-                    "line {} repeats the name {}, and was read as another body; if the rows \
-                     are for several dates, head that column `date`, or call it so in --columns",
-                    self.file.lines[index],
-                    quote(&self.names[index])
-                ));
-            }
-        }
-        let has_names = self.names.iter().any(|name| !name.is_empty());
-        self.file.names = has_names.then_some(self.names);
-        self.file.has_other_units = layout.has_other_units;
-        Ok(self.file)
-    }
 }
 
-/// Why `fields` are no row of this table.
-fn misfit(line: &Line, layout: &Layout, fields: &[&str]) -> String {
-    let (found, width) = (filled_width(fields), layout.columns.0.len());
-    let fix = match layout.separator {
-        _ if !splits_into_numbers(&line.text) => "if it is a note, start it with #",
-        _ if found < width => "give it a value for each",
-        Separator::Comma => "remove the extra ones, or put quotes around a value with a comma",
-        Separator::Spaces => "remove the extra ones, or put quotes around a name with a space",
-        _ => "remove the extra ones",
-    };
-    let values = if found == 1 { "value" } else { "values" };
-    let (text, origin) = (quote(&line.text), &layout.origin);
-    format!("{text} has {found} {values}, but {origin} has {width} columns; {fix}")
-}
-
-/// What spreadsheets call a row that sums up the others.
-const TOTALS: &str = "total,totals,grand total,sum,summe,gesamt,average,mean";
-
-/// The number in `field`, times `scale`.
-fn value(role: Role, field: &str, scale: f64) -> Result<f64, String> {
-    let problem = match number::parse(field).map(|value| value * scale) {
+/// The number in `field`.
+fn value(role: Role, field: &str) -> Result<f64, &'static str> {
+    Err(match number::parse(field) {
         None if field.is_empty() => "is empty; fill it in, with 0 if that is meant",
         None => "is not a number; write one such as -1500.5 or 2e30, with no unit or grouping",
         Some(value) if value.is_nan() => "is a missing value; fill it in, or delete the row",
         Some(value) if !value.is_finite() => "is not finite; write a number below 1.7e308",
-        Some(value) if role == Role::Mass && value < 0.0 => {
-            "is negative; correct it, or use --columns if the mass is in another column"
-        }
+        Some(..0.0) if role == Role::Mass => "is negative; correct it, if this column is the mass",
         Some(value) => return Ok(value),
-    };
-    let article = if role == Role::Mass { "the " } else { "" };
-    Err(format!("{article}{role} {} {problem}", quote(field)))
+    })
 }
 
 /// Whether `text` holds enough numbers to be a row.
-fn splits_into_numbers(text: &str) -> bool {
+fn holds_a_row(text: &str) -> bool {
     let pieces = text.split(|c: char| c.is_whitespace() || ",;|\"".contains(c));
     pieces.filter(|piece| number::is_number(piece)).count() >= 3
 }

@@ -1,63 +1,46 @@
 //! NEMO's text snapshots: the count, the dimensions and the time; then all the masses, all the
 //! positions and all the velocities.
 
-use nbody_demo::MAX_BODIES;
+use crate::files::Result;
+use crate::files::text::{Fields, Line, SPACES, Source, is_number, number};
 
-use super::{Count, Layout, Table};
-use crate::files::{
-    error::{ReadError, quote},
-    text::{Line, Separator, Source, is_number, number},
-};
-
-/// If `source` starts with such a snapshot, joins its blocks into one row for each body, and leaves
-/// these as the next lines. A row has the line number of its mass.
-pub(super) fn join(source: &mut Source<'_>) -> Result<Option<Table>, ReadError> {
+/// If `source` starts with such a snapshot, puts an ordinary table in its place: a count, a header,
+/// and one row for each body. A row has the line number of its mass.
+pub(super) fn join(source: &mut Source<'_>) -> Result<()> {
     let start = source.peek(4);
-    let words = |lines: usize| {
-        let texts = start.iter().take(lines).map(|line| &line.text);
-        let words = texts.flat_map(|text| text.split('#').take(1).flat_map(str::split_whitespace));
-        words.collect::<Vec<_>>()
-    };
+    let words =
+        |lines| (start.iter().take(lines)).flat_map(|it| Fields::of(&it.text, SPACES).cells);
     // The three numbers may share lines. The first mass has its own.
-    let head = (1..=3).find(|&lines| words(lines).len() == 3).unwrap_or(0);
-    let (bodies, axes, columns) = match words(head + 1)[..] {
-        [_, _, time, mass] if head == 0 || !is_number(time) || !is_number(mass) => return Ok(None),
-        [bodies, "2", _, _] => (bodies, 2, "m,x,y,vx,vy"),
-        [bodies, "3", _, _] => (bodies, 3, "m,x,y,z,vx,vy,vz"),
-        _ => return Ok(None),
+    let head = (1..=3).find(|&it| words(it).count() == 3 && words(it + 1).count() == 4);
+    let head = head.filter(|&it| words(it + 1).all(|word| is_number(&word)));
+    let mut sizes = words(2).map(|it| it.parse::<usize>().unwrap_or(0));
+    let (Some(head), Some(bodies @ 1..=nbody_demo::MAX_BODIES), Some(axes @ 2..=3)) =
+        (head, sizes.next(), sizes.next())
+    else {
+        return Ok(());
     };
-    // A count over the limit is refused later, like any other.
-    let Ok(bodies @ 1..=MAX_BODIES) = bodies.parse() else {
-        return Ok(None);
-    };
-    let origin = format!("the snapshot on line {}", start[0].number);
     (0..head).try_for_each(|_| source.next().map(drop))?;
 
-    let mut rows = Vec::new();
+    let header = ["m x y vx vy", "m x y z vx vy vz"][axes - 2];
+    let above = [bodies.to_string(), header.into()].map(|text| Line { text, ..start[0] });
+    let mut table = Vec::from(above);
     for (what, width) in [("mass", 1), ("position", axes), ("velocity", axes)] {
-        for body in 0..bodies {
-            let wanted = || format!("the {what} of body {} of {bodies} in {origin}", body + 1);
-            let line = source.next()?;
-            let line = line.ok_or_else(|| ReadError::new(format!("cut short at {}", wanted())))?;
-            let fields = source.splitter.split(&line.text, Separator::Spaces);
-            let is_finite = |it: &&str| number::parse(it).is_some_and(f64::is_finite);
-            if fields.len() != width || !fields.iter().all(is_finite) {
-                let (text, wanted) = (quote(&line.text), wanted());
-                let problem = format!("{text} should be {wanted}: {width} finite number(s)");
-                return Err(ReadError::at(line.number, problem));
+        for body in 1..=bodies {
+            let wanted = format!("the {what} of body {body} of {bodies} in NEMO's blocks");
+            let line = source.next()?.ok_or(format!("cut short at {wanted}"))?;
+            let cells = Fields::of(&line.text, SPACES).cells;
+            let is_finite = |it: &str| number::parse(it).is_some_and(f64::is_finite);
+            if cells.len() != width || !cells.iter().all(|it| is_finite(it)) {
+                return Err(line.error(format!("should be {wanted}: {width} number(s)")));
             }
-            let text = fields.join(" ");
-            match rows.get_mut(body) {
-                None => rows.push(Line { text, ..line }),
+            let text = cells.join(" ");
+            match table.get_mut(1 + body) {
+                None => table.push(Line { text, ..line }),
                 Some(row) => row.text.extend([" ", &text]),
             }
         }
     }
-    rows.into_iter().rev().for_each(|row| source.put_back(row));
-    let note = format!("{origin} was read as NEMO's blocks: {columns}");
-    source.notes.push(note);
-    let columns = columns.parse().map_err(ReadError::new)?;
-    let layout = Layout::new(Separator::Spaces, columns, origin);
-    let count = Count::new(&start[0], &mut source.splitter).map(|it| Count { width: 1, ..it });
-    Ok(Some(Table { layout, count }))
+    table.into_iter().rev().for_each(|it| source.put_back(it));
+    (source.notes).push(format!("the file was read as NEMO's blocks: {header}"));
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::files::{error::quote, text::Separator};
+use crate::files::quote;
 
 /// What a column holds. Axes are numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,9 +35,8 @@ impl Role {
     /// The role that `word` names, and its rank: the lower, the surer.
     pub(crate) fn named(word: &str) -> Option<(Self, usize)> {
         let word = bare(word);
-        NAMES.iter().find_map(|(role, names)| {
-            Some((*role, names.split(' ').position(|name| name == word)?))
-        })
+        let rank = |names: &str| names.split(' ').position(|name| name == word);
+        NAMES.iter().find_map(|it| Some((it.0, rank(it.1)?)))
     }
 
     /// The place of this role among `m x y z vx vy vz`.
@@ -69,17 +68,11 @@ impl fmt::Display for Role {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Columns(pub(crate) Vec<Role>);
 
-impl Columns {
-    pub(super) fn has(&self, role: Role) -> bool {
-        self.0.contains(&role)
-    }
-
-    /// The first that is not there, of the mass, x, y and the `others`.
-    pub(super) fn missing(&self, others: &[Role]) -> Option<Role> {
-        let basics = [Role::Mass, Role::Position(0), Role::Position(1)];
-        let mut needed = basics.iter().chain(others).copied();
-        needed.find(|&role| !self.has(role))
-    }
+/// The first role that `roles` lack, of the mass, x, y and the `others`.
+pub(super) fn missing(roles: &[Role], others: &[Role]) -> Option<Role> {
+    let basics = [Role::Mass, Role::Position(0), Role::Position(1)];
+    let mut needed = basics.iter().chain(others).copied();
+    needed.find(|role| !roles.contains(role))
 }
 
 impl FromStr for Columns {
@@ -87,52 +80,23 @@ impl FromStr for Columns {
 
     fn from_str(list: &str) -> Result<Self, String> {
         let mut roles = Vec::new();
-        for word in list.split(',').flat_map(|part| {
-            // An empty entry stays, to be refused: dropping it would shift the columns after it.
-            let empty = part.trim().is_empty().then_some("");
-            part.split_whitespace().chain(empty)
-        }) {
-            let role = match Role::named(word) {
-                Some((role, _)) => role,
-                None if word == "_" || bare(word) == "id" => Role::Skip,
-                None => {
-                    let names = "m, x, y, z, vx, vy, vz, name, date, or _ to skip one";
-                    return Err(format!("{} is no column; use {names}", quote(word)));
-                }
+        // An empty entry stays, to be refused: dropping it would shift the columns after it.
+        let entries = list.split(',').map(str::trim);
+        for word in entries.flat_map(|it| it.split_whitespace().chain(it.is_empty().then_some(it)))
+        {
+            let skip = (word == "_" || bare(word) == "id").then_some((Role::Skip, 0));
+            let Some((role, _)) = Role::named(word).or(skip) else {
+                let names = "m, x, y, z, vx, vy, vz, name, date, or _ to skip one";
+                return Err(format!("{} is no column; use {names}", quote(word)));
             };
             if role != Role::Skip && roles.contains(&role) {
                 return Err(format!("{role} is named twice; use _ to skip a column"));
             }
             roles.push(role);
         }
-        let columns = Self(roles);
-        match columns.missing(&[]) {
+        match missing(&roles, &[]) {
             Some(name) => Err(format!("{name} is missing; m, x and y are needed")),
-            None => Ok(columns),
-        }
-    }
-}
-
-/// How to read the rows of one table.
-#[derive(Debug)]
-pub(crate) struct Layout {
-    pub(crate) separator: Separator,
-    pub(crate) columns: Columns,
-    /// What each of `m x y z vx vy vz` is multiplied by, to bring the axes to one unit.
-    pub(crate) scales: [f64; 7],
-    pub(crate) has_other_units: bool,
-    /// What set the number of columns, for messages.
-    pub(crate) origin: String,
-}
-
-impl Layout {
-    pub(crate) fn new(separator: Separator, columns: Columns, origin: String) -> Self {
-        Self {
-            separator,
-            columns,
-            scales: [1.0; 7],
-            has_other_units: false,
-            origin,
+            None => Ok(Self(roles)),
         }
     }
 }

@@ -1,31 +1,27 @@
 //! A line that names the columns.
 
-use super::{Columns, Layout, Role, bare, units};
-use crate::files::{
-    error::quote,
-    text::{Line, Separator, Splitter, filled_width, is_number},
-};
-
-/// Parts of words for a velocity or a momentum, and for vectors that are known to be neither.
-const MOTION: &str = "veloc vx vz ẋ vrad vlos vphi speed momentum pmra geschw vitesse";
-const NO_MOTION: &str = "acc force err sigma size scale spin pos";
+use super::columns::{bare, missing};
+use super::{Columns, Role, units};
+use crate::files::text::{Fields, Line, SPACES, Separator, Source, is_number};
+use crate::files::{Result, quote};
 
 /// One cell of a header, such as `x (AU)`.
-#[derive(Debug)]
-struct Heading {
+pub(super) struct Heading {
     text: String,
     /// The role that it names, and how surely: see [`Role::named`].
     claim: Option<(Role, usize)>,
-    unit: String,
+    pub(super) unit: String,
 }
 
 impl Heading {
     fn new(text: &str) -> Self {
+        // Columns may be numbered: `1:x`.
+        let numbered = text.split_once(':').filter(|it| is_number(it.0));
+        let text = numbered.map_or(text, |it| it.1);
         let (name, bracketed) = text.split_once(['(', '[']).unwrap_or((text, ""));
         // The longest start that is a name, where the rest is nothing or a unit: `vx_km_s`.
         let cuts = name.match_indices(|c: char| !c.is_alphanumeric());
-        let mut cuts: Vec<usize> = cuts.map(|(cut, _)| cut).take(4).collect();
-        cuts.push(name.len());
+        let cuts: Vec<usize> = cuts.map(|it| it.0).take(4).chain([name.len()]).collect();
         let claim = cuts.into_iter().rev().find_map(|cut| {
             let claim = Role::named(&name[..cut])?;
             let rest = name[cut..].trim_matches(|c: char| c.is_whitespace() || "_/,".contains(c));
@@ -44,30 +40,13 @@ impl Heading {
         }
     }
 
-    fn role(&self) -> Role {
-        self.claim.map_or(Role::Skip, |(role, _)| role)
+    /// The letters and digits before any brackets.
+    pub(super) fn name(&self) -> String {
+        bare(self.text.split(['(', '[']).next().unwrap_or_default())
     }
 
-    /// Whether it may name a motion: `v1`, `orbitalSpeed`, `drift (km/s)`, or the x of a vector of
-    /// unknown meaning, whose y is among the `others`.
-    fn is_motion(&self, others: &[&Self]) -> bool {
-        let name = bare(&self.text);
-        let is_word = |word: String| match word.as_bytes() {
-            [b'v', b'0'..=b'3' | b'r' | b't'] | [b'p' | b'd', b'x'..=b'z'] => true,
-            [b'v', b'e', b'l', ..] | [_, .., b'd', b'o', b't'] => true,
-            _ => MOTION.split(' ').any(|part| word.contains(part)),
-        };
-        let has_y = |(at, _)| {
-            let y = format!("{}y{}", &name[..at], &name[at + 1..]);
-            others.iter().any(|it| bare(&it.text) == y)
-        };
-        let is_still = name.len() == 2 && name.starts_with(['a', 'f'])
-            || NO_MOTION.split(' ').any(|part| name.contains(part));
-        // Without a sign of division, `Myr` would pass for metres a year.
-        (self.unit.contains(['/', '-']) && units::size(Role::Velocity(0), &self.unit).is_some())
-            || (!is_still && name.match_indices('x').any(has_y))
-            || (self.text.split(|c: char| !c.is_alphanumeric()).map(bare)).any(is_word)
-            || is_word(name.clone())
+    fn role(&self) -> Role {
+        self.claim.map_or(Role::Skip, |(role, _)| role)
     }
 }
 
@@ -76,38 +55,30 @@ fn unbracket(text: &str) -> &str {
 }
 
 /// A line read as the names of columns.
-#[derive(Debug)]
 pub(super) struct Header {
-    pub(super) line: usize,
+    pub(super) line: Line,
     pub(super) separator: Separator,
-    headings: Vec<Heading>,
+    pub(super) headings: Vec<Heading>,
 }
 
 impl Header {
-    pub(super) fn new(line: &Line, separator: Separator, splitter: &mut Splitter) -> Self {
-        let fields = splitter.split(&line.text, separator);
-        let mut cells: Vec<String> = Vec::new();
+    pub(super) fn new(line: &Line, separator: Separator) -> Self {
+        let (fields, mut cells) = (Fields::of(&line.text, separator), Vec::<String>::new());
         let mut in_brackets = false;
-        for field in &fields[..filled_width(&fields)] {
+        for field in &fields.cells[..fields.width()] {
             // Spaces also stand before a unit and inside it: `mass (10^24 kg)`.
             let is_unit = in_brackets || field.starts_with(['(', '[']);
             match cells.last_mut() {
-                Some(cell) if is_unit && separator == Separator::Spaces => {
-                    cell.extend([" ", field])
-                }
-                _ => cells.push((*field).to_owned()),
+                Some(cell) if is_unit && separator == SPACES => cell.extend([" ", field]),
+                _ => cells.push(field.to_string()),
             }
             in_brackets = (is_unit || field.contains(['(', '['])) && !field.contains([')', ']']);
         }
         Self {
-            line: line.number,
+            line: line.clone(),
             separator,
             headings: cells.iter().map(|cell| Heading::new(cell)).collect(),
         }
-    }
-
-    pub(super) fn width(&self) -> usize {
-        self.headings.len()
     }
 
     /// How many columns have a known name.
@@ -121,8 +92,7 @@ impl Header {
 
     /// Whether it has an orbit's size and eccentricity in place of x, and is not just `a b c d e`.
     pub(super) fn has_elements(&self) -> bool {
-        let name = |it: &Heading| it.text.split(['(', '[']).next().map(bare);
-        let names: Vec<String> = self.headings.iter().filter_map(name).collect();
+        let names: Vec<String> = self.headings.iter().map(Heading::name).collect();
         let has = |words: &str| words.split(' ').any(|it| names.contains(&it.to_owned()));
         let has_shape = has("a aau sma semimajoraxis q qr period") && has("e ec ecc eccentricity");
         has_shape && !has("b") && !self.names(Role::Position(0))
@@ -135,121 +105,94 @@ impl Header {
 
     /// Whether this is more likely a sentence that mentions x and y.
     pub(super) fn is_prose(&self) -> bool {
-        !self.names(Role::Velocity(0)) && 3 * self.known() < 2 * self.width()
+        !self.names(Role::Velocity(0)) && 3 * self.known() < 2 * self.headings.len()
     }
 
-    /// Takes the units from `fields`, if they are a row of units and no bad row of bodies.
-    pub(super) fn take_units(&mut self, fields: &[&str]) -> bool {
-        let is_unit = |(heading, field): (&Heading, &&str)| {
-            heading.role().slot().is_none()
-                || field.starts_with(['(', '['])
-                || unbracket(field).is_empty()
-                || units::size(heading.role(), field).is_some()
-        };
-        let cells = || self.headings.iter().zip(fields);
-        let is_units = filled_width(fields) <= self.width()
-            && !fields.iter().any(|field| is_number(field))
-            && cells().any(|(it, field)| it.role().slot().is_some() && !field.is_empty())
-            && cells().all(is_unit);
-        for (heading, field) in self.headings.iter_mut().zip(fields) {
-            if is_units && heading.unit.is_empty() {
-                heading.unit = unbracket(field).to_owned();
+    /// Takes the units from the next line, if it is a row of units and no bad row of bodies.
+    pub(super) fn with_units_from(mut self, source: &mut Source<'_>) -> Self {
+        let text = source.peek(1).pop().map(|it| it.text).unwrap_or_default();
+        let fields = Fields::of(&text, self.separator);
+        let cells = || self.headings.iter().map(Heading::role).zip(&fields.cells);
+        let filled = || cells().filter(|(role, it)| role.slot().is_some() && !it.is_empty());
+        let is_unit = |it: &str| it.starts_with(['(', '[']) || unbracket(it).is_empty();
+        let are_units = filled().all(|(role, it)| is_unit(it) || units::size(role, it).is_some());
+        let has_shape = fields.width() <= self.headings.len() && fields.numbers() == 0;
+        if has_shape && are_units && filled().count() > 0 && source.next().is_ok() {
+            let cells = self.headings.iter_mut().zip(&fields.cells);
+            for (heading, unit) in cells.filter(|(it, _)| it.unit.is_empty()) {
+                heading.unit = unbracket(unit).to_owned();
             }
         }
-        is_units
+        self
     }
 
-    /// The layout of the rows below, of which `first_row` is one.
-    pub(super) fn layout(
-        &self,
-        first_row: &[&str],
-        notes: &mut Vec<String>,
-    ) -> Result<Layout, String> {
-        let mut columns = self.columns()?;
-        let cells = || self.headings.iter().enumerate();
-
-        // An `id` column, or one without a heading, holds names if it holds text.
-        let holds_names = |&(index, heading): &(usize, &Heading)| {
-            let value = first_row.get(index).filter(|it| !it.is_empty());
-            ["", "id"].contains(&&*bare(&heading.text)) && value.is_some_and(|it| !is_number(it))
-        };
-        if let (false, Some((index, _))) = (columns.has(Role::Name), cells().find(holds_names)) {
-            columns.0[index] = Role::Name;
+    /// The columns of the rows, which come next in `source`.
+    pub(super) fn columns(&self, source: &mut Source<'_>) -> Result<Columns> {
+        let mut roles = self.roles().map_err(|problem| self.line.error(problem))?;
+        let row = source.peek(1).pop().map(|it| it.text).unwrap_or_default();
+        let (row, mut unused) = (Fields::of(&row, self.separator).cells, Vec::new());
+        for (index, heading) in self.headings.iter().enumerate() {
+            // An `id` column, or one without a heading, holds names if it holds text.
+            let is_id = ["", "id"].contains(&&*bare(&heading.text));
+            let is_text = (row.get(index)).is_some_and(|it| !it.is_empty() && !is_number(it));
+            if is_id && is_text && !roles.contains(&Role::Name) {
+                roles[index] = Role::Name;
+            } else if !is_id && roles[index] == Role::Skip {
+                unused.push(quote(&heading.text));
+            }
         }
-
-        let ignored = cells().filter(|(i, it)| columns.0[*i] == Role::Skip && !it.text.is_empty());
-        let ignored: Vec<&Heading> = ignored.map(|(_, it)| it).collect();
-        if !ignored.is_empty() {
-            let shown: Vec<_> = ignored.iter().map(|it| quote(&it.text)).take(20).collect();
-            notes.push(format!("columns that are not used: {}", shown.join(", ")));
+        let (notes, shown) = (&mut source.notes, unused[..unused.len().min(20)].join(", "));
+        if !unused.is_empty() {
+            notes.push(format!("columns that are not used: {shown}"));
         }
-        if !columns.has(Role::Velocity(0)) {
-            if let Some(motion) = ignored.iter().find(|it| it.is_motion(&ignored)) {
-                return Err(format!(
-                    "the column {} may hold motion, but there is no vx and vy; give the \
-                     velocities along the axes these names (a momentum must be divided by the \
-                     mass), or name the columns with --columns, where _ skips one",
-                    quote(&motion.text)
-                ));
+        if !roles.contains(&Role::Velocity(0)) {
+            // Velocities and momenta go by too many names to be told from other columns.
+            if !unused.is_empty() {
+                let list = Vec::from_iter(roles.iter().map(Role::to_string)).join(",");
+                return Err(self.line.error(format!(
+                    "has no vx and vy, but {shown} could hold motion; rename the velocities, or \
+                     to start at rest, pass --columns {list}"
+                )));
             }
             notes.push("the header has no vx and vy, so the bodies start at rest".to_owned());
         }
-        if !columns.has(Role::Position(2)) {
+        if !roles.contains(&Role::Position(2)) {
             notes.push("the header has no z, so the bodies start in the plane z = 0".to_owned());
         }
-
-        let units = cells().map(|(index, it)| (columns.0[index], it.unit.as_str()));
-        let units: Vec<_> = units.filter(|(_, unit)| !unit.is_empty()).collect();
-        let is_other =
-            |it: &(Role, _)| it.0.slot().is_some() && units::size(it.0, it.1) != Some(1.0);
-        let origin = format!("the header on line {}", self.line);
-        Ok(Layout {
-            scales: units::reconcile(&units, notes)?,
-            has_other_units: units.iter().any(is_other),
-            ..Layout::new(self.separator, columns, origin)
-        })
+        Ok(Columns(roles))
     }
 
     /// Gives each role to the heading with the best claim to it.
-    fn columns(&self) -> Result<Columns, String> {
+    fn roles(&self) -> Result<Vec<Role>, String> {
         if self.has_elements() {
-            let fix = "give each body's position and velocity instead, as x, y, z, vx, vy, vz";
-            return Err(format!("orbital elements are not read; {fix}"));
+            return Err("has orbital elements; give positions and velocities instead".into());
         }
-        let mut columns = Columns(vec![Role::Skip; self.width()]);
+        let mut roles = vec![Role::Skip; self.headings.len()];
         let claims = self.headings.iter().zip(0..);
         let mut claims: Vec<_> = claims.filter_map(|(it, i)| Some((it.claim?, i))).collect();
         claims.sort_by_key(|&((_, rank), _)| rank);
-        for ((role, rank), index) in claims {
-            let Some(first) = columns.0.iter().position(|&it| it == role) else {
-                columns.0[index] = role;
+        for (claim @ (role, _), index) in claims {
+            let Some(first) = roles.iter().position(|&it| it == role) else {
+                roles[index] = role;
                 continue;
             };
-            if role.slot().is_some() && self.headings[first].claim == Some((role, rank)) {
-                let (name, a, b) = (quote(&self.headings[index].text), first + 1, index + 1);
-                return Err(format!(
-                    "columns {a} and {b} would both be {role}, the second as {name}; \
-                     rename one, or name the columns with --columns"
-                ));
+            if role.slot().is_some() && self.headings[first].claim == Some(claim) {
+                let both = format!("{role} in columns {} and {}", first + 1, index + 1);
+                return Err(format!("has {both}; rename one, or pass --columns"));
             }
         }
-
         // Some velocities without the others point to a misspelt heading.
         let [vx, vy, vz] = [0, 1, 2].map(Role::Velocity);
         let all = [vx, vy, vz, Role::Position(2)];
-        let needed = match all.map(|role| columns.has(role)) {
+        let needed = match all.map(|role| roles.contains(&role)) {
             [false, false, false, _] => 0,
             [_, _, false, false] => 2,
             _ => 4,
         };
-        let Some(missing) = columns.missing(&all[..needed]) else {
-            return Ok(columns);
-        };
-        let found: Vec<&str> = self.headings.iter().map(|it| it.text.as_str()).collect();
-        Err(format!(
-            "the header {} has no column {missing}; add or rename it, \
-             or name the columns with --columns, such as m,x,y,z,vx,vy,vz",
-            quote(&found.join(","))
-        ))
+        match (missing(&roles, &all[..needed]), roles.contains(&Role::Skip)) {
+            (None, _) => Ok(roles),
+            (Some(it), true) => Err(format!("has no column {it}; name it so, or pass --columns")),
+            (Some(it), false) => Err(format!("has no column {it}; add one")),
+        }
     }
 }

@@ -6,152 +6,118 @@ mod blocks;
 mod columns;
 mod count;
 mod find_header;
-mod first_row;
 mod guess;
 mod header;
 mod units;
 
-pub(crate) use self::columns::Columns;
-use self::{
-    columns::bare,
-    find_header::{header_in_comments, take_header},
-    first_row::FirstRow,
-    header::Header,
-};
-pub(super) use self::{
-    columns::{Layout, Role},
-    count::Count,
-};
-use super::{
-    error::{ReadError, and_the_rest, quote},
-    text::{Line, Source, filled_width, is_number},
-};
+pub(super) use self::columns::Role;
+pub(crate) use self::{columns::Columns, units::Gravity};
+use self::{count::Count, header::Header};
+use super::text::{Fields, Line, SEPARATORS, Separator, Source, is_number};
+use super::{Result, quote};
 
 /// How many lines of text may stand above the first row.
 const MAX_TITLES: usize = 1000;
 
-/// All that is needed to read the rows.
-pub(super) struct Table {
-    pub(super) layout: Layout,
+/// The fix for rows that no list of columns could read.
+const ONE_LINE_EACH: &str = "give each body one line with the same columns, not several lines; if \
+                             a line is no body, start it with #";
+
+/// How to read the rows of one table.
+pub(super) struct Layout {
+    pub(super) separator: Separator,
+    pub(super) columns: Columns,
+    pub(super) gravity: Gravity,
     pub(super) count: Option<Count>,
 }
 
-impl Table {
-    /// Reads up to the first row, and leaves that as the next line of `source`.
-    pub(super) fn read(
-        source: &mut Source<'_>,
-        columns: Option<&Columns>,
-    ) -> Result<Self, ReadError> {
-        if let Some(table) = blocks::join(source)? {
-            return Ok(table);
-        }
-        let (mut titles, first) = find_first_row(source, columns)?;
-        if let Some(first) = &first {
-            put_back_bad_rows(&mut titles, first, source);
-        }
-        let mut header = take_header(&mut titles, first.as_ref(), source);
-        if let (None, Some(first), None) = (&header, &first, columns) {
-            header = header_in_comments(first, source)?;
-        }
-        if let Some(header) = &mut header
-            && let Some(line) = source.next()?
-            && !header.take_units(&source.splitter.split(&line.text, header.separator))
-        {
-            source.put_back(line);
-        }
-        let count = (titles.iter()).find_map(|line| Count::new(line, &mut source.splitter));
-        titles.retain(|line| count.is_none_or(|count| count.line != line.number));
+/// The row that starts a table, with the separator and the width that it sets.
+type FirstRow = (Line, Separator, usize);
 
-        let below_number = titles.last().is_some_and(|it| is_number(it.text.trim()));
-        let named = |separator, it| Layout::new(separator, Columns::clone(it), "--columns".into());
-        let layout = match (header, &first, columns) {
-            (Some(header), _, Some(columns)) => {
-                let note = format!("--columns overrides the header on line {}", header.line);
-                source.notes.push(note);
-                named(header.separator, columns)
-            }
-            (Some(header), _, None) => {
-                let row = first.as_ref().map_or("", |first| &first.line.text);
-                let row = source.splitter.split(row, header.separator);
-                let layout = header.layout(&row, &mut source.notes);
-                layout.map_err(|problem| ReadError::at(header.line, problem))?
-            }
-            (None, Some(first), Some(columns)) => named(first.separator, columns),
-            (None, Some(first), None) if first.width == 3 && below_number => {
-                let problem = "a body seems to take several lines; give each one: m x y z vx vy vz";
-                return Err(ReadError::at(first.line.number, problem));
-            }
-            (None, Some(first), None) => guess::layout(source, first, count)?,
-            (None, None, _) => return Err(no_table(&titles, count, source)),
-        };
-        if let Some(Count { line, .. }) = count.filter(|count| count.width >= 3) {
-            let note = format!("line {line} was read as a count; its other numbers are not used");
-            source.notes.push(note);
+/// Reads up to the first row, and leaves that as the next line of `source`.
+pub(super) fn layout(source: &mut Source<'_>, columns: Option<&Columns>) -> Result<Layout> {
+    blocks::join(source)?;
+    let (mut titles, first) = find_first_row(source, columns)?;
+    let header = find_header::take(&mut titles, first.as_ref(), columns.is_some(), source);
+    // A lone number above three more is a mass above a position sooner than a count.
+    let below_number = titles.last().is_some_and(|it| is_number(it.text.trim()));
+    let count = titles.iter().find_map(Count::new);
+    titles.retain(|line| count.is_none_or(|count| count.line != line.number));
+    let (separator, columns) = match (&header, first, columns) {
+        (Some(header), _, Some(columns)) => {
+            let line = header.line.number;
+            (source.notes).push(format!("--columns overrides the header on line {line}"));
+            (header.separator, columns.clone())
         }
-        if let Some(Line { number, text }) = titles.first() {
-            let note = format!("line {number}, {}, was skipped as a title", quote(text));
-            source.notes.push(note + &and_the_rest(titles.len()));
+        (Some(header), _, None) => (header.separator, header.columns(source)?),
+        (None, Some((_, separator, _)), Some(columns)) => (separator, columns.clone()),
+        (None, Some((line, _, 3)), None) if below_number => {
+            return Err(line.error(format!("seems to be a part of a body; {ONE_LINE_EACH}")));
         }
-        Ok(Self { layout, count })
+        (None, Some(first), None) => (first.1, guess::columns(source, &first, count)?),
+        (None, None, _) => return Err(no_table(&titles, source)),
+    };
+    let gravity = header.map(|it| units::gravity(&it, &columns)).transpose()?;
+    if let Some(Line { number, text }) = titles.first() {
+        let note = format!("line {number}, {}, was skipped as a title", quote(text));
+        (source.notes).push(format!("{note} ({} in all)", titles.len()));
     }
+    Ok(Layout {
+        separator,
+        columns,
+        gravity: gravity.unwrap_or_default(),
+        count,
+    })
 }
 
 /// The lines above the first row, and that row, which stays unread.
 fn find_first_row(
     source: &mut Source<'_>,
     columns: Option<&Columns>,
-) -> Result<(Vec<Line>, Option<FirstRow>), ReadError> {
-    let (mut titles, mut has_count) = (Vec::new(), false);
-    while titles.len() <= MAX_TITLES {
-        let Some(line) = source.next()? else { break };
-        let named = columns.and_then(|it| FirstRow::with_columns(it, &line, &mut source.splitter));
-        let count = Count::new(&line, &mut source.splitter);
-        if let Some(row) = named.or_else(|| FirstRow::new(&line, &mut source.splitter)) {
-            let is_header = |it| Header::new(it, row.separator, &mut source.splitter).has_places();
-            // A count may come with the parameters of a run, but not below a count or a header.
-            let may_be_count = !has_count && !titles.iter().any(is_header);
-            if !(may_be_count && count.is_some_and(|count| count.stands_apart(source))) {
-                source.put_back(line);
-                return Ok((titles, Some(row)));
-            }
+) -> Result<(Vec<Line>, Option<FirstRow>)> {
+    let mut titles: Vec<Line> = Vec::new();
+    while titles.len() <= MAX_TITLES
+        && let Some(line) = source.next()?
+    {
+        let shape = columns.and_then(|it| shape_with(&it.0, &line));
+        let Some((separator, width)) = shape.or_else(|| line.shape()) else {
+            titles.push(line);
+            continue;
+        };
+        source.put_back(line.clone());
+        // Titles that look more like spoilt rows go back too, to be refused.
+        let is_spoilt_row = |title: &mut Line| {
+            let fields = Fields::of(&title.text, separator);
+            let (numbers, own) = (fields.numbers(), fields.width());
+            let is_row = (own == width && 3 * numbers >= own) || (own > 2 && 2 * numbers > own);
+            is_row && Count::new(title).is_none()
+        };
+        while let Some(row) = titles.pop_if(is_spoilt_row) {
+            source.put_back(row);
         }
-        has_count |= count.is_some();
-        titles.push(line);
+        return Ok((titles, Some((line, separator, width))));
     }
     Ok((titles, None))
 }
 
-/// Gives back the last `titles` if they look more like spoilt rows, so that they are refused.
-fn put_back_bad_rows(titles: &mut Vec<Line>, first: &FirstRow, source: &mut Source<'_>) {
-    while let Some(line) = titles.last() {
-        let fields = source.splitter.split(&line.text, first.separator);
-        let numbers = fields.iter().filter(|field| is_number(field)).count();
-        let width = filled_width(&fields);
-        let has_shape = width == first.width && 3 * numbers >= width;
-        let is_stump = width > 2 && 2 * numbers > width;
-        if !(has_shape || is_stump) || Count::new(line, &mut source.splitter).is_some() {
-            return;
-        }
-        source.put_back(line.clone());
-        titles.pop();
-    }
+/// The shape of `line`, if it has numbers where `roles` want them, whatever text stands beside them.
+fn shape_with(roles: &[Role], line: &Line) -> Option<(Separator, usize)> {
+    SEPARATORS.into_iter().find_map(|separator| {
+        let fields = Fields::of(&line.text, separator);
+        let mut cells = roles.iter().zip(&fields.cells);
+        let has_numbers = cells.all(|(role, it)| role.slot().is_none() || is_number(it));
+        (has_numbers && fields.fit(roles.len())).then(|| (separator, fields.width()))
+    })
 }
 
-fn no_table(titles: &[Line], count: Option<Count>, source: &Source<'_>) -> ReadError {
-    const EXPECTED: &str = "expected a row such as `m x y z vx vy vz` for each body";
-    if source.state.is_state_file() {
-        let problem = "the state file is cut short, before its first body; use a whole copy";
-        return ReadError::new(problem);
-    }
-    let is_full = titles.len() > MAX_TITLES;
-    let limit = is_full.then(|| format!(" after {MAX_TITLES} lines of text, which is the limit"));
-    let limit = limit.unwrap_or_default();
-    match (titles.first(), count) {
-        (Some(Line { number, text }), _) => {
-            let problem = format!("found {} and no bodies{limit}; {EXPECTED}", quote(text));
-            ReadError::at(*number, problem)
+fn no_table(titles: &[Line], source: &Source<'_>) -> String {
+    let problem = match titles.first() {
+        _ if source.state.format.is_some() => return "the state file is cut short".into(),
+        Some(_) if titles.len() > MAX_TITLES => {
+            format!("no bodies in {MAX_TITLES} lines of text, which is the limit")
         }
-        (_, Some(it)) => ReadError::at(it.line, format!("no bodies follow this count; {EXPECTED}")),
-        _ => ReadError::new(format!("no bodies: empty, or all comments; {EXPECTED}")),
-    }
+        Some(title) => title.error("is followed by no bodies"),
+        None => "there are no bodies".into(),
+    };
+    problem + "; give each body one line, such as `m x y z vx vy vz`"
 }

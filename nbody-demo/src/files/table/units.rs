@@ -1,8 +1,19 @@
-//! Units in a header. Bodies stay in the file's units: the axes are brought to one unit, and the
-//! user is told the G that goes with them.
+//! Units in a header. Bodies stay in the file's units, and the run gets the G that goes with them.
 
-use super::Role;
-use crate::files::{error::quote, text::number};
+use super::{Columns, Header, Role};
+use crate::files::{Result, quote, text::number};
+
+/// What a file's units say about the gravitational constant.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) enum Gravity {
+    /// It names no unit that we know.
+    #[default]
+    Unstated,
+    /// It names real units, so G is hardly 1, but for this reason they do not give it.
+    Unsettled(&'static str),
+    /// G, and how many seconds the unit of time is.
+    Known(f64, f64),
+}
 
 /// The gravitational constant in SI units (CODATA 2018).
 const G: f64 = 6.6743e-11;
@@ -39,19 +50,20 @@ const TIMES: &[(&str, f64)] = &[
 /// The size in SI units of `unit`, as in `km/s` or `10^24 kg`, if it is known and suits `role`.
 pub(super) fn size(role: Role, unit: &str) -> Option<f64> {
     let (factor, unit) = split_factor(unit);
-    let letters = unit
-        .chars()
-        .filter(|c| c.is_alphabetic() || "☉⊙⊕".contains(*c));
-    let unit = letters.collect::<String>().to_lowercase();
-    let size = match role {
-        Role::Mass => look_up(MASSES, &unit),
-        Role::Position(_) => look_up(LENGTHS, &unit),
-        Role::Velocity(_) => unit.char_indices().find_map(|(cut, _)| {
-            let (length, time) = unit.split_at(cut);
-            let time = time.strip_prefix("per").unwrap_or(time);
-            Some(look_up(LENGTHS, length)? / look_up(TIMES, time)?)
-        }),
-        Role::Name | Role::Date | Role::Skip => None,
+    let is_letter = |c: &char| c.is_alphabetic() || "☉⊙⊕\u{fffd}".contains(*c);
+    let word = String::from_iter(unit.to_lowercase().chars().filter(is_letter));
+    let powers: String = unit.chars().filter(|c| c.is_numeric()).collect();
+    let length_and_time = word.char_indices().find_map(|(cut, _)| {
+        let time = word[cut..].trim_start_matches("per");
+        look_up(LENGTHS, &word[..cut]).zip(look_up(TIMES, time))
+    });
+    let size = match (role, &*powers) {
+        (Role::Mass, "") => look_up(MASSES, &word),
+        // A GM, as in km^3/s^2.
+        (Role::Mass, "32" | "³²") => length_and_time.map(|(l, t)| l * l * l / (t * t) / G),
+        (Role::Position(_), "") => look_up(LENGTHS, &word),
+        (Role::Velocity(_), "" | "1" | "¹") => length_and_time.map(|(l, t)| l / t),
+        _ => None,
     };
     Some(factor? * size?).filter(|size| size.is_normal() && *size > 0.0)
 }
@@ -75,57 +87,34 @@ fn split_factor(unit: &str) -> (Option<f64>, &str) {
     }
 }
 
-/// The factors for `m x y z vx vy vz` that bring each column to the unit of the first of its kind.
-pub(super) fn reconcile(
-    units: &[(Role, &str)],
-    notes: &mut Vec<String>,
-) -> Result<[f64; 7], String> {
-    let first_of = |kind: Role| {
-        let is_kind = |role: &Role| std::mem::discriminant(role) == std::mem::discriminant(&kind);
-        let of_kind = units.iter().filter(|(role, _)| is_kind(role));
-        of_kind.min_by_key(|(role, _)| role.slot()).copied()
-    };
-    let mut scales = [1.0; 7];
-    for &(role, unit) in units {
-        let (Some(slot), Some((first, common))) = (role.slot(), first_of(role)) else {
-            continue;
-        };
-        let (shown, goal) = (quote(unit), quote(common));
-        match (size(role, unit), size(role, common)) {
-            (Some(from), Some(to)) if from != to => {
-                scales[slot] = from / to;
-                notes.push(format!("{role} was converted from {shown} to {goal}"));
-            }
-            (Some(_), Some(_)) => {}
-            _ if unit.eq_ignore_ascii_case(common) => {}
-            _ => {
-                return Err(format!(
-                    "{first} is in {goal} but {role} is in {shown}, and these cannot be \
-                     converted; use one unit, or pass --columns to take the numbers as they stand"
-                ));
-            }
+/// The gravity in the units that `header` has above the `roles`. All axes must have one unit.
+pub(super) fn gravity(header: &Header, Columns(roles): &Columns) -> Result<Gravity> {
+    // A column that the header lacks is a row number, and comes first.
+    let skipped = roles.len().saturating_sub(header.headings.len());
+    let cells = || roles[skipped..].iter().copied().zip(&header.headings);
+    // The first unit of mass, of length and of speed, with its size if it is known.
+    let mut firsts = [None; 3];
+    for (role, heading) in cells().filter(|(_, it)| !it.unit.is_empty()) {
+        let Some(slot) = role.slot() else { continue };
+        let own = (&heading.unit, size(role, &heading.unit));
+        let first = *firsts[slot.div_ceil(3)].get_or_insert(own);
+        if own.1 != first.1 || (own.1.is_none() && !own.0.eq_ignore_ascii_case(first.0)) {
+            let units = format!("{} beside {}", quote(own.0), quote(first.0));
+            let problem = format!("has {role} in {units}; convert the axes to one unit");
+            return Err(header.line.error(problem));
         }
     }
-    let kinds = [Role::Mass, Role::Position(0), Role::Velocity(0)].map(first_of);
-    notes.extend(describe(kinds));
-    Ok(scales)
-}
-
-/// What the units of mass, length and speed mean for G and for time.
-fn describe(kinds: [Option<(Role, &str)>; 3]) -> Option<String> {
-    let named = kinds.iter().flatten().map(|(_, unit)| quote(unit));
-    let named = named.reduce(|list, unit| format!("{list}, {unit}"))?;
-    let sizes = kinds.map(|kind| kind.and_then(|(role, unit)| size(role, unit)));
-    let advice = match sizes {
-        [Some(mass), Some(length), Some(speed)] => {
-            let (g, time) = (G * mass / (length * speed * speed), length / speed);
-            format!(
-                "in them, real gravity is --g {g:.6e}, and --dt counts in units of {time:.6e} s"
-            )
-        }
-        _ => "--g and --dt must suit them".to_owned(),
-    };
-    Some(format!(
-        "the header's units ({named}) are kept, and do not set G: {advice}"
-    ))
+    let [mass, length, speed] = firsts.map(|it| it?.1);
+    // Bodies at rest leave the unit of time open, and metres imply it: it is the second.
+    let is_per_second = !roles.contains(&Role::Velocity(0)) || length == Some(1.0);
+    let speed = speed.or(length.filter(|_| is_per_second && firsts[2].is_none()));
+    let is_gm = cells().any(|(role, it)| role == Role::Mass && ["gm", "mu"].contains(&&*it.name()));
+    Ok(match (mass, length, speed) {
+        (None, None, None) => Gravity::Unstated,
+        (Some(m), Some(l), Some(v)) => Gravity::Known(G * m / (l * v * v), l / v),
+        (None, Some(l), Some(v)) if is_gm && firsts[0].is_none() => Gravity::Known(1.0, l / v),
+        (None, ..) => Gravity::Unsettled("the unit of mass is missing or unknown"),
+        (_, None, _) => Gravity::Unsettled("the unit of length is missing or unknown"),
+        (.., None) => Gravity::Unsettled("the unit of speed is missing or unknown"),
+    })
 }

@@ -1,6 +1,6 @@
-//! Files that start with a count of their bodies: alone, among parameters, or above blocks.
+//! Files that start with a count of their bodies: above rows, or above blocks.
 
-use super::{Row, accepted, accepted_as, assert_noted, assert_refused, rows};
+use super::{Row, accepted, assert_noted, assert_refused, rows};
 
 const PAIR: [Row; 2] = [
     [3.0, -1.0, 0.5, 0.0, 0.25, -4.0, 0.0],
@@ -25,29 +25,18 @@ fn free_text_may_follow_even_one_body() {
 }
 
 #[test]
-fn a_count_may_stand_among_parameters() {
-    for above in [
-        "2 0.01 4",
-        "2 0.01 4 8 0.5",
-        "2, 0.01, 4, 8, 0.5",
-        "2 1 2 3 4 5 6 7 8 9",
-        "A title\n2 0.01 4 8 0.5",
-        "2 0.01 4 8 0.5\nm x y z vx vy vz",
-    ] {
+fn a_count_among_parameters_is_to_be_commented_out() {
+    for above in ["2 0.01 4", "2 0.01 4 8 0.5", "2 1 2 3 4 5 6 7 8 9"] {
         let text = format!("{above}\n{PLAIN}");
-        for file in [accepted(&text), accepted_as("m,x,y,z,vx,vy,vz", &text)] {
-            assert_eq!(rows(&file), PAIR, "{above}");
-            assert_noted(&file, "was read as a count");
-        }
+        assert_refused(&text, &["line 1", "start it with #"]);
+        assert_eq!(rows(&accepted(format!("# {text}"))), PAIR, "{above}");
     }
-    let many = format!("12 0.01 4 8 0.5 1\n{}", PLAIN.repeat(6));
-    assert_eq!(rows(&accepted(many)), PAIR.repeat(6));
 }
 
 #[test]
 fn a_spoilt_first_row_is_not_taken_for_a_count() {
+    assert_refused("0\n1 0 0 0 0 0 0\n", &["the count is 0"]);
     for first in [
-        "0",
         "2 0 0 0 0 0",
         "1 0 0",
         "1 0 0 0 0",

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Rng};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus as Rng, seq::SliceRandom};
 
 use super::{accepted, accepted_as, assert_noted, assert_refused, rows};
 use crate::files::read;
@@ -52,13 +52,64 @@ fn bodies_in_a_box_get_their_own_masses_or_a_question() {
 }
 
 #[test]
-fn masses_that_are_equal_or_unlike_the_positions_need_no_question() {
-    let kinds: [fn(f64) -> f64; 3] = [|_| 0.5, |it| 1e-4 * (1.0 + it), |it| 1e30 * (1.0 + it)];
-    for columns in ["m,x,y,z", "m,x,y,z,vx,vy,vz"] {
-        for mass in kinds {
-            let (text, masses) = in_a_box(columns, 40, mass, 1);
-            assert_eq!(accepted(text).bodies[39].mass, masses[39]);
+fn a_second_column_that_could_be_the_mass_brings_a_question() {
+    let colours = "2\n4.0E08\n0 0 0 0 6E24 255 255 0\n-1.25E08 0 0 1.79E03 3E20 200 200 255\n";
+    for (text, columns) in [
+        (colours, "x,y,vx,vy,m,_,_,_"),
+        (
+            "0.31 0.52 2 0.1 -0.2\n0.84 0.17 2 -0.3 0.1\n",
+            "x,y,m,vx,vy",
+        ),
+        (
+            "0.31 -0.52 0 0.1 -0.2\n0.84 0.17 2 -0.3 0.1\n",
+            "x,y,m,vx,vy",
+        ),
+        (
+            "-0.31 -0.52 2 0.1 -0.2\n0.84 0.17 2 -0.3 0.1\n",
+            "x,y,m,vx,vy",
+        ),
+        ("1 2 3 4 5 6 7\n", "m,x,y,z,vx,vy,vz"),
+    ] {
+        assert_refused(text, &[&format!("--columns {columns}")]);
+    }
+}
+
+#[test]
+fn no_order_of_the_columns_gives_wrong_masses() {
+    for seed in 0..400 {
+        let mut columns = ["m", "x", "y", "z", "vx", "vy", "vz"][..[4, 5, 7][seed % 3]].to_vec();
+        columns.shuffle(&mut Rng::seed_from_u64(seed as u64));
+        let (text, masses) = in_a_box(&columns.join(","), 1 + seed % 11, |it| it, seed as u64);
+        // Centring leaves no position that could be the mass.
+        let centred = columns.join(",").replace(['x', 'y', 'z'], "c");
+        let (centred, _) = in_a_box(&centred, 1 + seed % 11, |it| it, seed as u64);
+        for file in [text, centred]
+            .iter()
+            .flat_map(|it| read(it.as_bytes(), None))
+        {
+            assert!(
+                file.bodies.iter().map(|it| it.mass).eq(masses.clone()),
+                "{columns:?}"
+            );
         }
+    }
+}
+
+#[test]
+fn columns_are_not_advised_where_they_cannot_help() {
+    for (text, cause) in [
+        ("1 0 0 0\n0 1 0\n2 1 0 0\n0 -1 0\n", "several lines"),
+        ("0 0 0\n0 1 0 5\n1 0 0\n0 -1 0 5\n", "several lines"),
+        ("1\n2 0 0\n0 1 0\n", "several lines"),
+        ("Sun\n1 0 0 0 0\nEarth\n2 1 0 0 1\n", "several lines"),
+        ("x,y,vx,vy\n1,2,3,4\n", "no column mass"),
+        ("-1 -2 -3 -4\n-2 1 1 1\n", "could be the mass"),
+    ] {
+        let message = read(text.as_bytes(), None).unwrap_err();
+        assert!(
+            message.contains(cause) && !message.contains("--columns"),
+            "{message}"
+        );
     }
 }
 
@@ -71,32 +122,24 @@ fn a_table_without_masses_is_told_so() {
         .map(|(row, id)| format!("{id} {row}\n"));
     let centred = "-1 2 0 0 1 0\n1 -2 0 0 -1 0\n";
     let unlabelled = "-1 1 2 3 0 0 4\n-1 2 3 1 0 0 5\n-1 3 1 2 0 0 6\n";
-    let signed = "-1 0 0 -1 0 0 -1\n-2 0 0 -2 0 0 -2\n3 0 0 3 0 0 3\n";
-    for text in [
-        &numbered.collect::<Vec<_>>().concat(),
-        centred,
-        unlabelled,
-        signed,
-    ] {
-        assert_refused(text, &["the mass cannot be left out"]);
+    let signed = "-1 -1 -1 -1\n-2 -2 -2 -2\n3 3 3 3\n";
+    for text in [&numbered.collect::<String>(), unlabelled] {
+        assert_refused(text, &["--columns"]);
+    }
+    for text in [centred, signed] {
+        assert_refused(text, &["no column that could be the mass"]);
     }
 }
 
 #[test]
-fn a_negative_mass_is_blamed_in_whichever_column_it_stands() {
+fn a_negative_mass_is_refused_in_whichever_column_it_stands() {
+    let settled = "-1 0 0 0 1 0 4\n-2 0 0 0 -1 0 -3\n0 0 0 0 0 0 5";
+    assert_refused(settled, &["line 2", "\"-3\" is negative"]);
     for text in [
-        "-1e11 0 0 0 4e30\n0 0 0 0 -3e30",
-        "1e11 0 0 0 4e30\n0 0 0 0 -3e30",
-        "-1e11 0 0 0 0\n0 0 0 0 -3e30",
+        "-1 0 0 4 1 0 0\n-2 0 0 -3 -1 0 0\n1 0 0 5 0 0 0",
+        "4 0 0 -1 1 0 -1\n-3 0 0 -2 -1 0 1\n5 0 0 1 0 0 0",
     ] {
-        assert_refused(text, &["line 2", "\"-3e30\" is negative"]);
-    }
-    for text in [
-        "-1 0 0 0 1 0 4\n-2 0 0 0 1 0 -3\n0 1 0 0 0 0 5",
-        "-1 0 0 4 1 0 0\n-2 0 0 -3 1 0 0\n0 1 0 5 0 0 0",
-        "4 0 0 -1 1 0 -1\n-3 0 0 -2 1 0 1\n5 1 0 0 0 0 0",
-    ] {
-        assert_refused(text, &["line 2", "\"-3\" is negative"]);
+        assert_refused(text, &["could be the mass", "negative"]);
     }
 }
 
@@ -135,20 +178,12 @@ fn motion_under_another_name_is_not_dropped() {
 }
 
 #[test]
-fn other_columns_leave_the_bodies_at_rest() {
-    for other in [
-        "volume",
-        "level",
-        "vmag",
-        "age (Myr)",
-        "density (g/cm3)",
-        "dot size",
-    ] {
-        assert_noted(&accepted(format!("m,x,y,{other}\n1,2,3,4\n")), "at rest");
-    }
-    for vector in ["ax,ay", "force_x,force_y", "x_err,y_err"] {
-        assert_noted(&accepted(format!("m,x,y,{vector}\n1,2,3,4,5\n")), "at rest");
-    }
+fn without_velocities_any_unknown_column_brings_a_question() {
+    let text = "id,m,x,y,radius\n7,1,2,3,4\n";
+    assert_refused(text, &["line 1", "\"radius\"", "--columns _,mass,x,y,_"]);
+    let file = accepted_as("_,mass,x,y,_", text);
+    assert_eq!(rows(&file), [[1.0, 2.0, 3.0, 0.0, 0.0, 0.0, 0.0]]);
+    assert_noted(&accepted("id,m,x,y\n7,1,2,3\n"), "at rest");
 }
 
 #[test]
@@ -168,10 +203,10 @@ fn orbital_elements_are_refused_as_such() {
         );
     }
     assert_eq!(
-        accepted("m,a,e,x,y\n1,2,3,4,5\n").bodies[0].position[0],
+        accepted("m,a,e,x,y,vx,vy\n1,2,3,4,5,6,7\n").bodies[0].position[0],
         4.0
     );
-    assert_eq!(accepted("A massa e a posição\n1 2 3 4 5 6 7\n").lines, [2]);
+    assert_eq!(accepted("A massa e a posição\n1 0 0 0 0 0 0\n").lines, [2]);
 }
 
 #[test]

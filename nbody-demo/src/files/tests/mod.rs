@@ -6,6 +6,7 @@ mod layouts;
 mod properties;
 mod refusals;
 mod state;
+mod units;
 
 use nbody_demo::{Body, Settings};
 
@@ -26,6 +27,7 @@ const RUN: SavedRun = SavedRun {
     },
     steps: 3,
     time: 0.1 + 0.2,
+    sample: None,
 };
 
 #[track_caller]
@@ -43,7 +45,7 @@ fn accepted_as(columns: &str, text: &str) -> BodyFile {
 #[track_caller]
 fn assert_refused(bytes: impl AsRef<[u8]>, parts: &[&str]) {
     let text = String::from_utf8_lossy(bytes.as_ref());
-    let message = read(bytes.as_ref(), None).expect_err(&text).to_string();
+    let message = read(bytes.as_ref(), None).expect_err(&text);
     let has_all = parts.iter().all(|part| message.contains(part));
     assert!(has_all, "{parts:?} not in: {message}\n{text}");
 }
@@ -73,6 +75,6 @@ fn state_file(rows: &[Row], names: Option<&[String]>) -> String {
     };
     let bodies: Vec<Body> = rows.iter().map(body).collect();
     let mut bytes = Vec::new();
-    write_state(&mut bytes, &RUN, &bodies, names).unwrap();
+    write_state(&mut bytes, &RUN, &bodies, names.unwrap_or_default()).unwrap();
     String::from_utf8(bytes).unwrap()
 }

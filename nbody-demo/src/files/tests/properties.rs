@@ -125,8 +125,8 @@ fn a_state_file_gives_back_every_bit_and_name() {
                 .map(|_| pick(rng, &pieces))
                 .collect();
             let table = format!("m,x,y,name\n1,2,3,\"{}\"\n", text.replace('"', "\"\""));
-            let names = read(table.as_bytes(), None).ok().and_then(|it| it.names);
-            names.map_or_else(String::new, |mut names| names.remove(0))
+            let names = read(table.as_bytes(), None).map(|it| it.names);
+            names.unwrap_or_default().pop().unwrap_or_default()
         };
         let names: Vec<String> = (0..expected.len()).map(name).collect();
         let names = names.iter().any(|it| !it.is_empty()).then_some(names);
@@ -134,7 +134,11 @@ fn a_state_file_gives_back_every_bit_and_name() {
         let text = state_file(&expected, names.as_deref());
         let file = accepted(&text);
         assert_eq!(bits(&rows(&file)), bits(&expected), "{text}");
-        assert_eq!((file.names, file.saved), (names, Some(RUN)), "{text}");
+        assert_eq!(
+            (file.names, file.saved),
+            (names.unwrap_or_default(), Some(RUN)),
+            "{text}"
+        );
         assert_eq!(file.notes, [""; 0], "{text}");
     });
 }
@@ -158,12 +162,12 @@ fn a_mangled_file_gives_an_error_or_sound_bodies() {
             bytes.splice(start..end, [byte]);
         }
         match read(&bytes[..], None) {
-            Err(error) => assert!(!error.to_string().contains(char::is_control)),
+            Err(error) => assert!(!error.contains(char::is_control)),
             Ok(file) => {
                 let is_sound = |row: &Row| row[0] >= 0.0 && row.iter().all(|it| it.is_finite());
                 assert!(!file.bodies.is_empty() && rows(&file).iter().all(is_sound));
                 assert_eq!(file.lines.len(), file.bodies.len());
-                assert!(file.names.is_none_or(|it| it.len() == file.bodies.len()));
+                assert!([0, file.bodies.len()].contains(&file.names.len()));
             }
         }
     });

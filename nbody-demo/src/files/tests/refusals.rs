@@ -15,7 +15,7 @@ fn a_bad_value_is_named_on_whichever_line_it_stands() {
             .iter()
             .flat_map(|it| (0..21).map(move |i| (it, i / 7, i % 7)))
         {
-            let mut cells = [["1", "0.5", "0", "0", "0", "0", "0"]; 3];
+            let mut cells = [["1", "-0.5", "0", "0", "0", "0", "0"]; 3];
             cells[row][column] = bad;
             let lines = cells.map(|row| row.join(separator)).join("\n");
             assert_refused(
@@ -36,7 +36,7 @@ fn bad_rows() {
     assert_refused("m,x,y\n1,2\n1,2,3\n", &["line 2", "2 values", "3 columns"]);
     assert_refused(format!("1 0 x\n{plain}"), &["line 1", "3 values"]);
     assert_refused(format!("1 a b c d 0 0\n{plain}"), &["line 1", "\"a\""]);
-    assert_refused("1 1 0 0 0 0 0 0.5,a", &["line 1", "vz \"0.5,a"]);
+    assert_refused("-1 1 0 0 0 0 0 0.5,a", &["line 1", "vz \"0.5,a"]);
     assert_refused("m,x,y\n1,5,2,3\n", &["line 2", "4 values"]);
     assert_refused("m,x,y\na,b,c\n1,2,3\n", &["line 2", "\"a\""]);
     assert_refused(format!("{plain}1 0 0\n{plain}"), &["line 2", "3 values"]);
@@ -100,7 +100,7 @@ fn files_without_bodies() {
     for text in ["", "\n# nothing\n", "mass,x,y\n", "Dear reader\n"] {
         assert_refused(text, &["no bodies"]);
     }
-    assert_refused(b"PK\x03\x04....", &["save it as CSV"]);
+    assert_refused(b"PK\x03\x04\x14\0...", &["unpack", "CSV UTF-8"]);
 }
 
 #[test]
@@ -138,10 +138,10 @@ fn endless_input_is_refused_at_the_limits() {
         ("", "yes\n", "no bodies"),
         ("\"", "yes\n", "never closed"),
         ("", "1 0 0 0 0 0 0\n", "line 301: more than 300 bodies"),
-        ("301\n", "1 0 0 0 0 0 0\n", "line 1: more than 300 bodies"),
+        ("301\n", "1 0 0 0 0 0 0\n", "line 302: more than 300 bodies"),
     ] {
         let mut input = start.as_bytes().chain(Endless(repeated, 0));
-        let message = read_at_most(300, &mut input, None).unwrap_err().to_string();
+        let message = read_at_most(300, &mut input, None).unwrap_err();
         assert!(message.contains(part), "{message}");
     }
 }
@@ -167,12 +167,10 @@ fn a_sentence_that_mentions_the_columns_is_no_header() {
         "each has x y z vx vy vz, mass comes first",
     ] {
         let text = format!("# {sentence}\n{rows}");
-        assert_refused(&text, &["line 1", "--columns x,y,z,vx,vy,vz,mass"]);
-        let file = super::accepted_as("m,x,y,z,vx,vy,vz", &text);
-        assert_eq!(file.bodies[1].mass, 2.0);
+        assert_eq!(accepted(text).bodies[1].mass, 2.0);
     }
-    let usual = format!("# mass, then position x y z and velocity vx vy vz\n{rows}");
-    assert_eq!(super::accepted(usual).bodies[1].mass, 2.0);
+    let unsettled = "# the x y z and then the mass\n1 2 3 4\n";
+    assert_refused(unsettled, &["line 2", "--columns"]);
 }
 
 #[test]

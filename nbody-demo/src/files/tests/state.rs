@@ -23,20 +23,20 @@ fn names() -> Vec<String> {
 fn format_1_opens() {
     let file = accepted(FORMAT_1);
     assert_eq!(rows(&file), ROWS);
-    assert_eq!(file.names, Some(names()));
+    assert_eq!(file.names, names());
     assert_eq!(file.saved, Some(RUN));
     assert_eq!(file.notes, [""; 0]);
 }
 
 #[test]
-fn format_1_is_what_is_written() {
-    let written = state_file(&ROWS, Some(&names()));
-    assert!(written.lines().eq(FORMAT_1.lines()), "{written}");
-    assert!(state_file(&ROWS, None).contains("\nmass,x,y,z,vx,vy,vz\n1.989e30,"));
+fn only_the_current_format_is_written() {
+    let text = state_file(&ROWS, None);
+    assert!(text.starts_with("# nbody-demo state format 2\n"), "{text}");
+    assert!(text.contains("\nmass,x,y,z,vx,vy,vz\n1.989e30,"));
 }
 
 #[test]
-fn format_2_opens_and_is_written_for_the_tree_and_for_yoshida() {
+fn format_2_opens_and_is_written() {
     let mut run = RUN;
     run.settings.integrator = Integrator::Yoshida;
     (run.settings.method, run.settings.theta) = (Method::Tree, 0.45);
@@ -46,18 +46,17 @@ fn format_2_opens_and_is_written_for_the_tree_and_for_yoshida() {
 
     let written = |run| {
         let mut bytes = Vec::new();
-        write_state(&mut bytes, &run, &file.bodies, Some(&names())).unwrap();
+        write_state(&mut bytes, &run, &file.bodies, &names()).unwrap();
         String::from_utf8(bytes).unwrap()
     };
     assert!(written(run).lines().eq(FORMAT_2.lines()));
-    for choice in [
-        (Method::Tree, Integrator::Euler),
-        (Method::Direct, Integrator::Yoshida),
-    ] {
-        (run.settings.method, run.settings.integrator) = choice;
-        assert!(written(run).starts_with("# nbody-demo state format 2\n"));
-        assert_eq!(accepted(written(run)).saved, Some(run));
-    }
+
+    // A checkpoint between two samples of a trajectory names the earlier one.
+    run.sample = Some((2, 77));
+    let lines = "# trajectory-step: 2\n# trajectory-checksum: 77\nmass,";
+    let checkpoint = FORMAT_2.replace("mass,", lines);
+    assert!(written(run).lines().eq(checkpoint.lines()));
+    assert_eq!(accepted(checkpoint).saved, Some(run));
 }
 
 #[test]
@@ -71,7 +70,7 @@ fn the_method_is_a_setting_in_format_2_and_a_comment_in_format_1() {
 #[test]
 fn a_newer_format_is_refused_whatever_follows() {
     let text = "# nbody-demo state format 3\n\"something new";
-    assert_refused(text, &["line 1", "version 3", "newer release"]);
+    assert_refused(text, &["line 1", "version \"3\"", "newer release"]);
 }
 
 #[test]
@@ -128,7 +127,7 @@ fn damage_is_never_silent() {
 fn names_stay_text_in_a_spreadsheet() {
     let cell = |name: &str| {
         let text = state_file(&ROWS[..1], Some(&[name.to_owned()]));
-        assert_eq!(accepted(&text).names.unwrap(), [name]);
+        assert_eq!(accepted(&text).names, [name]);
         text.trim_end().rsplit(',').next().unwrap().to_owned()
     };
     for name in [
@@ -153,5 +152,13 @@ fn names_stay_text_in_a_spreadsheet() {
         assert_eq!(cell(name), name);
     }
     let typed = accepted("name,m,x,y\n'Oumuamua,1,2,3\n");
-    assert_eq!(typed.names.unwrap(), ["'Oumuamua"]);
+    assert_eq!(typed.names, ["'Oumuamua"]);
+}
+
+#[test]
+fn a_saved_name_keeps_its_comment_sign() {
+    for name in ["Nan // x", "Inf #2", "5 // d", "// c", "# e"] {
+        let file = accepted(state_file(&ROWS[..1], Some(&[name.to_owned()])));
+        assert_eq!(file.names, [name]);
+    }
 }

@@ -1,7 +1,6 @@
 //! Numbers as scientific programs, spreadsheets and people write them.
 
-use super::Separator;
-use crate::files::{ReadError, error::quote};
+use crate::files::{Result, quote};
 
 /// The value of `text`, which may be infinite or NaN. A comma is a decimal comma.
 pub(crate) fn parse(text: &str) -> Option<f64> {
@@ -24,17 +23,12 @@ fn respell(text: &str) -> Option<String> {
     if !text.ends_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    let mut plain: String = text
-        .chars()
-        .map(|c| match c {
-            '\u{2212}' | '\u{2010}'..='\u{2013}' => '-',
-            ',' => '.',
-            // Fortran's exponents of double and quadruple precision.
-            'D' | 'd' | 'Q' | 'q' => 'e',
-            '×' | '*' => 'x',
-            c => c,
-        })
-        .collect();
+    let mut plain = text
+        .replace(|c| matches!(c, '\u{2212}' | '\u{2010}'..='\u{2013}'), "-")
+        .replace(',', ".")
+        // Fortran's exponents of double and quadruple precision.
+        .replace(['D', 'd', 'Q', 'q'], "e")
+        .replace(['×', '*'], "x");
     for times_ten_to_the in [" x 10^", "x10^", "x^"] {
         plain = plain.replacen(times_ten_to_the, "e", 1);
     }
@@ -47,63 +41,43 @@ fn respell(text: &str) -> Option<String> {
     Some(plain)
 }
 
-/// How the numbers of a table use one mark.
-#[derive(Default)]
-struct Usage {
-    /// The first number in which the mark could separate thousands, and its line.
-    doubtful: Option<(usize, String)>,
-    /// In some number it cannot.
-    is_decimal: bool,
-}
-
-/// Tells whether the point in `1.234`, or the comma in `1,234`, is a decimal mark in a table.
+/// Tells whether the point in `1.234`, or the comma in `1,234`, is a decimal mark in a table. Each
+/// array has the point first.
 #[derive(Default)]
 pub(crate) struct DecimalMarks {
-    point: Usage,
-    comma: Usage,
+    /// The first number in which the mark could separate thousands, and its line.
+    doubtful: [Option<(usize, String)>; 2],
+    /// In some number it cannot.
+    is_decimal: [bool; 2],
 }
 
 impl DecimalMarks {
     pub(crate) fn see(&mut self, line: usize, number: &str) {
-        let Some(mark) = number.bytes().position(|it| it == b'.' || it == b',') else {
-            return;
-        };
-        let usage = match number.as_bytes()[mark] {
-            b'.' => &mut self.point,
-            _ => &mut self.comma,
-        };
-        let high = number[..mark].trim_start_matches(|c: char| !c.is_ascii_digit());
-        let low = &number[mark + 1..];
-        let is_group = low.len() == 3 && low.bytes().all(|it| it.is_ascii_digit());
-        if !is_group || !(1..=3).contains(&high.len()) || high.starts_with('0') {
-            usage.is_decimal = true;
-        } else if usage.doubtful.is_none() {
-            usage.doubtful = Some((line, number.to_owned()));
+        if let Some((high, low)) = number.split_once(['.', ',']) {
+            let mark = usize::from(number[high.len()..].starts_with(','));
+            let high = high.trim_start_matches(|c: char| !c.is_ascii_digit());
+            let is_group = low.len() == 3 && low.bytes().all(|it| it.is_ascii_digit());
+            if is_group && (1..=3).contains(&high.len()) && !high.starts_with('0') {
+                self.doubtful[mark].get_or_insert_with(|| (line, number.to_owned()));
+            } else {
+                self.is_decimal[mark] = true;
+            }
         }
     }
 
     /// Refuses a number that the rest of the table leaves in doubt. The usual decimal mark is the
     /// comma between semicolons, and the point elsewhere.
-    pub(crate) fn check(&self, separator: Separator) -> Result<(), ReadError> {
-        let (usual, unusual) = match separator {
-            Separator::Semicolon => (&self.comma, &self.point),
-            _ => (&self.point, &self.comma),
-        };
-        let occurs = |it: &Usage| it.is_decimal || it.doubtful.is_some();
-        let in_doubt = [
-            (unusual, occurs(usual) || !unusual.is_decimal),
-            (usual, occurs(unusual) && !usual.is_decimal),
-        ];
-        let mut in_doubt = in_doubt.into_iter().filter(|&(_, is_open)| is_open);
-        let Some((line, number)) = in_doubt.find_map(|(usage, _)| usage.doubtful.as_ref()) else {
-            return Ok(());
-        };
-        let problem = format!(
-            "{} could be {} or a decimal fraction; write nothing between thousands, \
-             or add a 0 to such fractions: {number}0",
-            quote(number),
-            number.replace(['.', ','], "")
-        );
-        Err(ReadError::at(*line, problem))
+    pub(crate) fn check(&self, separator: &str) -> Result<()> {
+        let (usual, other) = if separator == ";" { (1, 0) } else { (0, 1) };
+        let occurs = |mark: usize| self.is_decimal[mark] || self.doubtful[mark].is_some();
+        let doubt = |mark: usize, is_open: bool| self.doubtful[mark].as_ref().filter(|_| is_open);
+        let first = doubt(other, occurs(usual) || !self.is_decimal[other]);
+        let second = doubt(usual, occurs(other) && !self.is_decimal[usual]);
+        first.or(second).map_or(Ok(()), |(line, number)| {
+            let (shown, whole) = (quote(number), number.replace(['.', ','], ""));
+            let fix = "write nothing between thousands, or add a 0 to such fractions";
+            let doubt = format!("{shown} could be {whole} or a fraction");
+            Err(format!("line {line}: {doubt}; {fix}: {number}0"))
+        })
     }
 }
