@@ -18,9 +18,13 @@ const RELATION: &str = "is a relation, and links are not components. Make one wi
 const BUNDLE: &str = "is a bundle, where one component goes. Pass it to `spawn` or `add_bundle` by itself, join it to \
                       another by `and`, or mark a field of it `#[bundle]`. A query names its components";
 
+const SPARSE: &str = "is a sparse component, which no query or observer sees. Take `Sparse<T>` or `SparseMut<T>` beside the view, \
+                      and ask it for each entity. Elsewhere use `World::sparse` and `sparse_mut`, or the commands `add_sparse` \
+                      and `remove_sparse`";
 const FUNCTION: &str = "is a function, not a value. Call it, as in `Health(10)` or `Health::new()`";
 
 /// A type's name, and what is wrong with it.
+#[derive(Clone, Copy)]
 pub(crate) struct Fault(&'static str, &'static str);
 
 impl Fault {
@@ -89,6 +93,11 @@ fn fault_of_value<T>() -> Option<Fault> {
     (size_of::<T>() == 0 && is_function(name)).then_some(Fault(name, FUNCTION))
 }
 
+/// That of a sparse component where one in a table goes.
+pub(crate) fn sparse_fault(name: &'static str) -> Fault {
+    Fault(name, SPARSE)
+}
+
 /// What else a world uses a type as.
 #[derive(Clone, Copy)]
 pub(crate) enum OtherUse {
@@ -101,9 +110,7 @@ pub(crate) enum OtherUse {
 pub(crate) fn check_unstored(name: &'static str, other_use: Option<OtherUse>) {
     let fault = match other_use {
         Some(OtherUse::Relation) => RELATION,
-        Some(OtherUse::Sparse) => {
-            "is a sparse component, which no query or observer sees. Take `Sparse<T>` beside the view, and ask it for each entity"
-        }
+        Some(OtherUse::Sparse) => SPARSE,
         None if is_derived_bundle(name) => BUNDLE,
         None if name.starts_with("core::option::Option<") => {
             "is borrowed, but no entity has such a component. Write `Option<&T>`. To store an `Option`, wrap it in a struct"

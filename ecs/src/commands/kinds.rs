@@ -70,6 +70,17 @@ impl<T: Component> Command for AddSparse<T> {
     }
 }
 
+pub(super) struct RemoveSparse<T>(pub(super) Entity, pub(super) PhantomData<T>);
+
+impl<T: Component> Command for RemoveSparse<T> {
+    type Values = ();
+
+    fn apply(self, _: Owned<'_, ()>, target: Target<'_>) -> bool {
+        target.world.sparse_mut::<T>().remove(self.0);
+        target.world.contains(self.0)
+    }
+}
+
 pub(super) struct Remove<B>(pub(super) Entity, pub(super) PhantomData<B>);
 
 impl<B: Bundle> Command for Remove<B> {

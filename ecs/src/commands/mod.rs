@@ -179,6 +179,21 @@ impl Commands {
         self.record(kinds::AddSparse(entity, PhantomData), (value,));
     }
 
+    /// Records a [`SparseMut::remove`](crate::SparseMut::remove). The value is dropped.
+    ///
+    /// ```
+    /// # let (mut world, mut commands) = (ecs::World::new(), ecs::Commands::new());
+    /// let entity = world.spawn(());
+    /// world.sparse_mut().insert(entity, 7_u32)?;
+    /// commands.remove_sparse::<u32>(entity);
+    /// commands.apply(&mut world);
+    /// assert_eq!(world.sparse::<u32>().get(entity), None);
+    /// # Ok::<(), ecs::NoSuchEntity>(())
+    /// ```
+    pub fn remove_sparse<T: Component>(&mut self, entity: Entity) {
+        self.record(kinds::RemoveSparse::<T>(entity, PhantomData), ());
+    }
+
     /// Records a [`World::remove`]. The component is dropped.
     ///
     /// ```
@@ -303,6 +318,7 @@ impl Commands {
     /// commands.apply(&mut world);
     /// assert_eq!(world.len(), 2);
     /// ```
+    #[doc(alias = "queue")]
     pub fn defer(&mut self, change: impl FnOnce(&mut World) + Send + Sync + 'static) {
         self.record(kinds::Defer(PhantomData), (change,));
     }

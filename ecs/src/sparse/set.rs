@@ -3,12 +3,13 @@
 use std::any::{Any, TypeId, type_name};
 use std::mem;
 
+use crate::bundle::PartVisitor;
 use crate::entity::Locator;
 use crate::panics::FirstPanic;
 use crate::retention::bytes_of;
 use crate::type_map::TypeMap;
 use crate::world::SharedCell;
-use crate::{Component, Entity, World, misuse};
+use crate::{Bundle, Component, Entity, World, misuse};
 
 /// The place of an index that has no value. No list gets so long.
 const NOWHERE: u32 = u32::MAX;
@@ -137,6 +138,8 @@ pub(crate) struct SparseSets {
     /// In the order of first use.
     pub(crate) all: Vec<Box<dyn AnySet>>,
     places: TypeMap<TypeId, usize>,
+    /// The types that were in no table when they became sparse. None takes them from then on.
+    pub(crate) only: TypeMap<TypeId, ()>,
 }
 
 impl SparseSets {
@@ -151,6 +154,14 @@ impl SparseSets {
         self.places.contains_key(&id)
     }
 
+    /// To be called when a table was asked for a `B` in vain. Panics if a type of it could only have been here.
+    #[inline]
+    pub(crate) fn check_missed<B: Bundle>(&self) {
+        if !self.only.is_empty() {
+            B::each_part(&mut RefuseSparse(self), 0);
+        }
+    }
+
     #[inline]
     pub(crate) fn open<T: Component>(&mut self) -> &mut SparseSet<T> {
         let place = *self.places.entry(TypeId::of::<T>()).or_insert_with(|| {
@@ -163,6 +174,17 @@ impl SparseSets {
         let set: &mut dyn Any = &mut *self.all[place];
         let set = set.downcast_mut::<SharedCell<SparseSet<T>>>();
         set.expect("it is listed by its type").get_mut()
+    }
+}
+
+struct RefuseSparse<'a>(&'a SparseSets);
+
+impl PartVisitor for RefuseSparse<'_> {
+    #[cold]
+    fn visit<T: Component>(&mut self, _: usize) {
+        if self.0.only.contains_key(&TypeId::of::<T>()) {
+            misuse::sparse_fault(type_name::<T>()).raise();
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use super::edges::ArchetypeEdge;
 use super::{ComponentId, ComponentType, EdgeId, FIRST, Table, Tables, Tick, Values};
 use crate::bundle::{Owned, Source, types_of};
 use crate::entity::{Location, Locator, Records, Reserved, TableId};
+use crate::misuse::Fault;
 use crate::panics::FirstPanic;
 use crate::{Bundle, Component, Entity, Next, NoSuchEntity};
 
@@ -101,6 +102,11 @@ impl Store {
     pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
         let known = self.tables.components().id(TypeId::of::<T>());
         known.unwrap_or_else(|| self.tables.register(ComponentType::of::<T>()))
+    }
+
+    /// From now on, a spawn or an add of that type panics with `fault`. No table may have the type.
+    pub(crate) fn bar(&mut self, component: TypeId, fault: Fault) {
+        self.tables.barred.insert(component, fault);
     }
 
     /// Starts to stamp the values of `T`.

@@ -15,7 +15,9 @@ use super::table_log::TableLog;
 use super::{ComponentId, ComponentType, Components, EdgeId, Table, Tick};
 use crate::bit_set::BitSet;
 use crate::entity::TableId;
+use crate::misuse::Fault;
 use crate::panics::FirstPanic;
+use crate::type_map::TypeMap;
 
 /// The first is [`TableId::BARE`]. Only a restore removes any.
 #[derive(Default)]
@@ -29,6 +31,8 @@ pub(crate) struct Tables {
     archetype: Vec<ComponentId>,
     edges: Edges,
     components: Components,
+    /// The types that must not enter a table, and why.
+    pub(super) barred: TypeMap<TypeId, Fault>,
     /// The table that was last lent for spawns or despawns, and how often. That is added to the
     /// membership of each of its types only when another table takes over.
     uncounted: (u32, u64),
@@ -168,6 +172,9 @@ impl Tables {
     }
 
     fn plan_addition(&mut self, from: TableId, types: Vec<ComponentType>) -> EdgeId {
+        if let Some(fault) = types.iter().find_map(|it| self.barred.get(&it.id)) {
+            fault.raise();
+        }
         let bundle: Vec<_> = types.iter().map(|&it| self.register(it)).collect();
         let kept = self.all[from.index()].component_ids();
         let archetype = kept.filter(|id| !bundle.contains(id));

@@ -24,7 +24,11 @@ impl World {
     #[must_use]
     #[doc(alias = "getComponent")]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.entity(entity)?.get_as()
+        let found = self.entity(entity)?.get_as();
+        if found.is_none() {
+            self.sparse.check_missed::<(T,)>();
+        }
+        found
     }
 
     /// The `T` of `entity` for writing, if it is alive and has one. It counts as changed.
@@ -38,7 +42,10 @@ impl World {
     #[inline]
     #[must_use]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        self.store.get_mut(entity).or_else(missing)
+        self.store.get_mut(entity).or_else(|| {
+            self.sparse.check_missed::<(T,)>();
+            missing()
+        })
     }
 
     /// The `T`s of several different entities at once. Compares each pair of them.
@@ -192,10 +199,15 @@ impl World {
     #[track_caller]
     pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
         refuse_duplicates::<B>();
-        if self.observers.any() {
-            return self.remove_observed(entity);
+        let removed = if self.observers.any() {
+            self.remove_observed(entity)
+        } else {
+            self.store.remove(entity)
+        };
+        if removed.is_none() {
+            self.sparse.check_missed::<B>();
         }
-        self.store.remove(entity)
+        removed
     }
 
     /// Panics if a query asks for a type that it cannot mean in this world.
@@ -221,6 +233,18 @@ impl World {
             == Some(false)
         {
             misuse::check_unstored(type_name::<T>(), Some(other_use));
+        }
+        if matches!(other_use, OtherUse::Sparse)
+            && self
+                .store
+                .tables()
+                .components()
+                .id(TypeId::of::<T>())
+                .is_none()
+        {
+            self.sparse.only.insert(TypeId::of::<T>(), ());
+            self.store
+                .bar(TypeId::of::<T>(), misuse::sparse_fault(type_name::<T>()));
         }
         // A query checks its types when it is planned, and may have taken this one for a component.
         *self.cache = Cache::default();

@@ -104,3 +104,33 @@ fn one_that_is_left_out_keeps_only_the_values_of_those_that_stay() {
     world.restore(&snapshot).unwrap();
     assert!(world.sparse::<u8>().iter().eq([(stays, &2)]));
 }
+
+#[test]
+fn the_calls_for_tables_refuse_a_type_that_is_only_sparse() {
+    struct Frozen;
+    let calls: [fn(&mut World, Entity); 7] = [
+        |world, it| _ = world.get::<Frozen>(it),
+        |world, it| _ = world.get_mut::<Frozen>(it),
+        |world, it| _ = world.remove::<Frozen>(it),
+        |world, it| _ = world.remove_bundle::<(u8, Frozen)>(it),
+        |world, it| _ = world.add(it, Frozen),
+        |world, _| _ = world.spawn((1_u8, Frozen)),
+        |world, it| {
+            let mut commands = Commands::new();
+            commands.remove::<Frozen>(it);
+            commands.apply(world);
+        },
+    ];
+    for call in calls {
+        let mut world = World::new();
+        let entity = world.spawn((1_u8,));
+        world.sparse_mut().insert(entity, Frozen).unwrap();
+        let message = panic_message(|| call(&mut world, entity));
+        assert!(
+            message.contains("Frozen` is a sparse component"),
+            "{message}"
+        );
+        assert_eq!((world.len(), world.get::<u8>(entity)), (1, Some(&1)));
+        assert!(world.sparse::<Frozen>().get(entity).is_some());
+    }
+}
