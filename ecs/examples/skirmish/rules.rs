@@ -19,10 +19,11 @@ const RANGE: f32 = 60.0;
 const TANK_SPEED: f32 = 0.15;
 const SHELL_SPEED: f32 = 3.0;
 
-/// What one player does in one frame.
+/// What one player does in one frame. It has no `Option`, since ggrs needs all inputs to serialise to one size.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Input {
-    go_to: Option<Square>,
+    gives_order: bool,
+    go_to: Square,
     reinforcements: u8,
 }
 
@@ -31,7 +32,8 @@ impl Input {
     pub(crate) fn scripted(frame: u32, team: u32) -> Self {
         let [a, b, c, d] = (2 * frame + team).wrapping_mul(0x9E37_79B9).to_be_bytes();
         Self {
-            go_to: (a < 8).then_some((b % SIDE, c % SIDE)),
+            gives_order: a < 8,
+            go_to: if a < 8 { (b % SIDE, c % SIDE) } else { (0, 0) },
             reinforcements: if a > 220 { d % 16 } else { 0 },
         }
     }
@@ -75,7 +77,7 @@ impl Game {
         clock.lag += FRAME;
         for (army, input) in armies.0.iter_mut().zip(inputs) {
             army.tanks_wanted += u32::from(input.reinforcements);
-            let order = input.go_to.map(|goal| (goal, clock.step + ORDER_DELAY));
+            let order = (input.gives_order).then_some((input.go_to, clock.step + ORDER_DELAY));
             army.order = order.or(army.order);
         }
         // A game waits for the screen between frames, and the workers fall asleep. This wakes them
