@@ -10,6 +10,10 @@ const SHORT: Duration = Duration::from_micros(30);
 /// A run that takes this long is no noise, so the stage is shared for a good while.
 const LONG: Duration = Duration::from_micros(300);
 
+/// Two readings of the clock would be a noticeable part of a run this brief, so the next few go untimed.
+const BRIEF: Duration = Duration::from_micros(5);
+const UNTIMED_RUNS: u8 = 7;
+
 /// A short run gains one, and another loses one.
 const CREDIT_TO_STAY_ALONE: i16 = 4;
 const MOST_CREDIT: i16 = 8;
@@ -18,6 +22,8 @@ const CREDIT_AFTER_A_SURPRISE: i16 = -256;
 #[derive(Default)]
 pub(super) struct Pace {
     credit: i16,
+    /// The runs on the caller that are left before one is timed.
+    untimed: u8,
     /// Whether the last shared run was so long that its systems need no timing.
     was_long: bool,
 }
@@ -53,7 +59,13 @@ impl Pace {
     }
 
     pub(super) fn run_alone(&mut self, systems: impl FnOnce()) {
-        self.credit = match timed(systems) {
+        if let Some(left) = self.untimed.checked_sub(1) {
+            self.untimed = left;
+            return systems();
+        }
+        let time = timed(systems);
+        self.untimed = if time < BRIEF { UNTIMED_RUNS } else { 0 };
+        self.credit = match time {
             time if time < SHORT => MOST_CREDIT.min(self.credit + 1),
             time if time < LONG => self.credit - 1,
             _ => CREDIT_AFTER_A_SURPRISE,
@@ -79,7 +91,7 @@ mod tests {
     fn one_long_run_alone_makes_a_stage_shared_for_a_good_while() {
         let mut pace = Pace {
             credit: MOST_CREDIT,
-            was_long: false,
+            ..Pace::default()
         };
         pace.run_alone(|| std::thread::sleep(LONG));
         for _ in 0..200 {
