@@ -76,10 +76,13 @@ impl<T: Serialize + DeserializeOwned, List: Deref<Target = [T]>> Outgoing for Li
     ) -> Outcome<bool> {
         let mut has_guessed = false;
         for original in &self[range] {
-            let copy = from.next::<T>()?;
+            let start = from.position();
+            drop(from.next::<T>()?);
             // Other values are not compared, since a type may round or tidy what it loads on purpose.
             if from.has_guessed() || route.is_irregular() {
-                let guess = from.take_guess();
+                // Reading these few twice lets all others be dropped where they are, without a move.
+                from.seek(start);
+                let (copy, guess) = (from.next::<T>()?, from.take_guess());
                 compare(original, &copy, guess)?;
                 has_guessed |= guess.is_some();
             }

@@ -140,7 +140,8 @@ impl<'de> Unpacker<'de> {
         self.guess.take()
     }
 
-    pub(super) fn position(&self) -> usize {
+    #[inline(always)]
+    pub(in crate::save) fn position(&self) -> usize {
         self.values.len() - self.rest.len()
     }
 
@@ -314,7 +315,8 @@ impl<'de> Unpacker<'de> {
         }
     }
 
-    /// Out of line, so that the short ways for what a type expects can be inlined.
+    /// Out of line, so that the short ways for what a type expects can be inlined. Lists have no short way: as the
+    /// only caller of a visitor's `visit_seq`, this gets it inlined, which saves a copy of the result.
     #[inline(never)]
     fn any<V: Visitor<'de>>(&mut self, visitor: V) -> Outcome<V::Value> {
         if let Some(value) = self.small_integer() {
@@ -356,9 +358,9 @@ impl<'de> Unpacker<'de> {
 
 /// Methods that take whatever comes.
 macro_rules! taking_any {
-    ($($method:ident($($type:ty)?))*) => {$(
+    ($($method:ident($($type:ty),*))*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, $(_: $type,)? visitor: V) -> Outcome<V::Value> {
+        fn $method<V: Visitor<'de>>(self, $(_: $type,)* visitor: V) -> Outcome<V::Value> {
             self.any(visitor)
         }
     )*};
@@ -391,7 +393,8 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
     taking_any! {
         deserialize_bool() deserialize_char() deserialize_str() deserialize_string() deserialize_bytes()
         deserialize_byte_buf() deserialize_unit() deserialize_unit_struct(&'static str) deserialize_map()
-        deserialize_identifier()
+        deserialize_identifier() deserialize_seq() deserialize_tuple(usize)
+        deserialize_tuple_struct(&'static str, usize)
     }
 
     expecting! {
@@ -402,23 +405,6 @@ impl<'de> Deserializer<'de> for &mut Unpacker<'de> {
             Some(bytes) = from.tagged(tag::F32) => visitor.visit_f32(f32::from_le_bytes(bytes)), any;
         deserialize_f64(from, visitor):
             Some(bytes) = from.tagged(tag::F64) => visitor.visit_f64(f64::from_le_bytes(bytes)), any;
-        deserialize_seq(from, visitor):
-            true = from.skip(tag::LIST) => from.until_end(Form::List, visitor), any;
-    }
-
-    #[inline(always)]
-    fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Outcome<V::Value> {
-        self.deserialize_seq(visitor)
-    }
-
-    #[inline(always)]
-    fn deserialize_tuple_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        _: usize,
-        visitor: V,
-    ) -> Outcome<V::Value> {
-        self.deserialize_seq(visitor)
     }
 
     #[inline(always)]
