@@ -9,10 +9,15 @@
 //!
 //! Any other reader is new. Since the third rule stays within a schedule, a schedule that had never run does not take
 //! the places of one that has yet to run on the loaded world.
+//!
+//! Until then a saved reader holds its events back, as it did in the saved world. But it may be gone from the game, and
+//! must not hold them for ever. It counts as gone once its schedule has come without it, or if the process has no system
+//! with its parameters that could still come.
 
 use std::sync::Arc;
 
-use super::{Place, Subject};
+use super::census::count_systems;
+use super::{Cursor, Place, Subject};
 
 /// A reader, apart from its identity in this process.
 #[derive(Clone)]
@@ -32,13 +37,13 @@ pub(crate) struct NamedReader {
 pub(super) struct Awaited {
     /// In order. Shared with snapshots, so that taking one allocates nothing.
     pub(super) readers: Arc<[NamedReader]>,
-    /// The runs of schedules since the load.
+    /// The runs of schedules since the load, or since the last look for readers that are gone.
     runs: u32,
 }
 
-/// How many runs of schedules a log waits for a reader. Its schedule may run seldom, so its events are kept for a
-/// while. But it may also be gone from the game, and must not hold them back for ever.
-const AWAITED_RUNS: u32 = 256;
+/// A log looks for readers that are gone after every so many runs of schedules. Not at once, since a game may build a
+/// schedule some frames after the load.
+const RUNS_BETWEEN_LOOKS: u32 = 256;
 
 /// An FNV-1a hash of the words in a type's name. It leaves out paths and lifetimes, which differ between compilers.
 pub(super) fn hash_params(name: &str) -> u32 {
@@ -93,12 +98,21 @@ impl Awaited {
         Some(alike?[0].place.group)
     }
 
-    pub(super) fn end_run(&mut self) {
-        if !self.readers.is_empty() {
-            self.runs += 1;
-            if self.runs == AWAITED_RUNS {
-                *self = Self::default();
-            }
+    /// `present` are the cursors of the same log.
+    pub(super) fn end_run<'a>(&mut self, present: impl Iterator<Item = &'a Cursor> + Clone) {
+        if self.readers.is_empty() {
+            return;
+        }
+        self.runs = (self.runs + 1) % RUNS_BETWEEN_LOOKS;
+        let may_come = |saved: &NamedReader| {
+            let is_alike = |params: &str| hash_params(params) == saved.params;
+            let mut places = present.clone().filter_map(|it| it.place);
+            let come = (present.clone()).filter(|it| it.place.is_some() && is_alike(it.params));
+            places.all(|it| it.group != saved.place.group) && come.count() < count_systems(is_alike)
+        };
+        if self.runs == 0 && !self.readers.iter().all(may_come) {
+            let left = self.readers.iter().filter(|it| may_come(it));
+            self.readers = left.cloned().collect();
         }
     }
 }

@@ -4,6 +4,7 @@
 //! identity of their reader. That does not outlast the process, so `awaited` has another way for saves.
 
 mod awaited;
+mod census;
 
 use std::any::TypeId;
 use std::sync::atomic::AtomicU64;
@@ -12,6 +13,7 @@ use std::sync::{Arc, Weak};
 
 pub(crate) use awaited::NamedReader;
 use awaited::{Awaited, hash_params};
+pub(crate) use census::CountedParams;
 
 use crate::type_map::TypeMap;
 
@@ -228,7 +230,7 @@ impl Cursors {
 
     /// Counts the run of a schedule, so that a log does not wait for a saved reader for ever.
     pub(crate) fn end_run(&mut self) {
-        self.awaited.end_run();
+        self.awaited.end_run(self.by_reader.values());
     }
 
     /// Readers that the image lacks had not met the world then.

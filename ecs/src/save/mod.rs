@@ -440,9 +440,9 @@ impl Schema {
     /// the `Deserialize` of a type of your own.
     ///
     /// # Limits
-    /// - Events and removals are kept for a saved reader through 256 runs of schedules. If its own schedule has not run
-    ///   by then, it counts as removed. Until that run its state does not pause it, so it may be shown events that it
-    ///   would have missed.
+    /// - Events and removals are kept for a saved reader until its schedule runs, however late. But if the process has no
+    ///   system with its parameters, it counts as removed after 256 runs of schedules.
+    /// - Until its schedule runs, a reader's state does not pause it. So it may be shown events that it would have missed.
     /// - A schedule that had never run is taken for a saved one with all its systems renamed, if their parameters are
     ///   the same and it runs first on the loaded world.
     /// - Only a binary save has checksums. In JSON, damage that leaves a valid world goes unnoticed.

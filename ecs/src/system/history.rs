@@ -2,7 +2,7 @@
 
 use super::param::{Call, Owner};
 use crate::World;
-use crate::cursors::{Reader, Signature};
+use crate::cursors::{CountedParams, Reader, Signature};
 use crate::storage::Tick;
 use crate::world::{Gate, Timeline};
 
@@ -11,7 +11,7 @@ pub(super) struct History {
     /// Only a system that asks what has changed has one.
     reader: Option<Reader>,
     /// See [`Signature::params`].
-    params: &'static str,
+    params: CountedParams,
     prepared_for: Option<Timeline>,
     gate: Gate,
 }
@@ -20,7 +20,7 @@ impl History {
     pub(super) fn new(reads_changes: bool, params: &'static str) -> Self {
         Self {
             reader: reads_changes.then(Reader::default),
-            params,
+            params: CountedParams::new(params),
             prepared_for: None,
             gate: Gate::default(),
         }
@@ -43,7 +43,7 @@ impl History {
     ) -> bool {
         let is_due = self.prepared_for != Some(world.timeline());
         if is_due {
-            let (params, reader, gate) = (self.params, self.reader.as_ref(), &self.gate);
+            let (params, reader, gate) = (self.params.name(), self.reader.as_ref(), &self.gate);
             let signature = Signature {
                 name,
                 params,

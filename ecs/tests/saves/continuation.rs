@@ -358,3 +358,61 @@ fn an_event_without_a_reader_lasts_as_long_as_it_would_have() {
         }
     }
 }
+
+#[test]
+fn a_schedule_that_runs_seldom_misses_no_event_and_no_removal() {
+    fn tally(mut alarms: EventReader<Alarm>, mut lost: Removed<Armor>, mut seen: ResMut<Seen>) {
+        let counts = (alarms.read().len(), lost.iter().count());
+        seen.0.push(format!("{counts:?}"));
+    }
+    let (mut world, mut turn, mut frame) = (World::new(), Schedule::new(), Schedule::new());
+    turn.add_system(tally);
+    frame.add_system(|mut alarms: EventReader<Alarm>| alarms.read().for_each(drop));
+    run(&mut turn, &mut world);
+    let knight = world.spawn((Armor(1),));
+    world.despawn(knight).unwrap();
+    world.send(Alarm(0));
+
+    for mut world in [Format::Json.reload(&schema(), &world), world] {
+        for n in 1..1000 {
+            world.send(Alarm(n));
+            frame.run(&mut world);
+        }
+        assert_eq!(run(&mut turn, &mut world), "(1000, 1)");
+    }
+}
+
+#[test]
+fn a_reader_that_is_gone_from_the_game_holds_no_events_for_ever() {
+    // No other test has a system with this parameter.
+    fn listen(mut keys: EventReader<u8>) {
+        keys.read().for_each(drop);
+    }
+    let schema = Schema::new().event::<u8>("key");
+    let schedule = |readers| {
+        let mut schedule = Schedule::new();
+        (0..readers).for_each(|_| _ = schedule.add_system(listen));
+        schedule
+    };
+    // The readers in each schedule of the old game and of the new, and the copies of that in the process.
+    for (old, new, copies) in [
+        ([1, 0], [0, 0], 1),
+        ([1, 1], [1, 0], 1),
+        ([2, 0], [1, 0], 2),
+    ] {
+        let mut world = World::new();
+        let mut old = old.map(schedule);
+        old.iter_mut().for_each(|it| _ = it.run(&mut world));
+        world = Format::Json.reload(&schema, &world);
+        drop(old);
+        let mut games = Vec::from_iter((0..copies).map(|_| new.map(schedule)));
+        world.send(1_u8);
+        games[0][0].run(&mut world);
+        let kept = |world: &mut World| {
+            SystemState::<EventReader<u8>>::new().run(world, |mut it| it.read().len())
+        };
+        assert_eq!(kept(&mut world), 1, "{new:?}");
+        (0..300).for_each(|_| _ = games[0][0].run(&mut world));
+        assert_eq!(kept(&mut world), 0, "{new:?}");
+    }
+}
