@@ -118,6 +118,8 @@ fn a_short_loop_wakes_nobody_and_keep_awake_wakes_all_for_a_while() {
 
     crate::support::alone(&[("SCHEDULER_THREADS", "4")], || {
         let short_loop = || at_one_site(&|_| (), (0..2000).into());
+        // This starts the pool.
+        short_loop();
         // A loop that loses its core looks long, so one quiet stretch is enough.
         let is_quiet = || {
             (0..1000).for_each(|_| short_loop());
