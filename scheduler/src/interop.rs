@@ -4,7 +4,7 @@
 use std::io;
 use std::sync::Arc;
 
-pub use crate::pool::set_host;
+pub use crate::pool::{keep_for_ever, set_host};
 use crate::runtime::{Context, Settings};
 pub use crate::runtime::{
     Member, OutsideWork, Parker, Reach, Registry, as_call, at_end_of_call, is_in_call,

@@ -192,7 +192,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
             || settings.on_start.is_some();
         if needs_own_threads {
             settings.threads = size.unwrap_or_else(interop::global_threads);
-            let pool = &Box::leak(Box::new(self.start_dedicated(unready)?)).0;
+            let pool = &interop::keep_for_ever(self.start_dedicated(unready)?).0;
             if interop::offer_as_global(&pool.registry) {
                 interop::set_host(|work| global::get().install(|_, _| work()));
             }
@@ -230,7 +230,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
                 unready: unready.clone(),
             };
             match index == 0 && settings.uses_current_thread {
-                true => Box::leak(Box::new(thread.pool)).adopt(),
+                true => interop::keep_for_ever(thread.pool).adopt(),
                 false => self.spawn.spawn(thread).map_err(no_thread)?,
             }
         }

@@ -42,7 +42,7 @@ fn start_default() -> &'static Pool {
 fn this_thread_alone() -> &'static Pool {
     let pool = Pool::new(interop::dedicated_pool(1, None), false, None, None);
     pool.attach(None);
-    let pool: &'static Pool = Box::leak(Box::new(pool));
+    let pool = interop::keep_for_ever(pool);
     pool.adopt();
     pool
 }

@@ -5,6 +5,7 @@
 //! index free for a loan whenever it is idle.
 
 use std::io;
+use std::sync::Arc;
 
 use scheduler::__interop::{self as interop, Reach, Registry};
 
@@ -20,8 +21,10 @@ impl Pool {
     ) -> io::Result<&'static Self> {
         let spare = Some(Spare::default());
         let pool = Self::new(registry.share(), is_breadth_first, spare, on_panic);
-        let pool: &'static Self = Box::leak(Box::new(pool));
-        interop::start_thread(registry, "scheduler-spare", || pool.serve_as_spare())?;
+        let pool = Arc::new(pool);
+        let served = Arc::clone(&pool);
+        interop::start_thread(registry, "scheduler-spare", move || served.serve_as_spare())?;
+        let pool = &**interop::keep_for_ever(pool);
         pool.attach(Some(pool));
         Ok(pool)
     }

@@ -15,6 +15,8 @@ pub use host::set_host;
 
 use self::workers::Workers;
 use crate::runtime::{Context, Registry};
+use crate::sync::target::Mutex;
+use crate::sync::unpoisoned;
 
 /// The global pool, and whether the program has set it up by [`PoolBuilder::build_global`].
 static GLOBAL: OnceLock<(Pool, bool)> = OnceLock::new();
@@ -42,6 +44,14 @@ pub(crate) fn offer_as_global(registry: &Registry) {
     if !is_set_up {
         REPLACEMENT.get_or_init(|| registry.share());
     }
+}
+
+/// As `Box::leak`, but the value stays reachable, so that a leak checker does not report it in a user's program.
+pub fn keep_for_ever<T: Sync>(value: T) -> &'static T {
+    static KEPT: Mutex<Vec<&'static dyn Sync>> = Mutex::new(Vec::new());
+    let kept = &*Box::leak(Box::new(value));
+    unpoisoned(KEPT.lock()).push(kept);
+    kept
 }
 
 /// Calls `body` with the thread's context, in the global pool if it is in no other.
@@ -110,7 +120,7 @@ impl Pool {
 
     /// Keeps the pool for ever.
     pub(crate) fn leak(self) -> &'static Registry {
-        &Box::leak(Box::new(self)).workers.registry
+        &keep_for_ever(self).workers.registry
     }
 
     /// The pool's workers, and one for the caller.
