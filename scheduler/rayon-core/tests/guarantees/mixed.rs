@@ -1,5 +1,6 @@
 //! rayon's calls beside the scheduler's own.
 
+use std::cell::Cell;
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -56,21 +57,34 @@ fn a_caller_inside_any_call_of_the_schedulers_starts_at_once() {
     });
 }
 
-/// The other thread is free for the task, which wants the lock.
+/// The third thread is free for the task. It can look busy if it loses its core between two pieces of work, so one
+/// clean series of rounds is enough.
 #[test]
 fn a_waiter_of_the_schedulers_leaves_rayons_work_to_a_free_thread() {
-    static STATE: Mutex<()> = Mutex::new(());
-    alone(&[("SCHEDULER_THREADS", "3")], || {
-        for _ in 0..20 {
-            rayon_core::scope(|scope| {
-                let _held = STATE.lock().unwrap();
-                on_a_thief(|| {
-                    thread::sleep(Duration::from_millis(1));
-                    scope.spawn(|_| drop(STATE.lock()));
-                    thread::sleep(Duration::from_millis(1));
-                });
+    thread_local!(static IS_WAITING: Cell<bool> = const { Cell::new(false) });
+    let leaves_the_task = || {
+        let ran_on_the_waiter = Event::default();
+        rayon_core::scope(|scope| {
+            IS_WAITING.set(true);
+            let started = Event::default();
+            // With no spinning, the waiter comes to the task before the third thread has woken.
+            let spawn = || {
+                started.wait();
+                thread::sleep(Duration::from_millis(1));
+                scope.spawn(|_| _ = IS_WAITING.get().then(|| ran_on_the_waiter.set()));
+            };
+            scheduler::join(spawn, || {
+                started.set();
+                thread::sleep(Duration::from_millis(3));
             });
-        }
+            IS_WAITING.set(false);
+        });
+        !ran_on_the_waiter.is_set()
+    };
+    alone(&[], || {
+        let builder = Pool::builder().threads(3).spin_time(Duration::ZERO);
+        builder.build_global().unwrap();
+        wait_until(|| (0..30).all(|_| leaves_the_task()));
     });
 }
 
